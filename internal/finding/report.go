@@ -1,0 +1,107 @@
+package finding
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+)
+
+// Report is the outcome of a sweep, a scan or a replay.
+type Report struct {
+	// Time is the moment at which the findings were judged.
+	Time      time.Time  `json:"time"`
+	Findings  []Finding  `json:"findings"`
+	Incidents []Incident `json:"incidents,omitempty"`
+	// Namespaces were judged whole. One that is missing here is not known to be healthy.
+	Namespaces []string `json:"namespaces,omitempty"`
+	// Skipped are the namespaces whose mode is off.
+	Skipped []string `json:"skipped,omitempty"`
+	// Judged counts the pods, Jobs and other objects that were looked at.
+	Judged int `json:"judged"`
+	// Errors are the reads that failed.
+	Errors []string `json:"errors,omitempty"`
+	// Warnings are failures of something optional, such as an Airflow that is down.
+	Warnings []string `json:"warnings,omitempty"`
+	// Unfinished is set when time ran out and the rest was left to the next sweep.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// Incident is one thing that many workloads of a namespace fail on.
+type Incident struct {
+	Namespace string    `json:"namespace"`
+	Shared    string    `json:"shared"`
+	Workloads []string  `json:"workloads"`
+	Since     time.Time `json:"since"`
+}
+
+// ID is the same on every replica for one outage.
+func (i *Incident) ID() string {
+	return Digest(i.Namespace, i.Shared, i.Since.UTC().Format(time.RFC3339))
+}
+
+// Listener hears what the pipeline has to tell. Its methods are called concurrently
+// and must not block.
+type Listener interface {
+	// Found is called once for a stuck finding, and again when its ID changes.
+	Found(ctx context.Context, f *Finding)
+	// Acted is called once for each action written or attempted: the status is Applied or Failed.
+	Acted(ctx context.Context, f *Finding, at time.Time)
+	// Incident is called once for each outage.
+	Incident(ctx context.Context, i *Incident)
+	// Swept is called at the end of each sweep.
+	Swept(ctx context.Context, r *Report)
+}
+
+// Add merges another report into r.
+func (r *Report) Add(other *Report) {
+	r.Findings = append(r.Findings, other.Findings...)
+	r.Incidents = append(r.Incidents, other.Incidents...)
+	r.Namespaces = append(r.Namespaces, other.Namespaces...)
+	r.Skipped = append(r.Skipped, other.Skipped...)
+	r.Errors = append(r.Errors, other.Errors...)
+	r.Warnings = append(r.Warnings, other.Warnings...)
+	r.Judged += other.Judged
+	r.Unfinished = r.Unfinished || other.Unfinished
+}
+
+// Sort puts the worst findings first and gives everything an order that repeats.
+func (r *Report) Sort() {
+	if r.Findings == nil {
+		r.Findings = []Finding{}
+	}
+	slices.SortFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(b.severity(), a.severity()),
+			a.Since.Compare(b.Since),
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Kind, b.Kind),
+			cmp.Compare(a.Name, b.Name),
+		)
+	})
+	slices.SortFunc(r.Incidents, func(a, b Incident) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Shared, b.Shared))
+	})
+	for _, list := range [][]string{r.Namespaces, r.Skipped, r.Errors, r.Warnings} {
+		slices.Sort(list)
+	}
+	r.Errors, r.Warnings = slices.Compact(r.Errors), slices.Compact(r.Warnings)
+}
+
+// Stuck reports whether any finding is past its grace.
+func (r *Report) Stuck() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.State == Stuck })
+}
+
+func (f *Finding) severity() int {
+	switch {
+	case f.State != Stuck:
+		return 0
+	case f.BlockedRuns > 0:
+		return 3
+	case f.Remedy.Action != None:
+		return 2
+	default:
+		return 1
+	}
+}
