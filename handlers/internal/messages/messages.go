@@ -1,0 +1,92 @@
+// Package messages reads what Kubernetes says about a pod that does not start,
+// and tells the cause, in plain words, with its fix.
+//
+// Some causes get workloads killed, so they are given only to a message that
+// retrying cannot cure. Whatever is unknown, doubtful or mixed is only explained.
+package messages
+
+import (
+	"github.com/unstick/unstick/internal/finding"
+)
+
+// Stage is the step of a pod's start that a message comes from.
+type Stage int
+
+// The stages.
+const (
+	// Mount is a FailedMount, FailedAttachVolume or FailedMapVolume Event.
+	Mount Stage = iota
+	// Pull is a container's waiting message, or a Failed Event, for ErrImagePull, ImagePullBackOff,
+	// InvalidImageName, ErrImageNeverPull, ImageInspectError, RegistryUnavailable or SignatureValidationFailed.
+	Pull
+	// Create is the message of CreateContainerConfigError or CreateContainerError.
+	Create
+	// Sandbox is a FailedCreatePodSandBox or NetworkNotReady Event.
+	Sandbox
+	// Schedule is the PodScheduled condition or a FailedScheduling Event.
+	Schedule
+	// Admit is a FailedCreate Event on a Job.
+	Admit
+)
+
+// The causes that a message can show.
+const (
+	VolumeSourceMissing finding.Cause = "volume-source-missing"
+	VolumeRefused       finding.Cause = "volume-refused"
+	VolumeFailing       finding.Cause = "volume-failing"
+	ClaimMissing        finding.Cause = "claim-missing"
+	ContainerConfig     finding.Cause = "container-config"
+	ImageInvalid        finding.Cause = "image-invalid"
+	ImageUnavailable    finding.Cause = "image-unavailable"
+	ImagePullFailing    finding.Cause = "image-pull-failing"
+	SandboxFailing      finding.Cause = "sandbox-failing"
+	PodsRefused         finding.Cause = "pods-refused"
+	PodsDelayed         finding.Cause = "pods-delayed"
+	Unschedulable       finding.Cause = "unschedulable"
+	NotStarting         finding.Cause = "not-starting"
+)
+
+// Context is where a message was seen. Any field may be empty, as in a pasted table.
+type Context struct{ Namespace, Pod, Node, Container, Image string }
+
+// Meaning is what a message says.
+type Meaning struct {
+	Cause finding.Cause
+	// Summary is one lower-case clause without a full stop.
+	Summary string
+	Fix     string
+	// Commands are quoted for a POSIX shell.
+	Commands []string
+	// Shared is the very thing that failed, such as `Secret "x"` or `node "n"`.
+	// It is equal across the workloads that fail on it, and empty if there is none.
+	Shared string
+	// Volume is the volume that a mount message names.
+	Volume string
+	// Missing is the object that the message says is absent, or lacks a key.
+	Missing finding.Ref
+	// Patient is set when waiting may well be right.
+	Patient bool
+	// Vague is set when the message names no cause, so that another may say more.
+	Vague bool
+}
+
+// StageOf returns the stage on whose messages a policy's pattern for cause is tried.
+// A pattern for ClaimMissing is tried on those of Mount as well.
+func StageOf(cause finding.Cause) (Stage, bool) {
+	switch cause {
+	case VolumeSourceMissing, VolumeRefused, VolumeFailing:
+		return Mount, true
+	case ImageInvalid, ImageUnavailable, ImagePullFailing:
+		return Pull, true
+	case ContainerConfig, NotStarting:
+		return Create, true
+	case SandboxFailing:
+		return Sandbox, true
+	case ClaimMissing, Unschedulable:
+		return Schedule, true
+	case PodsRefused, PodsDelayed:
+		return Admit, true
+	default:
+		return 0, false
+	}
+}
