@@ -18,8 +18,8 @@ import (
 // Snapshot is a cluster in memory: saved files, replayed events or a sweep's lists.
 // It answers ErrOmitted for what it lacks, unless it was told that it has all of a kind.
 type Snapshot struct {
-	mu     sync.RWMutex
-	now    time.Time
+	mu      sync.RWMutex
+	now     time.Time
 	shelves map[schema.GroupKind]*shelf
 }
 
