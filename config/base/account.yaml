@@ -1,0 +1,21 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: unstick
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+# The admission policies know this account by its name and namespace.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: unstick
+  namespace: unstick
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: unstick-cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-cluster}
+subjects:
+- {kind: ServiceAccount, name: unstick, namespace: unstick}

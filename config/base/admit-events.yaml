@@ -1,0 +1,33 @@
+# People and programs, unstick among them, believe what the kubelet's Events say.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: unstick-events
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [""]
+      apiVersions: [v1]
+      operations: [CREATE]
+      resources: [events]
+  matchConditions:
+  - name: unstick
+    expression: request.userInfo.username == 'system:serviceaccount:unstick:unstick'
+  validations:
+  - message: unstick may write Events only as the component unstick
+    reason: Forbidden
+    expression: object.?source.?component.orValue('') == 'unstick' && object.?reportingComponent.orValue('') == 'unstick'
+
+  # The Trigger for Events drops these by name, so that they cannot wake the function.
+  - message: the names of unstick's Events must start with "unstick."
+    reason: Forbidden
+    expression: object.metadata.name.startsWith('unstick.')
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: unstick-events
+spec:
+  policyName: unstick-events
+  validationActions: [Deny]

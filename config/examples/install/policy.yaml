@@ -1,0 +1,9 @@
+mode: observe
+maxMode: enforce
+causes:
+  image-pull-failing: {grace: 1h, action: remedy}
+airflow:
+- namespace: airflow
+  url: http://airflow-api-server.airflow:8080
+  executor: kubernetes
+  credentialsFile: /etc/airflow/login
