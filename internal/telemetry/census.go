@@ -1,0 +1,96 @@
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/unstick/unstick/internal/finding"
+)
+
+// forgetAfter keeps a long-lived process from reporting a deleted namespace for ever.
+const forgetAfter = time.Hour
+
+// census holds the last sweep of each namespace. Its two gauges are observed together,
+// because the alert rules believe the counts of whichever process has the newest heartbeat.
+type census struct {
+	mu         sync.Mutex
+	namespaces map[string]tally
+}
+
+type tally struct {
+	swept time.Time
+	stuck map[finding.Cause]int64
+}
+
+func (c *census) register(meter metric.Meter) error {
+	c.namespaces = map[string]tally{}
+	stuck, stuckErr := meter.Int64ObservableGauge("unstick.stuck.workloads", metric.WithUnit("{workload}"),
+		metric.WithDescription("Workloads past their grace at this process's last sweep of the namespace."))
+	swept, sweptErr := meter.Float64ObservableGauge("unstick.sweep.timestamp", metric.WithUnit("s"),
+		metric.WithDescription("Unix time of this process's last whole sweep of the namespace."))
+	_, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		for name, t := range c.namespaces {
+			namespace := keyNamespace.String(name)
+			o.ObserveFloat64(swept, float64(t.swept.UnixMilli())/1e3, metric.WithAttributes(namespace))
+			for cause, n := range t.stuck {
+				o.ObserveInt64(stuck, n, metric.WithAttributes(namespace, keyCause.String(string(cause))))
+			}
+		}
+		return nil
+	}, stuck, swept)
+	return errors.Join(stuckErr, sweptErr, err)
+}
+
+// record replaces what is known of the namespaces that r covers whole. One that is off
+// counts as swept, so that switching it off does not look like a lost heartbeat.
+func (c *census) record(r *finding.Report) {
+	counts := stuckWorkloads(r)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, name := range slices.Concat(r.Namespaces, r.Skipped) {
+		last := c.namespaces[name]
+		// Sweeps can overlap, and the one that began first can end last.
+		if last.swept.After(r.Time) {
+			continue
+		}
+		// A cured cause stays, as a zero: a series that just ends would be believed for minutes.
+		stuck := map[finding.Cause]int64{}
+		for cause := range last.stuck {
+			stuck[cause] = 0
+		}
+		maps.Copy(stuck, counts[name])
+		c.namespaces[name] = tally{swept: r.Time, stuck: stuck}
+	}
+	maps.DeleteFunc(c.namespaces, func(_ string, t tally) bool { return r.Time.Sub(t.swept) > forgetAfter })
+}
+
+// stuckWorkloads counts by namespace and cause. A workload that opted out has asked not to alert anyone.
+func stuckWorkloads(r *finding.Report) map[string]map[finding.Cause]int64 {
+	type key struct {
+		namespace, workload string
+		cause               finding.Cause
+	}
+	seen := map[key]bool{}
+	counts := map[string]map[finding.Cause]int64{}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		k := key{f.Namespace, f.Workload, f.Cause}
+		if f.State != finding.Stuck || f.Remedy.Guard == finding.GuardOptOut || seen[k] {
+			continue
+		}
+		seen[k] = true
+		if counts[f.Namespace] == nil {
+			counts[f.Namespace] = map[finding.Cause]int64{}
+		}
+		counts[f.Namespace][f.Cause]++
+	}
+	return counts
+}
