@@ -1,0 +1,30 @@
+package messages
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/unstick/unstick/internal/text"
+)
+
+const maxGist = 200
+
+// noise is what runtimes and drivers wrap around a cause, and the ids that change on each try.
+var noise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`rpc error: code = \w+ desc = |Error response from daemon: |Mounting command: .* Output: |` +
+		`failed to (?:pull and unpack image|resolve reference|setup network for sandbox) "[^" ]*": | "[0-9a-f]{64}"`)
+})
+
+// gist shortens an unknown message. It keeps the end, where a chain of errors has its cause.
+func gist(message string) string {
+	s := text.Line(strings.TrimRight(noise().ReplaceAllString(message, ""), ". "))
+	if len(s) <= maxGist {
+		return s
+	}
+	tail := strings.ToValidUTF8(s[len(s)-maxGist:], "")
+	if _, rest, ok := strings.Cut(tail, " "); ok {
+		tail = rest
+	}
+	return "..." + tail
+}

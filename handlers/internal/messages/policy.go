@@ -1,0 +1,49 @@
+package messages
+
+import (
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/text"
+)
+
+func triedOn(stage Stage, cause finding.Cause) bool {
+	own, ok := StageOf(cause)
+	return ok && (own == stage || cause == ClaimMissing && stage == Mount)
+}
+
+// applyPattern lays a policy's pattern over the built-in meaning. What that found in the
+// message stays, so that the guard against outages still sees what the workloads share.
+func applyPattern(pattern policy.Message, message string, builtIn Meaning) (Meaning, bool) {
+	re := pattern.Match.Compiled
+	if re == nil {
+		return Meaning{}, false
+	}
+	// A pattern may have been written with or without the prefix of an Event.
+	subject := unwrap(message)
+	at := re.FindStringSubmatchIndex(subject)
+	if at == nil {
+		subject = message
+		if at = re.FindStringSubmatchIndex(subject); at == nil {
+			return Meaning{}, false
+		}
+	}
+	expand := func(template string) string {
+		return text.Cut(text.Line(string(re.ExpandString(nil, template, subject, at))), 2*maxFact)
+	}
+
+	m := builtIn
+	m.Cause, m.Vague = pattern.Cause, false
+	m.Patient = builtIn.Patient && !permanent(m.Cause)
+	if summary := clause(expand(pattern.Summary)); summary != "" {
+		m.Summary = summary
+	}
+	if fix := expand(pattern.Fix); fix != "" {
+		m.Fix = fix
+	}
+	// A claim is looked up before anything is done about it, which takes its name.
+	if claim := expand("${claim}"); m.Cause == ClaimMissing && claim != "" {
+		m.Missing = finding.Ref{Kind: "PersistentVolumeClaim", Name: claim}
+		m.Shared = `PersistentVolumeClaim "` + claim + `"`
+	}
+	return m, true
+}

@@ -1,0 +1,39 @@
+package messages
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// neverFits reports whether one pod asks for more than the whole of a quota, so that waiting
+// for others to end cannot help. A limit of zero does not count: that is how a queue is paused.
+func neverFits(f facts) bool {
+	limits := amounts(f["limited"])
+	for name, requested := range amounts(f["requested"]) {
+		if limit, ok := limits[name]; ok && !limit.IsZero() && requested.Cmp(limit) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// saneAmount shuts out exponents such as 1e999999999, which take minutes to compare.
+var saneAmount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9.]{1,30}(?:[A-Za-z]{0,2}|e-?\d\d?)$`) })
+
+// amounts reads "limits.cpu=2,pods=1", leaving out what it cannot.
+func amounts(list string) map[string]resource.Quantity {
+	read := map[string]resource.Quantity{}
+	for pair := range strings.SplitSeq(list, ",") {
+		name, value, _ := strings.Cut(pair, "=")
+		if !saneAmount().MatchString(value) {
+			continue
+		}
+		if amount, err := resource.ParseQuantity(value); err == nil {
+			read[name] = amount
+		}
+	}
+	return read
+}

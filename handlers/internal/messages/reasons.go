@@ -1,0 +1,90 @@
+package messages
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/unstick/unstick/internal/text"
+)
+
+// maxReasons keeps a summary readable in a cluster with many kinds of node.
+const maxReasons = 4
+
+var taints = []phrase{"taint {{taint}: {...}}"}
+
+// passingTaint accepts the taints of a node that is joining, leaving or unwell.
+func passingTaint(f facts) bool {
+	taint := f["taint"]
+	return strings.HasPrefix(taint, "node.kubernetes.io/") || strings.HasSuffix(taint, "not-ready") || slices.Contains([]string{
+		"node.cloudprovider.kubernetes.io/uninitialized", "karpenter.sh/unregistered", "karpenter.sh/disrupted",
+		"karpenter.sh/disruption", "ToBeDeletedByClusterAutoscaler",
+	}, taint)
+}
+
+// reason is what the scheduler holds against some of the nodes.
+type reason struct {
+	nodes int
+	Meaning
+}
+
+// summariseNodes rewrites "1 Insufficient cpu, 2 node(s) had untolerated taint", most nodes first.
+func summariseNodes(p passage, known facts, m *Meaning) {
+	parts := withoutPreemption(p).split(", ", func(rest string) bool { return rest != "" && '0' <= rest[0] && rest[0] <= '9' })
+	var reasons []reason
+	for _, part := range parts[:min(len(parts), maxParts)] {
+		count, _, _ := strings.Cut(part.words, " ")
+		nodes, err := strconv.Atoi(count)
+		if err != nil {
+			nodes = 0
+		} else {
+			part = part.from(len(count))
+		}
+		meaning, row := readReason(part, known)
+		if row == nil && nodes == 0 {
+			return
+		}
+		reasons = append(reasons, reason{nodes, meaning})
+	}
+	slices.SortStableFunc(reasons, func(a, b reason) int { return cmp.Compare(b.nodes, a.nodes) })
+
+	var summaries, fixes, commands []string
+	for i, r := range reasons {
+		m.Patient = m.Patient || r.Patient
+		if i >= maxReasons {
+			continue
+		}
+		if r.nodes > 0 {
+			r.Summary += " on " + text.Count(r.nodes, "node")
+		}
+		summaries = append(summaries, r.Summary)
+		fixes = appendNew(fixes, r.Fix)
+		commands = appendNew(commands, r.Commands...)
+	}
+	if more := len(reasons) - maxReasons; more > 0 {
+		summaries = append(summaries, "and "+text.Count(more, "more reason"))
+	}
+	m.Summary = "no node can take the pod: " + strings.Join(summaries, ", ")
+	m.Fix = cmp.Or(strings.Join(fixes, "; or "), m.Fix)
+	m.Commands = append(commands, m.Commands...)
+}
+
+// readReason returns no row for a reason that it does not know, and quotes it.
+func readReason(p passage, known facts) (Meaning, *row) {
+	t := table{rows: nodeReasons}
+	r := t.match(p, known, false)
+	if r.row == &t.otherwise {
+		return Meaning{Summary: `"` + gist(p.text) + `"`}, nil
+	}
+	return r.row.meaning(r.facts, Unschedulable), r.row
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if item != "" && !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
