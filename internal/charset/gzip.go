@@ -12,7 +12,7 @@ import (
 )
 
 // Gunzip unpacks r if it is gzip, and otherwise returns its bytes as they are. Reading
-// fails once more than limit bytes have been unpacked, or where the stream is cut or damaged.
+// fails past limit unpacked bytes, for a gzip bomb, and where the stream is cut or damaged.
 func Gunzip(r io.Reader, limit int64) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	magic, err := buffered.Peek(2)
@@ -24,15 +24,35 @@ func Gunzip(r io.Reader, limit int64) (io.Reader, error) {
 	case string(magic) != "\x1f\x8b":
 		return buffered, nil
 	}
-	stream, err := gzip.NewReader(buffered)
+	packed := &counter{source: buffered}
+	stream, err := gzip.NewReader(packed)
 	if err != nil {
 		return nil, gzipError(err)
 	}
-	return &unpacker{stream: stream, limit: limit}, nil
+	return &unpacker{stream: stream, packed: packed, limit: limit}, nil
+}
+
+// A stream that grows this much is refused long before the limit. Lists of near-identical
+// pods grow about a hundredfold, and a gzip bomb a thousandfold.
+const (
+	maxRatio   = 400
+	ratioAfter = 16 << 20
+)
+
+type counter struct {
+	source io.Reader
+	read   int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.source.Read(p)
+	c.read += int64(n)
+	return n, err
 }
 
 type unpacker struct {
 	stream      io.Reader
+	packed      *counter
 	read, limit int64
 }
 
@@ -42,6 +62,9 @@ func (u *unpacker) Read(p []byte) (int, error) {
 	if excess := u.read - u.limit; excess > 0 {
 		limit := resource.NewQuantity(u.limit, resource.BinarySI)
 		return int(max(int64(n)-excess, 0)), fmt.Errorf("the gzip stream unpacks to more than the limit of %sB", limit)
+	}
+	if u.read > ratioAfter && u.read > maxRatio*u.packed.read {
+		return n, fmt.Errorf("the gzip stream unpacks to more than the limit of %d times its size", maxRatio)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = gzipError(err)
