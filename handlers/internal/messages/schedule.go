@@ -53,7 +53,7 @@ var scheduleTable = table{
 		},
 		{
 			says: []phrase{
-				"tasks in gang unschedulable", "pod group is not ready", "can possibly be assigned to", "can possibly be assgined to", //nolint:misspell // Volcano's spelling.
+				"tasks in gang unschedulable", "pod group is not ready", "can possibly be assigned to", "can possibly be assgined to", // Older Volcano spells it so.
 				"cannot find enough sibling pods", "PodGroup", "rejection in Unreserve", "waiting at permit", `rejected due to timeout after waiting {} at plugin`,
 				"gang member", "gang scheduling", "Gang {} is not ready",
 			},
