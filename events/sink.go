@@ -33,7 +33,7 @@ const (
 	sinkIncidentType = "dev.unstick.incident.v1"
 	sinkSweepType    = "dev.unstick.sweep.v1"
 
-	// The queue is bounded in events, and in bytes because a finding may carry log tails.
+	// The queue is bounded in events, and in bytes because a finding may carry many termination messages.
 	sinkQueueEvents = 1024
 	sinkQueueBytes  = 4 << 20
 	// sinkTimeout limits one attempt.

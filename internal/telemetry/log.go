@@ -64,7 +64,7 @@ func (l logListener) Swept(_ context.Context, r *finding.Report) {
 		count("warningCount", len(r.Warnings)), lines("warnings", r.Warnings))
 }
 
-// findingFields leaves out the exits: their messages and log tails are the workload's, and may hold secrets.
+// findingFields leaves out the exits: their messages are the workload's, and may hold secrets.
 func findingFields(f *finding.Finding) []zap.Field {
 	var target string
 	if f.Remedy.Target != nil {
