@@ -17,7 +17,9 @@ spec:
   validations:
   - message: unstick may write Events only as the component unstick
     reason: Forbidden
-    expression: object.?source.?component.orValue('') == 'unstick' && object.?reportingComponent.orValue('') == 'unstick'
+    expression: >-
+      dyn(object).?source.?component.orValue('') == 'unstick' &&
+      dyn(object).?reportingComponent.orValue('') == 'unstick'
 
   # The Trigger for Events drops these by name, so that they cannot wake the function.
   - message: the names of unstick's Events must start with "unstick."
