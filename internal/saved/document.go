@@ -75,6 +75,7 @@ func (f *file) readItem(item, head node) bool {
 func (f *file) readDocument(n node, implied objectType) {
 	_, isList := cutList(n.word("kind"))
 	switch {
+	case n.kind == nullNode:
 	case n.kind == arrayNode:
 		for _, item := range n.children {
 			f.readDocument(item, implied)
@@ -90,7 +91,7 @@ func (f *file) readDocument(n node, implied objectType) {
 		f.stop(damaged(n.line, "this is a recording of events: use `unstick replay` for it"))
 	case n.has("object") && !n.has("kind"):
 		f.readWatchEvent(n)
-	case n.has("kind") || implied.kind != "" || slices.ContainsFunc(telltaleKeys, func(key string) bool { return n.has(key) }):
+	case n.has("kind"), implied.kind != "", n.has("status", "phase"), slices.ContainsFunc(telltaleKeys, func(key string) bool { return n.has(key) }):
 		f.report(f.readObject(n, implied, f.keep))
 	}
 }

@@ -104,7 +104,7 @@ func (p *jsonParser) enterLine(braceAtMargin bool) bool {
 		return true
 	case indent > p.margin:
 		p.indented = true
-	case line[0] == '{' && braceAtMargin, strings.ContainsRune(`}]"`, rune(line[0])):
+	case line[0] == '{' && braceAtMargin, strings.ContainsRune(`}],"`, rune(line[0])):
 	case p.indented || line[0] < '0' || line[0] > '9':
 		return false
 	}

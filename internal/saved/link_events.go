@@ -77,6 +77,7 @@ func (l *linker) textEvents() []*corev1.Event {
 		sightings = append(sightings, s.events...)
 	}
 	sightings = append(sightings, l.listed...)
+	slices.SortStableFunc(sightings, func(a, b *sighting) int { return cmp.Compare(b.source, a.source) })
 
 	told := map[complaint]source{}
 	for _, event := range l.events {
@@ -96,7 +97,7 @@ func (l *linker) textEvents() []*corev1.Event {
 			continue
 		}
 		told[complaintOf(event)] = seen.source
-		if !seen.firstShown {
+		if seen.source == fromShortTable {
 			l.backdate(event, scheduled[event.InvolvedObject.UID])
 		}
 		if twin := byUID[event.UID]; twin != nil {
@@ -117,14 +118,18 @@ func (l *linker) linkEvent(seen *sighting) {
 		about.UID = subject.madeUpUID() + "/earlier"
 	}
 	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%q", []string{string(about.UID), about.FieldPath, event.Reason, event.Message})
+	fmt.Fprintf(hash, "%q", complaintOf(event))
+	if seen.source == fromDescription {
+		// Only some tables show these, and one Event may be in several.
+		fmt.Fprintf(hash, "%q %q", about.FieldPath, event.Message)
+	}
 	event.Name = fmt.Sprintf("%s.%016x", about.Name, hash.Sum64())
 	event.SetGroupVersionKind(cluster.Events.GVK())
 	event.UID = identify(event).madeUpUID()
-	switch {
-	case seen.source == fromDescription:
+	switch seen.source {
+	case fromDescription:
 		markAsText(event, describedEventLacks)
-	case seen.firstShown:
+	case fromTable:
 		markAsText(event, eventTableLacks)
 	default:
 		markAsText(event, shortEventTableLacks)
@@ -138,7 +143,7 @@ const betweenCommands = time.Minute
 // StatefulSet's pods. kubectl describe goes by UID, so it shows no such Events.
 func (l *linker) predates(seen *sighting, subject identity) bool {
 	s := l.chosen[subject]
-	return seen.source == fromTable && s != nil && s.created.known() &&
+	return seen.source <= fromTable && s != nil && s.created.known() &&
 		seen.last.least > s.created.least+s.created.step+betweenCommands
 }
 
@@ -168,6 +173,11 @@ func widen(event, other *corev1.Event) {
 		event.LastTimestamp = other.LastTimestamp
 	}
 	event.Count = max(event.Count, other.Count)
+	event.Source = cmp.Or(event.Source, other.Source)
+	event.InvolvedObject.FieldPath = cmp.Or(event.InvolvedObject.FieldPath, other.InvolvedObject.FieldPath)
+	if len(other.Message) > len(event.Message) {
+		event.Message = other.Message
+	}
 }
 
 // learnFromEvents gives the pods from tables the owner and the node that Events name.

@@ -13,7 +13,9 @@ import (
 type source int
 
 const (
-	fromTable source = iota + 1
+	// fromShortTable is a table of Events that does not show when each was first seen.
+	fromShortTable source = iota + 1
+	fromTable
 	fromDescription
 	fromDocument
 )
@@ -43,8 +45,6 @@ type sighting struct {
 	event       *corev1.Event
 	source      source
 	first, last age
-	// firstShown is false in the tables that have no such column.
-	firstShown bool
 }
 
 // What each form leaves out, for the annotation cluster.FromText.

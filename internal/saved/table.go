@@ -112,7 +112,7 @@ func (t *table) parse(line string) (row, bool) {
 	if len(line) > longest {
 		return row{}, false
 	}
-	match := t.row.FindStringSubmatch(line + "  ")
+	match := t.row.FindStringSubmatch(line + "   ")
 	if match == nil {
 		return row{}, false
 	}

@@ -10,6 +10,7 @@ import (
 var (
 	likeEventRow = pattern(`^(?:\S+\s+)?` + seenExpr + `(?:\s{2,}|\t|$)|^(?:\S+\s+){0,8}(?:Normal|Warning)(?:\s{2,}|\t|$)`)
 	repeats      = pattern(`^(\S+) \(x(\d+) over (\S+)\)$`)
+	cutMessage   = pattern(`^(?:\((?:x[^)]*)?)?$`)
 	fieldPath    = pattern(`^(spec\.\w+\{[^{}]+\}): `)
 	eventSuffix  = pattern(`\.[0-9a-f]{16}$`)
 	sentence     = pattern(`^(?:\p{Lu}[^:]*:?|\.\.\.|…)$`)
@@ -38,7 +39,8 @@ func (f *file) readEventTable(t *table, headed bool) {
 
 func (e *eventRows) add(line textLine) error {
 	r, ok := e.table.parse(line.text)
-	if ok && (r.get("MESSAGE") != "" || e.source == fromTable) {
+	// What is left of a row that was cut in or just after its age still matches.
+	if ok && !cutMessage().MatchString(r.get("MESSAGE")) {
 		e.attach()
 		e.seen, e.lastRow = append(e.seen, sight(r, e.source)), line.number
 		return nil
@@ -96,7 +98,7 @@ func sight(r row, from source) *sighting {
 		event.InvolvedObject.FieldPath, event.Message = match[1], event.Message[len(match[0]):]
 	}
 
-	seen := &sighting{event: event, source: from, firstShown: true}
+	seen := &sighting{event: event, source: from}
 	switch last := r.get("LASTSEEN", "AGE"); {
 	case repeats().MatchString(last):
 		match := repeats().FindStringSubmatch(last)
@@ -107,7 +109,7 @@ func sight(r row, from source) *sighting {
 		// kubectl events, which writes Pod/name, would have shown a repeat, as describe does.
 		seen.last, event.Count = parseAge(last), 1
 	default:
-		seen.last, seen.firstShown = parseAge(last), false
+		seen.last, seen.source = parseAge(last), fromShortTable
 	}
 	seen.first, seen.last = cmp.Or(seen.first, seen.last), cmp.Or(seen.last, seen.first)
 	return seen
