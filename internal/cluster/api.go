@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -179,14 +178,14 @@ func (q Query) options() metav1.ListOptions {
 }
 
 // Logs implements Client.
-func (a *API) Logs(ctx context.Context, pod *corev1.Pod, container string, previous bool, lines int) (string, error) {
+func (a *API) Logs(ctx context.Context, namespace, pod, container string, previous bool, lines int) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, a.timeout)
 	defer cancel()
-	stream, err := a.request(http.MethodGet, Pods, pod.Namespace).Name(pod.Name).SubResource("log").
+	stream, err := a.request(http.MethodGet, Pods, namespace).Name(pod).SubResource("log").
 		Param("container", container).Param("previous", strconv.FormatBool(previous)).Param("tailLines", strconv.Itoa(lines)).
 		SetHeader("Accept", "application/json, */*").Stream(ctx)
 	if err != nil {
-		return "", fmt.Errorf("read the log of Pod %q: %w", pod.Name, err)
+		return "", fmt.Errorf("read the log of Pod %q: %w", pod, err)
 	}
 	defer stream.Close()
 	log, err := io.ReadAll(io.LimitReader(stream, maxLogBytes))

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"encoding/json"
+	"errors"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -44,16 +45,27 @@ type StatusPatch struct {
 	Conditions []batchv1.JobCondition `json:"conditions,omitempty"`
 }
 
+type patchMetadata struct {
+	UID             types.UID         `json:"uid,omitempty"`
+	ResourceVersion string            `json:"resourceVersion,omitempty"`
+	Annotations     map[string]string `json:"annotations,omitempty"`
+}
+
+// JSON returns the patch as a person would give it to kubectl.
+func (p Patch) JSON() ([]byte, error) { return p.marshal(patchMetadata{Annotations: p.Annotations}) }
+
 // For returns the patch as JSON, tied to the UID and resourceVersion with which obj was read.
 func (p Patch) For(obj Object) ([]byte, error) {
-	type metadata struct {
-		UID             types.UID         `json:"uid"`
-		ResourceVersion string            `json:"resourceVersion"`
-		Annotations     map[string]string `json:"annotations,omitempty"`
+	if obj.GetUID() == "" || obj.GetResourceVersion() == "" {
+		return nil, errors.New("no write is made without a UID and a resourceVersion")
 	}
+	return p.marshal(patchMetadata{obj.GetUID(), obj.GetResourceVersion(), p.Annotations})
+}
+
+func (p Patch) marshal(metadata patchMetadata) ([]byte, error) {
 	return json.Marshal(struct {
-		Metadata metadata    `json:"metadata"`
-		Spec     SpecPatch   `json:"spec,omitzero"`
-		Status   StatusPatch `json:"status,omitzero"`
-	}{metadata{obj.GetUID(), obj.GetResourceVersion(), p.Annotations}, p.Spec, p.Status})
+		Metadata patchMetadata `json:"metadata,omitzero"`
+		Spec     SpecPatch     `json:"spec,omitzero"`
+		Status   StatusPatch   `json:"status,omitzero"`
+	}{metadata, p.Spec, p.Status})
 }

@@ -37,7 +37,7 @@ type Reader interface {
 type Client interface {
 	Reader
 	// Logs returns the last lines of a container's current or previous run.
-	Logs(ctx context.Context, pod *corev1.Pod, container string, previous bool, lines int) (string, error)
+	Logs(ctx context.Context, namespace, pod, container string, previous bool, lines int) (string, error)
 	Create(ctx context.Context, obj Object) error
 	// Put replaces an object at its resourceVersion. A Lease without one is created.
 	Put(ctx context.Context, obj Object) error

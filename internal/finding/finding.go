@@ -86,7 +86,6 @@ type Exit struct {
 	Code      int32  `json:"exitCode"`
 	Reason    string `json:"reason,omitempty"`
 	Message   string `json:"message,omitempty"`
-	Log       string `json:"log,omitempty"`
 }
 
 // Object is the stuck object.

@@ -19,6 +19,8 @@ type Report struct {
 	Skipped []string `json:"skipped,omitempty"`
 	// Judged counts the pods, Jobs and other objects that were looked at.
 	Judged int `json:"judged"`
+	// Pending counts the pods that have not started and have no finding: they are new, held on purpose or initialising.
+	Pending int `json:"pending,omitempty"`
 	// Errors are the reads that failed.
 	Errors []string `json:"errors,omitempty"`
 	// Warnings are failures of something optional, such as an Airflow that is down.
@@ -62,6 +64,7 @@ func (r *Report) Add(other *Report) {
 	r.Errors = append(r.Errors, other.Errors...)
 	r.Warnings = append(r.Warnings, other.Warnings...)
 	r.Judged += other.Judged
+	r.Pending += other.Pending
 	r.Unfinished = r.Unfinished || other.Unfinished
 }
 

@@ -1,0 +1,95 @@
+package act
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"knative.dev/pkg/logging"
+
+	"github.com/unstick/unstick/handlers/internal/judge"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/text"
+)
+
+// Announce tells of a stuck finding, unless that has been done. The Event's name comes from
+// what it says, so the API server is the memory that replicas share.
+func (p *Pass) Announce(ctx context.Context, c *judge.Case) {
+	f := &c.Finding
+	if p.silent() || c.Told || f.State != finding.Stuck || c.Planned() || c.OptOut() != "" || c.Subject.Announced(eventName(f.ID())) {
+		return
+	}
+	if c.Told = true; p.leaveEvents(ctx, c) {
+		p.Listener.Found(ctx, f)
+	}
+}
+
+// AnnounceIncident tells of an outage once.
+func (p *Pass) AnnounceIncident(ctx context.Context, incident *finding.Incident) {
+	if p.silent() {
+		return
+	}
+	about := corev1.ObjectReference{APIVersion: "v1", Kind: cluster.Namespaces.Name, Namespace: incident.Namespace, Name: incident.Namespace}
+	message := fmt.Sprintf("%d workloads fail on %s: %s", len(incident.Workloads), incident.Shared, strings.Join(incident.Workloads, ", "))
+	if p.createEvent(ctx, incident.ID(), about, "Incident", message) {
+		p.Listener.Incident(ctx, incident)
+	}
+}
+
+func (p *Pass) silent() bool { return p.DryRun || p.mode.Mode == policy.Off }
+
+// leaveEvents writes an Event on the top-level owner and one on the object, and reports whether
+// this is news. The object's goes last, as it is the one that a later look checks for.
+func (p *Pass) leaveEvents(ctx context.Context, c *judge.Case) bool {
+	f, id := &c.Finding, c.Finding.ID()
+	reason, message := eventWords(f)
+	apiVersion, kind := cluster.KindOf(c.Subject.Object).GVK().ToAPIVersionAndKind()
+	object := corev1.ObjectReference{APIVersion: apiVersion, Kind: kind, Namespace: f.Namespace, Name: f.Name, UID: f.UID}
+	if top := c.Subject.Top(); top.UID != f.UID {
+		apiVersion, _ := top.Type.GVK().ToAPIVersionAndKind()
+		owner := corev1.ObjectReference{APIVersion: apiVersion, Kind: top.Kind, Namespace: f.Namespace, Name: top.Name, UID: top.UID}
+		p.createEvent(ctx, finding.Digest(id, string(top.UID)), owner, reason, f.Object().String()+": "+message)
+	}
+	return p.createEvent(ctx, id, object, reason, message)
+}
+
+// createEvent reports false only if the Event is already there. If it cannot be written,
+// telling the other listeners twice is better than not at all.
+func (p *Pass) createEvent(ctx context.Context, id string, about corev1.ObjectReference, reason, message string) bool {
+	now := metav1.NewTime(p.client.Now())
+	err := p.client.Create(ctx, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: about.Namespace, Name: eventName(id)},
+		InvolvedObject: about,
+		Type:           corev1.EventTypeWarning, Reason: reason, Message: text.Cut(text.Line(message), longestStatement),
+		Source: corev1.EventSource{Component: cluster.Component}, ReportingController: cluster.Component,
+		FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		logging.FromContext(ctx).Warnw("Could not write an Event", "namespace", about.Namespace, "error", text.Line(err.Error()))
+	}
+	return !apierrors.IsAlreadyExists(err)
+}
+
+func eventName(id string) string { return cluster.Component + "." + id }
+
+func eventWords(f *finding.Finding) (reason, message string) {
+	remedy := &f.Remedy
+	reason, outcome := "Stuck", ""
+	switch remedy.Status {
+	case finding.Held:
+		reason, outcome = "RemedyHeld", fmt.Sprintf(" %s is held: %s.", remedy.Action, remedy.Reason)
+	case finding.Failed:
+		reason, outcome = "RemedyFailed", fmt.Sprintf(" %s failed: %s.", remedy.Action, remedy.Reason)
+	case finding.Applied:
+		reason, outcome = "RemedyApplied", fmt.Sprintf(" Applied %s to %s.", remedy.Action, remedy.Target)
+		for _, exit := range f.Exits[:min(len(f.Exits), 3)] {
+			outcome += fmt.Sprintf(" Container %q ended with exit code %d (%s).", exit.Container, exit.Code, exit.Reason)
+		}
+	}
+	return reason, fmt.Sprintf("%s: %s.%s Fix: %s", f.Cause, text.Cut(f.Summary, longestStatement/2), outcome, f.Fix)
+}

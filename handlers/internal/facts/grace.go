@@ -1,0 +1,30 @@
+package facts
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// Grace returns how long a cause must hold for this object. If the workload's own annotation
+// cannot be read it returns the policy's grace and an error, as a longer one may have been meant.
+func (s *Subject) Grace(cause finding.Cause) (time.Duration, error) {
+	grace := *s.Settings(cause).Grace
+	// Airflow requeues a task that has not started after ten minutes, and never says why.
+	if s.Traits.Worker && s.Pod.Status.Phase == corev1.PodPending {
+		grace = min(grace, s.Policy.Workers.MaxGrace)
+	}
+	if annotation := s.Annotation(marks.Grace); annotation != "" {
+		var own policy.Duration
+		if err := own.UnmarshalText([]byte(annotation)); err != nil {
+			return time.Duration(grace), fmt.Errorf("annotation %s: %w", marks.Grace, err)
+		}
+		grace = own
+	}
+	return time.Duration(grace), nil
+}

@@ -1,0 +1,54 @@
+package facts
+
+import (
+	"cmp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// Sidecars are the containers known to serve other work and never to end by themselves.
+// An image is listed only if it is good for nothing else: hashicorp/vault is also a server and a CLI.
+var Sidecars = []policy.Sidecar{
+	{Name: "istio-proxy", Image: "istio/proxyv2", Role: policy.MeshProxy},
+	{Name: "linkerd-proxy", Image: "linkerd/proxy", Role: policy.MeshProxy},
+	{Name: "kuma-sidecar", Image: "kumahq/kuma-dp", Role: policy.MeshProxy},
+	{Name: "consul-dataplane", Image: "hashicorp/consul-dataplane", Role: policy.MeshProxy},
+	{Name: "envoy-sidecar", Role: policy.MeshProxy},
+	{Name: "envoy", Image: "aws-appmesh-envoy", Role: policy.MeshProxy},
+	{Name: "cloud-sql-proxy", Image: "cloud-sql-connectors/cloud-sql-proxy", Role: policy.DatabaseProxy},
+	{Name: "cloudsql-proxy", Image: "cloudsql-docker/gce-proxy", Role: policy.DatabaseProxy},
+	{Name: "alloydb-auth-proxy", Image: "alloydb-connectors/alloydb-auth-proxy", Role: policy.DatabaseProxy},
+	{Name: "daprd", Image: "daprio/daprd", Role: policy.Helper},
+	{Image: "dapr/daprd", Role: policy.Helper},
+	{Name: "vault-agent", Role: policy.Helper},
+	{Name: "otc-container", Role: policy.Uploader},
+	{Name: "jaeger-agent", Role: policy.Uploader},
+	{Name: "fluent-bit", Role: policy.Uploader},
+	{Name: "git-sync", Role: policy.Uploader},
+	{Name: "gke-gcsfuse-sidecar", Role: policy.Uploader},
+}
+
+// sidecarRole returns what a container does as a sidecar, or nothing if it is not known as one.
+func sidecarRole(c *corev1.Container, extra []policy.Sidecar) policy.Role {
+	image := "/" + repository(c.Image)
+	for _, known := range [][]policy.Sidecar{extra, Sidecars} {
+		for _, sidecar := range known {
+			if sidecar.Name != "" && sidecar.Name.Matches(c.Name) || sidecar.Image != "" && strings.HasSuffix(image, "/"+sidecar.Image) {
+				return cmp.Or(sidecar.Role, policy.Helper)
+			}
+		}
+	}
+	return ""
+}
+
+// repository strips an image's tag and digest.
+func repository(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndexByte(image, ':'); colon > strings.LastIndexByte(image, '/') {
+		return image[:colon]
+	}
+	return image
+}

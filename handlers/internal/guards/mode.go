@@ -1,0 +1,61 @@
+// Package guards holds the rails that look beyond one workload: the namespace's mode and its budget.
+package guards
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// Mode is how much may be done in a namespace, and why no more.
+type Mode struct {
+	policy.Mode
+	Why string
+	// Labelled means that someone has asked for a mode on the Namespace itself.
+	Labelled bool
+}
+
+// ReadMode reads a namespace's mode. Consent, as given by a person at a terminal, raises observe to enforce.
+func ReadMode(ctx context.Context, r cluster.Reader, p *policy.Policy, namespace string, consent bool) Mode {
+	obj, err := r.Get(ctx, cluster.Namespaces, "", namespace)
+	if errors.Is(err, cluster.ErrAbsent) {
+		return Mode{Mode: policy.Off, Why: err.Error()}
+	}
+	if err != nil {
+		// Its label might say off.
+		return capped(p, Mode{Mode: policy.Lower(policy.DefaultMode(p, namespace), policy.Observe), Why: "the namespace's mode is not known: " + err.Error()})
+	}
+	return ModeOf(p, obj, consent)
+}
+
+// ModeOf returns the mode of a Namespace.
+func ModeOf(p *policy.Policy, namespace cluster.Object, consent bool) Mode {
+	mode := Mode{Mode: policy.DefaultMode(p, namespace.GetName())}
+	label, labelled := namespace.GetLabels()[marks.Mode]
+	if labelled && !slices.Contains(policy.Modes, policy.Mode(label)) {
+		return capped(p, Mode{
+			Mode: policy.Lower(mode.Mode, policy.Observe), Labelled: true,
+			Why: fmt.Sprintf("the namespace's label %s is %q, which is not off, observe or enforce", marks.Mode, label),
+		})
+	}
+	if labelled {
+		mode = Mode{Mode: policy.Mode(label), Labelled: true}
+	}
+	mode.Why = fmt.Sprintf("the namespace's mode is %s; its label %s changes that", mode.Mode, marks.Mode)
+	if consent && mode.Mode == policy.Observe {
+		mode.Mode = policy.Enforce
+	}
+	return capped(p, mode)
+}
+
+func capped(p *policy.Policy, mode Mode) Mode {
+	if lower := policy.Lower(mode.Mode, p.MaxMode); lower != mode.Mode {
+		mode.Mode, mode.Why = lower, fmt.Sprintf("the policy's maxMode is %s", lower)
+	}
+	return mode
+}

@@ -1,0 +1,181 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/handlers/internal/causes"
+	"github.com/unstick/unstick/handlers/internal/facts"
+	"github.com/unstick/unstick/handlers/internal/owners"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+)
+
+// peerKind is a stage at which workloads get stuck. Only those at one stage can fail on the same thing.
+type peerKind int
+
+const (
+	podless peerKind = iota
+	unscheduled
+	onNode
+)
+
+// peers is what the objects at one stage fail on. They are judged with as few reads as will do.
+type peers struct {
+	err       error
+	sharing   map[string][]peer
+	incidents map[string]*finding.Incident
+}
+
+type peer struct {
+	subject *facts.Subject
+	since   time.Time
+}
+
+// Incident returns the outage that a case is part of, or nil. The scope should be a survey.
+func (in *Scope) Incident(ctx context.Context, c *Case) (*finding.Incident, error) {
+	shared := c.Diagnosis.Shared
+	if shared == "" {
+		return nil, nil
+	}
+	kind := kindOfPeer(c.Subject.Object)
+	if in.peers[kind] == nil {
+		in.peers[kind] = in.readPeers(ctx, kind)
+	}
+	all := in.peers[kind]
+	incident, known := all.incidents[shared]
+	if !known && all.err == nil {
+		incident, all.err = in.countPeers(ctx, shared, all.sharing[shared])
+		all.incidents[shared] = incident
+	}
+	return incident, all.err
+}
+
+func kindOfPeer(obj cluster.Object) peerKind {
+	pod, ok := obj.(*corev1.Pod)
+	switch {
+	case !ok:
+		return podless
+	case pod.Spec.NodeName == "":
+		return unscheduled
+	default:
+		return onNode
+	}
+}
+
+func (in *Scope) readPeers(ctx context.Context, kind peerKind) *peers {
+	all := &peers{sharing: map[string][]peer{}, incidents: map[string]*finding.Incident{}}
+	query, listed := cluster.Query{Namespace: in.Namespace, Unfinished: true}, cluster.Pods
+	if kind == podless {
+		listed = cluster.Jobs
+	}
+	objects, err := in.Reader.List(ctx, listed, query)
+	if cluster.Unreadable(err) {
+		all.err = err
+		return all
+	}
+	var subjects []*facts.Subject
+	for _, obj := range objects {
+		if s := in.peerSubject(obj); s != nil && kindOfPeer(obj) == kind {
+			subjects = append(subjects, s)
+		}
+	}
+	if in.tooFew(len(subjects), func(i int) string { return owners.Workload(subjects[i]) }) {
+		return all
+	}
+	for _, s := range subjects {
+		in.Try(ctx, s.Ref(), func() {
+			if kind != unscheduled || s.FromText != "" {
+				s.ReadEvents(ctx, in.Reader)
+			}
+			if len(s.Unreadable) > 0 {
+				all.err = errors.New(s.Unreadable[0])
+			}
+			if pod, ok := s.Object.(*corev1.Pod); ok {
+				s = s.WithPod(pod, owners.Of(s).Traits)
+			}
+			if d := causes.Diagnose(s); d != nil && d.Shared != "" {
+				all.sharing[d.Shared] = append(all.sharing[d.Shared], peer{s, d.Since})
+			}
+		})
+	}
+	return all
+}
+
+// peerSubject knows the direct owner by its reference alone. It returns nil for an object that is fine.
+func (in *Scope) peerSubject(obj cluster.Object) *facts.Subject {
+	s := &facts.Subject{Now: in.Reader.Now(), Policy: in.Policy, Object: obj, FromText: obj.GetAnnotations()[cluster.FromText]}
+	switch typed := obj.(type) {
+	case *corev1.Pod:
+		if facts.Settled(typed) {
+			return nil
+		}
+	case *batchv1.Job:
+		if s.Job = typed; typed.Status.Active > 0 || !facts.JobIsOpen(typed) {
+			return nil
+		}
+	}
+	s.Owners = referredOwner(obj)
+	return s
+}
+
+// referredOwner is a chain of one, read from the reference. A ReplicaSet is named after its Deployment.
+func referredOwner(obj cluster.Object) []facts.Owner {
+	ref := cluster.OwnerOf(obj)
+	if ref == nil {
+		return nil
+	}
+	owner := facts.Owner{Ref: finding.Ref{Kind: ref.Kind, Name: ref.Name}, UID: ref.UID}
+	owner.Type, _ = cluster.KindFor(ref.APIVersion, ref.Kind)
+	if name, ok := strings.CutSuffix(ref.Name, "-"+obj.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); ok && owner.Type == cluster.ReplicaSets {
+		owner.Ref = finding.Ref{Kind: cluster.Deployments.Name, Name: name}
+	}
+	return []facts.Owner{owner}
+}
+
+// tooFew reports whether n objects make fewer workloads than an incident needs.
+func (in *Scope) tooFew(n int, workload func(int) string) bool {
+	distinct := map[string]bool{}
+	for i := 0; i < n && len(distinct) < in.Policy.Guards.SharedCause.Workloads; i++ {
+		distinct[workload(i)] = true
+	}
+	return len(distinct) < in.Policy.Guards.SharedCause.Workloads
+}
+
+func (in *Scope) countPeers(ctx context.Context, shared string, sharing []peer) (*finding.Incident, error) {
+	if in.tooFew(len(sharing), func(i int) string { return owners.Workload(sharing[i].subject) }) {
+		return nil, nil
+	}
+	// Only now is it worth learning which of the Jobs are runs of one CronJob.
+	incident := &finding.Incident{Namespace: in.Namespace, Shared: shared}
+	workloads := map[string]bool{}
+	for _, p := range sharing {
+		s := new(*p.subject)
+		if s.OwnedBy(cluster.Jobs) {
+			job, err := in.Reader.Get(ctx, cluster.Jobs, in.Namespace, s.Owners[0].Name)
+			if cluster.Unreadable(err) {
+				return nil, err
+			}
+			if err == nil {
+				s.Owners = slices.Concat(s.Owners, referredOwner(job))
+			}
+		}
+		workloads[owners.Workload(s)] = true
+		if since := p.since.UTC().Truncate(time.Second); incident.Since.IsZero() || since.Before(incident.Since) {
+			incident.Since = since
+		}
+	}
+	if len(workloads) < in.Policy.Guards.SharedCause.Workloads {
+		return nil, nil
+	}
+	incident.Workloads = slices.Sorted(maps.Keys(workloads))
+	return incident, nil
+}

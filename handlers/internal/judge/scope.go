@@ -1,0 +1,122 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"knative.dev/pkg/logging"
+
+	"github.com/unstick/unstick/handlers/internal/causes"
+	"github.com/unstick/unstick/handlers/internal/facts"
+	"github.com/unstick/unstick/handlers/internal/owners"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// Source finds stuck things of one sort. Pods and Jobs are one; each integration is another.
+type Source interface {
+	// Causes lists the causes that it finds.
+	Causes() []*causes.Cause
+	// Survey judges a whole namespace.
+	Survey(ctx context.Context, in *Scope) []*Case
+	// Look judges what a change to one object may concern.
+	Look(ctx context.Context, in *Scope, obj cluster.Object) []*Case
+}
+
+// Scope is one pass over one namespace. It is not safe for concurrent use.
+type Scope struct {
+	Reader    cluster.Reader
+	Namespace string
+	Policy    *policy.Policy
+	// Report collects what was judged and what could not be.
+	Report finding.Report
+
+	// cheap means that further reads come from memory.
+	cheap bool
+	crews map[types.UID]crew
+	peers map[peerKind]*peers
+}
+
+// NewScope returns a scope that reads each object as it needs it.
+func NewScope(r cluster.Reader, namespace string, p *policy.Policy) *Scope {
+	_, inMemory := r.(*cluster.Snapshot)
+	return &Scope{Reader: r, Namespace: namespace, Policy: p, cheap: inMemory, crews: map[types.UID]crew{}, peers: map[peerKind]*peers{}}
+}
+
+// NewSurvey returns a scope that lists each kind once. With unfinished set it leaves out
+// finished pods, which may be many.
+func NewSurvey(ctx context.Context, r cluster.Reader, namespace string, p *policy.Policy, unfinished bool) *Scope {
+	in := NewScope(r, namespace, p)
+	// Most Events are about pods that are fine. The list is read after that of the pods.
+	wanted := func(obj cluster.Object) bool {
+		about := obj.(*corev1.Event).InvolvedObject
+		if about.Kind != cluster.Pods.Name {
+			return true
+		}
+		pod, err := cluster.Get[*corev1.Pod](ctx, in.Reader, cluster.Pods, namespace, about.Name)
+		return err == nil && !facts.Settled(pod)
+	}
+	in.cheap = true
+	in.Reader = cluster.NewLists(r, namespace, map[cluster.Kind]cluster.Query{
+		cluster.Pods:   {Unfinished: unfinished},
+		cluster.Events: {Keep: wanted},
+	})
+	return in
+}
+
+// Subject starts the facts about an object with its chain of owners.
+func (in *Scope) Subject(ctx context.Context, obj cluster.Object) *facts.Subject {
+	s := &facts.Subject{Policy: in.Policy, Object: obj}
+	s.ReadOwners(ctx, in.Reader, func(kind cluster.Kind) (cluster.Kind, bool) { return owners.Known(in.Policy, kind) })
+	s.Now = in.Reader.Now()
+	return s
+}
+
+// List reads all objects of a kind in the namespace, and reports a read that went wrong.
+func List[T cluster.Object](ctx context.Context, in *Scope, kind cluster.Kind) []T {
+	list, err := cluster.List[T](ctx, in.Reader, kind, cluster.Query{Namespace: in.Namespace})
+	in.Fail(err)
+	return list
+}
+
+// Fail reports a read that went wrong, and ignores one that found nothing.
+func (in *Scope) Fail(err error) {
+	if cluster.Unreadable(err) {
+		in.Report.Errors = append(in.Report.Errors, fmt.Sprintf("namespace %s: %v", in.Namespace, err))
+	}
+}
+
+// Try runs the work for one object, so that one that panics the code does not stop the others.
+func (in *Scope) Try(ctx context.Context, what finding.Ref, work func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			in.Fail(fmt.Errorf("%s: internal error: %v", what, cause))
+			logging.FromContext(ctx).Errorw("Recovered from a panic", "namespace", in.Namespace, "object", what.String(), "stack", string(debug.Stack()))
+		}
+	}()
+	work()
+}
+
+// Each judges objects one by one and returns the cases among them.
+func Each[T cluster.Object](ctx context.Context, in *Scope, objects []T, judge func(context.Context, T) *Case) []*Case {
+	var cases []*Case
+	for _, obj := range objects {
+		in.Try(ctx, facts.RefOf(obj), func() {
+			if c := judge(ctx, obj); c != nil {
+				cases = append(cases, c)
+			}
+		})
+	}
+	return cases
+}
+
+// Reread returns the present version of an object, unless it is gone, replaced or unreadable.
+func Reread[T cluster.Object](ctx context.Context, in *Scope, kind cluster.Kind, old T) (T, bool) {
+	obj, err := cluster.Get[T](ctx, in.Reader, kind, old.GetNamespace(), old.GetName())
+	in.Fail(err)
+	return obj, err == nil && obj.GetUID() == old.GetUID()
+}

@@ -1,0 +1,35 @@
+package owners
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/handlers/internal/causes"
+	"github.com/unstick/unstick/handlers/internal/facts"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+)
+
+var statefulSet = Owner{
+	Name: "StatefulSet", RecognisedBy: "owner `StatefulSet`", Remedy: "`delete-pod` for `rollout-blocked`; `patch-template` on opt-in",
+	Runs:   func(s *facts.Subject) bool { return s.OwnedBy(cluster.StatefulSets) },
+	Choose: chooseForStatefulSet,
+}
+
+func chooseForStatefulSet(s *facts.Subject, d *causes.Diagnosis) Plan {
+	if d.Outlook != causes.Outdated {
+		return replacedByTwin(s, d)
+	}
+	plan := on(finding.DeletePod, s.Pod)
+	plan.Delete = []cluster.Object{s.Pod}
+	// One at a time, and the lowest first: the controller makes no pod while a lower one is unready.
+	for member := range s.Siblings() {
+		pod := member.Pod
+		unready := facts.Condition(pod, corev1.PodReady).Status != corev1.ConditionTrue
+		updated := pod.Labels[appsv1.StatefulSetRevisionLabel] == s.StatefulSet.Status.UpdateRevision
+		if pod.DeletionTimestamp != nil || unready && (updated || facts.Ordinal(pod) < facts.Ordinal(s.Pod)) {
+			return plan.held(finding.GuardWork, "one pod is replaced at a time, and Pod %q is not ready", pod.Name)
+		}
+	}
+	return plan
+}
