@@ -30,15 +30,15 @@ spec:
   - message: unstick may not delete an object that has opted out with unstick/ignore
     reason: Forbidden
     expression: >-
-      variables.old.metadata.?labels[?'unstick/ignore'].orValue('') != 'true' &&
-      variables.old.metadata.?annotations[?'unstick/ignore'].orValue('') != 'true'
+      variables.old.metadata.?labels[?'unstick/ignore'].orValue('false').lowerAscii() == 'false' &&
+      variables.old.metadata.?annotations[?'unstick/ignore'].orValue('false').lowerAscii() == 'false'
 
   - message: unstick may delete only Failed pods, Pending Airflow workers, and StatefulSet pods that are not Ready
     reason: Forbidden
     expression: >-
       !variables.isPod || variables.old.status.phase == 'Failed' ||
-      variables.old.status.phase == 'Pending' &&
-        variables.old.metadata.?labels.orValue({}).exists(k, k in ['airflow-worker', 'kubernetes_executor']) ||
+      variables.old.status.phase == 'Pending' && variables.owners.size() == 0 &&
+        variables.old.metadata.?labels[?'airflow-worker'].orValue('') != '' ||
       variables.owners.exists(o, o.apiVersion == 'apps/v1' && o.kind == 'StatefulSet') &&
         !variables.old.status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')
 

@@ -71,8 +71,8 @@ spec:
   - message: unstick may not change an object that has opted out with unstick/ignore
     reason: Forbidden
     expression: >-
-      variables.old.metadata.?labels[?'unstick/ignore'].orValue('') != 'true' &&
-      variables.old.metadata.?annotations[?'unstick/ignore'].orValue('') != 'true'
+      variables.old.metadata.?labels[?'unstick/ignore'].orValue('false').lowerAscii() == 'false' &&
+      variables.old.metadata.?annotations[?'unstick/ignore'].orValue('false').lowerAscii() == 'false'
 
   # The API server itself sets generation and managedFields.
   - message: unstick may not change labels, finalizers, owners or other metadata

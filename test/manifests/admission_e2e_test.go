@@ -94,7 +94,8 @@ func podUpdates(owned fixture) []attempt {
 		{"opt out", pod, patch(`metadata: {annotations: {unstick/ignore: "true"}}`), annotations},
 		{"pass an opt-out label", pod.withMetadata(`labels: {unstick/ignore: "true"}`), patch(deadline), "opted out"},
 		{"pass an opt-out annotation", pod.withMetadata(`annotations: {unstick/ignore: "true"}`), patch(deadline), "opted out"},
-		{"pass an opt-out that is false", pod.withMetadata(`labels: {unstick/ignore: "false"}`), patch(deadline), allowed},
+		{"pass an opt-out in other words", pod.withMetadata(`labels: {unstick/ignore: "yes"}`), patch(deadline), "opted out"},
+		{"pass an opt-out that is false", pod.withMetadata(`labels: {unstick/ignore: "False"}`), patch(deadline), allowed},
 
 		{"fail it without a node", unscheduledPod, patch(cause+`, status: {phase: Failed, reason: a, message: b, `+condition("ConfigIssue", "True")+`}`, "status"), allowed},
 		{"fail it on a node", pod, patchStatus(`phase: Failed`), phase},
@@ -184,6 +185,7 @@ func deletions(owned fixture) []attempt {
 		{"delete it when not Ready", server.withStatus(notReady), remove, pods},
 		{"delete a Pending worker", worker, remove, allowed},
 		{"delete an unscheduled worker", unscheduledPod.withMetadata(worker.metadata), remove, allowed},
+		{"delete an owned pod with a worker's label", pod.withMetadata(worker.metadata + ", " + leftover(pod).metadata), remove, pods},
 		{"delete a running worker", worker.withStatus(notReady), remove, pods},
 		{"delete a StatefulSet's that is not Ready", owned.withStatus(notReady), remove, allowed},
 		{"delete a StatefulSet's that is Ready", owned.withStatus(ready), remove, pods},
