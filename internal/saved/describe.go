@@ -22,7 +22,7 @@ func startsDescription(line string, following func() string) bool {
 		return false
 	}
 	_, next := unindent(following())
-	return fieldLine().MatchString(next) || strings.HasPrefix("Namespace:", next)
+	return fieldLine().MatchString(next) || next == "" || strings.HasPrefix(next, "Name")
 }
 
 // describer builds one kind. kubectl does not print the kind, but each has a key of its own.

@@ -23,7 +23,6 @@ func describePod(v *values, fields outline, s *sketch) {
 	pod.Status.InitContainerStatuses = describeStatuses(v, fields.get("Init Containers"))
 	pod.Status.ContainerStatuses = describeStatuses(v, fields.get("Containers"))
 	pod.Status.Conditions = describeConditions(v, fields.get("Conditions"))
-	markSidecars(pod)
 
 	status := fields.get("Status")
 	switch match := terminating().FindStringSubmatch(status.value); {
@@ -68,22 +67,6 @@ func unfinishedPhase(pod *corev1.Pod) corev1.PodPhase {
 
 func hasRun(s corev1.ContainerStatus) bool {
 	return s.State.Running != nil || s.State.Terminated != nil || s.LastTerminationState.Terminated != nil || s.RestartCount > 0
-}
-
-// markSidecars marks the init containers that have not ended although a later container runs.
-// Only a native sidecar does that, and an ordinary one would look as if it hung.
-func markSidecars(pod *corev1.Pod) {
-	statuses := statusesOf(pod)
-	if len(pod.Status.InitContainerStatuses) != len(pod.Spec.InitContainers) {
-		return
-	}
-	laterRuns := false
-	for i, status := range slices.Backward(statuses) {
-		if i < len(pod.Spec.InitContainers) && laterRuns && status.State.Terminated == nil {
-			pod.Spec.InitContainers[i].RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
-		}
-		laterRuns = laterRuns || status.State.Running != nil
-	}
 }
 
 // describePodSpec reads what a pod and a pod template have in common.

@@ -77,9 +77,6 @@ func assertSameContainers(t *testing.T, want, got []corev1.Container) {
 	require.Len(t, got, len(want))
 	for i := range want {
 		assert.Equal(t, words(want[i]), words(got[i]))
-		if got[i].RestartPolicy != nil {
-			assert.Equal(t, want[i].RestartPolicy, got[i].RestartPolicy)
-		}
 	}
 }
 
@@ -209,18 +206,6 @@ func TestOwnersAreDescribedAndLinked(t *testing.T) {
 	assert.Equal(t, map[string]string{"app": "agent"}, only[*appsv1.DaemonSet](t, in, cluster.DaemonSets).Spec.Selector.MatchLabels)
 }
 
-func TestOnlyAnInitContainerThatRunsBesideALaterOneIsASidecar(t *testing.T) {
-	var sidecars []string
-	for _, pod := range pods(t, soundFiles(t, recordings+"describe.txt.gz")) {
-		for _, c := range pod.Spec.InitContainers {
-			if c.RestartPolicy != nil && strings.HasPrefix(pod.Name, "init-order") {
-				sidecars = append(sidecars, pod.Labels["app"]+" "+c.Name)
-			}
-		}
-	}
-	assert.Equal(t, []string{"init-order-right cloud-sql-proxy"}, sidecars)
-}
-
 func TestTerminatingGivesTheDeadline(t *testing.T) {
 	text := contents(t, pastes+"describe-current.txt")
 	for status, want := range map[string]time.Duration{
@@ -266,7 +251,8 @@ func TestAnnotationsOldAndNew(t *testing.T) {
 		"describe-current.txt": "Annotations:      note: a: b\n                  unstick/ignore: true",
 	} {
 		text := contents(t, pastes+file)
-		pod := onlyPod(t, sound(t, upTo(t, text, "Annotations:")+annotations+text[strings.Index(text, "\nStatus:"):]))
+		_, rest, _ := strings.Cut(text, "<none>")
+		pod := onlyPod(t, sound(t, upTo(t, text, "Annotations:")+annotations+rest))
 		assert.Equal(t, "true", pod.Annotations["unstick/ignore"])
 		assert.Equal(t, "a: b", pod.Annotations["note"])
 	}

@@ -23,8 +23,13 @@ var (
 
 // listsItems reports whether a key holds a list's items, given the members before it.
 func listsItems(head node, key string) bool {
+	// A list has an apiVersion, a kind and metadata. The head is searched for each item, so it must be short.
+	const most = 8
+	if len(head.children) > most || fold(key) != "items" {
+		return false
+	}
 	_, isList := cutList(head.word("kind"))
-	return fold(key) == "items" && (isList || !head.has("kind"))
+	return isList || !head.has("kind")
 }
 
 // cutList returns Pod for PodList.

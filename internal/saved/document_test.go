@@ -167,7 +167,7 @@ func TestDamageIsNamedAndItsNeighboursAreRead(t *testing.T) {
 		"JSON item closer lost":   {jsonItems(inJSON("        ]\n    },\n", "        ]\n")), "invalid JSON"},
 		"JSON item opener lost":   {jsonItems(inJSON("    \"metadata\": {\n", "")), "closes too early"},
 		"YAML quote lost":         {documents(inYAML(`00Z"`, "00Z")), ":17: invalid YAML: a closing quote is missing"},
-		"YAML tab":                {documents(inYAML("  namespace", "\tnamespace")), "invalid YAML"},
+		"YAML tab":                {documents(inYAML("  namespace", "\tnamespace")), ":19: invalid YAML: a tab in the indentation"},
 		"YAML snipped":            {documents(inYAML("  - name: main\n", "  - name: main\n<snip>\n    image: x\n")), ":24: invalid YAML: this line does not belong"},
 		"YAML elided":             {documents(inYAML("status:", "...\nstatus:")), ":24: invalid YAML: this line does not belong"},
 		"YAML cut before spec":    {documents(upTo(t, podYAML("b"), "spec:")), ":14: Pod b is cut short or damaged: it has no spec.containers"},

@@ -83,19 +83,18 @@ var (
 
 // form tells what the current line starts, without consuming it.
 func (f *file) form() form {
-	_, line := unindent(f.peek())
-	line = line[:min(len(line), 4096)]
+	_, line := unindent(f.glance())
 	switch {
 	case line == "":
 		return prose
 	case strings.HasPrefix(line, "==== START logs for "):
 		return logs
 	case line[0] == '{' || line[0] == '[':
-		if opening := strings.TrimSpace(f.ahead(4096)); jsonStart().MatchString(opening) {
-			return jsonDocument
-		} else if flowStart().MatchString(opening) {
+		opening := strings.TrimSpace(f.ahead(glanceSize))
+		if flowStart().MatchString(opening) {
 			return yamlDocument
-		} else if line == "{" {
+		}
+		if line == "{" || jsonStart().MatchString(opening) {
 			return jsonDocument
 		}
 	case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"), line == "---", strings.HasPrefix(line, "--- "):

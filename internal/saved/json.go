@@ -30,7 +30,7 @@ type jsonParser struct {
 var errReported = errors.New("reported")
 
 func (f *file) readJSON() {
-	margin, _ := unindent(f.peek())
+	margin, _ := unindent(f.glance())
 	f.rest = strings.TrimLeft(f.rest, " \t")
 	p := &jsonParser{file: f, start: f.line, margin: margin, indent: margin, from: f.offset()}
 	document, err := p.document()

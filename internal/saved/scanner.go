@@ -9,7 +9,10 @@ import (
 	"sync"
 )
 
-const chunkSize = 64 << 10
+const (
+	chunkSize  = 64 << 10
+	glanceSize = 4 << 10
+)
 
 // scanner is a window on a file's text, with what terminals and chats add to it taken out.
 type scanner struct {
@@ -86,6 +89,12 @@ func (s *scanner) peek() string {
 	}
 }
 
+// glance returns as much of the line as it takes to tell its form. Thousands of documents may share one.
+func (s *scanner) glance() string {
+	line, _, _ := strings.Cut(s.ahead(glanceSize), "\n")
+	return line
+}
+
 // next consumes the rest of the line. One beyond the limit ends the file.
 func (s *scanner) next() {
 	line := s.peek()
@@ -105,7 +114,7 @@ func (s *scanner) stop(err error) { s.rest, s.err = "", err }
 
 // following returns the first line after this one that is not blank.
 func (s *scanner) following() string {
-	_, after, _ := strings.Cut(s.ahead(4096), "\n")
+	_, after, _ := strings.Cut(s.ahead(glanceSize), "\n")
 	for line := range strings.Lines(after) {
 		if !blank(line) {
 			return strings.TrimSuffix(line, "\n")

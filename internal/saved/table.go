@@ -17,7 +17,7 @@ type table struct {
 
 // cells are the values that the columns of pods and Events take. Other columns hold one word.
 var cells = map[string]string{
-	"READY":     `\d{1,3}/\d{1,3}`,
+	"READY":     `\d{1,2}/\d{1,2}`,
 	"STATUS":    `[A-Za-z]\S*(?: [a-z]\S*)*?`,
 	"RESTARTS":  `\d{1,9}(?: \(` + ageExpr + ` ago\))?`,
 	"AGE":       seenExpr,

@@ -17,7 +17,7 @@ const unknownExitCode = -1
 
 var (
 	likePodRow = pattern(`^(?:\S+\s+){1,3}\d+/\d*(?:\s{2,}|\s[A-Z]|$)`)
-	initStep   = pattern(`^(\d{1,3})/(\d{1,3})$`)
+	initStep   = pattern(`^(\d{1,2})/(\d{1,2})$`)
 	exitStatus = pattern(`^(ExitCode|Signal):(\d{1,9})$`)
 )
 

@@ -36,6 +36,8 @@ func (t *yamlText) fail(err error) {
 // place turns a line of the text into a line of the file.
 func (t *yamlText) place(line int) int { return t.lines[min(max(line, 1), len(t.lines))-1] }
 
+func (t *yamlText) lineAt(offset int) int { return bytes.Count(t.text[:offset], []byte("\n")) + 1 }
+
 // parse also reports whether the text defines an anchor.
 func (t *yamlText) parse() (n node, anchored bool, err error) {
 	if t.err != nil {
@@ -55,6 +57,7 @@ func (t *yamlText) parse() (n node, anchored bool, err error) {
 
 var (
 	yamlError = pattern(`^yaml: (?:line (\d+): )?(.*)`)
+	tabbed    = pattern(`(?m)^ *\t`)
 	// A value with a quote at one end only. Its next line tells it from one that is folded.
 	halfQuoted = pattern(`(?m)^( *)(?:- )?[\w./-]+: (?:"[^"\n]*|'[^'\n]*)\n( *)\S`)
 )
@@ -71,13 +74,13 @@ func (t *yamlText) explain(err error) error {
 		cause = "a value starts with * but names no anchor"
 	case strings.Contains(cause, "max depth"):
 		return within(t.place(line), 0, maxDepth+1)
-	case strings.Contains(cause, "cannot start any token"):
-		cause = "a tab in the indentation, or a value that needs quotes"
+	case tabbed().Match(t.text) && (strings.Contains(cause, "tab") || strings.Contains(cause, "cannot start any token")):
+		line, cause = t.lineAt(tabbed().FindIndex(t.text)[0]), "a tab in the indentation"
 	}
 	// The library notices a lost quote only at the next one, often many lines on.
 	for _, at := range halfQuoted().FindAllSubmatchIndex(t.text, -1) {
 		if at[5]-at[4] <= at[3]-at[2] {
-			line, cause = bytes.Count(t.text[:at[0]], []byte("\n"))+1, "a closing quote is missing"
+			line, cause = t.lineAt(at[0]), "a closing quote is missing"
 			break
 		}
 	}
