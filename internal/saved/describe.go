@@ -202,49 +202,6 @@ func setOwner(obj metav1.Object, t objectType, name string) {
 	obj.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: t.apiVersion, Kind: t.kind, Name: name, Controller: new(true)}})
 }
 
-// describedEvents reads the lines from "Events:" on.
-func (f *file) describedEvents(v *values, lines []textLine) []*sighting {
-	if len(lines) == 0 || lines[0].text == "No events." || strings.HasSuffix(lines[0].text, "<none>") {
-		return nil
-	}
-	rows := slices.DeleteFunc(slices.Clone(lines[1:]), func(line textLine) bool { return line.text == "" })
-	if len(rows) < 3 || !describedEventsHeader(rows[0].text) {
-		v.fail(lines[len(lines)-1].number, "the description is cut short or damaged in its Events")
-		return nil
-	}
-	events := eventRows{table: newTable(rows[0].text), source: fromDescription}
-	for _, line := range lines[1:] {
-		if line.number > rows[0].number && (line.text == "" || strings.Trim(line.text, "- \t") != "") {
-			if err := events.add(line); err != nil && v.err == nil {
-				v.err = err
-			}
-		}
-	}
-	if err := events.end(f.scanner); err != nil && v.err == nil {
-		v.err = err
-	}
-	if len(events.seen) == 0 {
-		v.fail(rows[2].number, "the description is cut short or damaged in its Events")
-	}
-	return events.seen
-}
-
-func describedEventsHeader(line string) bool {
-	columns := columnsOf(line)
-	return slices.Contains(columns, "FROM") && slices.Contains(columns, "MESSAGE")
-}
-
-func (f *file) skipStrayEvents() {
-	if _, next := unindent(f.following()); describedEventsHeader(next) || describedEventsHeader(f.peek()) {
-		f.report(damaged(f.line, "these Events do not say what they are about: paste the description from its line \"Name:\" on"))
-		for f.next(); !f.done() && (f.form() == prose || f.form() == strayEvents && describedEventsHeader(f.peek())); {
-			f.next()
-		}
-		return
-	}
-	f.next()
-}
-
 // statusesOf returns the statuses of a pod's init containers and then of the others.
 func statusesOf(pod *corev1.Pod) []corev1.ContainerStatus {
 	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)

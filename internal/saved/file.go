@@ -101,7 +101,7 @@ func (f *file) form() form {
 		return boundary
 	case startsDescription(line, f.following):
 		return description
-	case line == "Events:" || describedEventsHeader(line):
+	case partOfDescribedEvents(line):
 		return strayEvents
 	case startsYAML(line):
 		return yamlDocument

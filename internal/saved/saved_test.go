@@ -110,6 +110,7 @@ func TestInputWithNothingToJudgeSaysSo(t *testing.T) {
 		"recording":      {contents(t, recordings+"wire-reference.jsonl.gz"), ":1: this is a recording of events: use `unstick replay`"},
 		"cut gzip":       {pack(t, podYAML("a"))[:60], "the gzip stream is cut short"},
 		"events alone":   {"Events:\n  Type  Reason  Age  From  Message\n  ----  ------  ----  ----  -------\n  Normal  Pulled  1m  kubelet  ok\n", "do not say what they are about"},
+		"one event":      {"Warning  FailedMount  30s (x2 over 1m)  kubelet  no\n", "do not say what they are about"},
 		"events unnamed": {"LAST SEEN  TYPE  REASON  KIND  MESSAGE\n1m  Normal  Pulled  Pod  ok\n", "does not say what its Events are about"},
 	} {
 		t.Run(name, func(t *testing.T) {
