@@ -177,7 +177,7 @@ func (q Query) options() metav1.ListOptions {
 	return options
 }
 
-// Logs implements Client.
+// Logs implements LogReader.
 func (a *API) Logs(ctx context.Context, namespace, pod, container string, previous bool, lines int) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, a.timeout)
 	defer cancel()

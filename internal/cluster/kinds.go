@@ -45,6 +45,9 @@ var (
 	Leases       = Kind{Group: "coordination.k8s.io", Version: "v1", Name: "Lease", Resource: "leases"}
 )
 
+// FoundationDBClusters is the one custom kind that is read whole.
+var FoundationDBClusters = Kind{Group: "apps.foundationdb.org", Version: "v1beta2", Name: "FoundationDBCluster", Resource: "foundationdbclusters"}
+
 // scheme holds these kinds alone: client-go's own registers every API group at start-up.
 var scheme = runtime.NewScheme()
 

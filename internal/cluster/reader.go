@@ -32,12 +32,17 @@ type Reader interface {
 	Now() time.Time
 }
 
+// LogReader reads what only a live cluster has.
+type LogReader interface {
+	// Logs returns the last lines of a container's current or previous run.
+	Logs(ctx context.Context, namespace, pod, container string, previous bool, lines int) (string, error)
+}
+
 // Client is a Reader of a live cluster, which can also be written to.
 // Its errors wrap those of the API server.
 type Client interface {
 	Reader
-	// Logs returns the last lines of a container's current or previous run.
-	Logs(ctx context.Context, namespace, pod, container string, previous bool, lines int) (string, error)
+	LogReader
 	Create(ctx context.Context, obj Object) error
 	// Put replaces an object at its resourceVersion. A Lease without one is created.
 	Put(ctx context.Context, obj Object) error

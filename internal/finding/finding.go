@@ -76,6 +76,9 @@ type Finding struct {
 	// Unknown lists what could not be read, or what the input leaves out.
 	Unknown []string `json:"unknown,omitempty"`
 
+	// Over marks a finding of a replay whose object later healed or went.
+	Over bool `json:"over,omitempty"`
+
 	Remedy Remedy `json:"remedy"`
 }
 

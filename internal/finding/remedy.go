@@ -47,7 +47,7 @@ type Remedy struct {
 	Status Status `json:"status,omitempty"`
 	// Target is the object that the action writes to.
 	Target *Ref `json:"target,omitempty"`
-	// Guard is set when the status is Held.
+	// Guard is set when the status is Held, and for any workload that has opted out.
 	Guard Guard `json:"guard,omitempty"`
 	// Reason says why the action is held, has failed or is None.
 	Reason string `json:"reason,omitempty"`

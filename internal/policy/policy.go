@@ -59,6 +59,15 @@ type Cause struct {
 	PatchTemplate *bool     `yaml:"patchTemplate,omitempty" doc:"Allows the init containers of a template to be reordered."`
 }
 
+// Known is a cause that a policy may name.
+type Known struct {
+	Name finding.Cause
+	// Defaults has a value for each setting that the cause takes.
+	Defaults Cause
+	// FromMessage means that a message pattern can show the cause.
+	FromMessage bool
+}
+
 // Override applies to what matches both its namespaces and its selector.
 type Override struct {
 	Namespaces []Glob   `yaml:"namespaces,omitempty" doc:"Names of namespaces, in which * stands for any text."`

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/unstick/unstick/internal/finding"
@@ -27,24 +26,12 @@ func DefaultMode(p *Policy, namespace string) Mode {
 	return mode
 }
 
-// For returns the settings of a cause for an object, given its labels and those of its owners.
-// A selector sees them as one set, in which the nearer object's value stands.
-func For(p *Policy, cause finding.Cause, namespace string, chain ...map[string]string) Cause {
+// For returns the settings of a cause for an object with these labels.
+func For(p *Policy, cause finding.Cause, namespace string, labels map[string]string) Cause {
 	settings := p.Causes[cause]
-	var merged map[string]string
 	for _, override := range p.Overrides {
-		tuned, ok := override.Causes[cause]
-		if !ok || !override.covers(namespace) {
-			continue
-		}
-		if merged == nil {
-			merged = map[string]string{}
-			for _, labels := range slices.Backward(chain) {
-				maps.Copy(merged, labels)
-			}
-		}
-		if override.Selector.Matches(merged) {
-			settings = Merge(settings, tuned)
+		if override.covers(namespace) && override.Selector.Matches(labels) {
+			settings = Merge(settings, override.Causes[cause])
 		}
 	}
 	return settings

@@ -86,7 +86,7 @@ func TestEveryActionOfABurstLeavesItsLineInAQuietLog(t *testing.T) {
 
 func TestOneLineForEachThingTold(t *testing.T) {
 	logger, out := newLogger(t, "")
-	listener, f := Tee(nil, Log(logger), (*Metrics)(nil)), stuck("batch", "nightly", "crash-loop")
+	listener, f := finding.Listeners{Log(logger), (*Metrics)(nil)}, stuck("batch", "nightly", "crash-loop")
 	f.Exits = []finding.Exit{{Message: "password=hunter2"}}
 	refused, waiting := f, f
 	refused.Remedy.Status, refused.Remedy.Reason, waiting.State = finding.Failed, "forbidden", finding.Waiting

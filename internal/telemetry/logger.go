@@ -1,3 +1,4 @@
+// Package telemetry tells operators what the pipeline finds and does, in logs and metrics.
 package telemetry
 
 import (

@@ -97,3 +97,16 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// Markdown returns s as plain words in a Markdown table: it makes no markup, link or mention.
+func Markdown(s string) string {
+	var escaped strings.Builder
+	for _, r := range Line(s) {
+		if strings.ContainsRune("\\`*_[]<>|~&!#$", r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	// An empty comment keeps a renderer from joining the two sides into a link or a mention.
+	return strings.NewReplacer("://", ":<!---->//", "@", "@<!---->", "www.", "www<!---->.").Replace(escaped.String())
+}

@@ -21,7 +21,7 @@ import (
 // what it says, so the API server is the memory that replicas share.
 func (p *Pass) Announce(ctx context.Context, c *judge.Case) {
 	f := &c.Finding
-	if p.silent() || c.Told || f.State != finding.Stuck || c.Planned() || c.OptOut() != "" || c.Subject.Announced(eventName(f.ID())) {
+	if p.silent(ctx) || c.Told || f.State != finding.Stuck || c.Planned() || f.Remedy.Guard == finding.GuardOptOut || c.Subject.Announced(eventName(f.ID())) {
 		return
 	}
 	if c.Told = true; p.leaveEvents(ctx, c) {
@@ -31,7 +31,7 @@ func (p *Pass) Announce(ctx context.Context, c *judge.Case) {
 
 // AnnounceIncident tells of an outage once.
 func (p *Pass) AnnounceIncident(ctx context.Context, incident *finding.Incident) {
-	if p.silent() {
+	if p.silent(ctx) {
 		return
 	}
 	about := corev1.ObjectReference{APIVersion: "v1", Kind: cluster.Namespaces.Name, Namespace: incident.Namespace, Name: incident.Namespace}
@@ -41,7 +41,9 @@ func (p *Pass) AnnounceIncident(ctx context.Context, incident *finding.Incident)
 	}
 }
 
-func (p *Pass) silent() bool { return p.DryRun || p.mode.Mode == policy.Off }
+func (p *Pass) silent(ctx context.Context) bool {
+	return p.DryRun || p.mode.Mode == policy.Off || ctx.Err() != nil
+}
 
 // leaveEvents writes an Event on the top-level owner and one on the object, and reports whether
 // this is news. The object's goes last, as it is the one that a later look checks for.

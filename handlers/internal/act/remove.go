@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
@@ -41,7 +42,12 @@ func (p *Pass) thin(ctx context.Context, c *judge.Case) error {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(deleters)
 	for _, pod := range c.Plan.Delete {
-		if p.pace.Wait(running) != nil {
+		// Wait would give up early when it sees the deadline coming, and the sweep would seem finished.
+		select {
+		case <-time.After(p.pace.Reserve().Delay()):
+		case <-running.Done():
+		}
+		if running.Err() != nil {
 			break
 		}
 		group.Go(func() error {

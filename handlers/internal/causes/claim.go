@@ -1,10 +1,7 @@
 package causes
 
 import (
-	"slices"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/handlers/internal/facts"
 	"github.com/unstick/unstick/handlers/internal/messages"
@@ -30,14 +27,8 @@ func detectClaimMissing(s *facts.Subject) *Diagnosis {
 			d.Complaint = &Complaint{Last: h.Last}
 		}
 	}
-	if d == nil || d.Absent.Name != "" && s.FromText == "" && !mountsClaim(s.Pod, d.Absent.Name) {
+	if d == nil || d.Absent.Name != "" && s.FromText == "" && !facts.MountsClaim(s.Pod, d.Absent.Name) {
 		return nil
 	}
 	return d
-}
-
-func mountsClaim(pod *corev1.Pod, name string) bool {
-	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == name
-	})
 }

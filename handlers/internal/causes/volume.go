@@ -2,6 +2,7 @@ package causes
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -69,6 +70,11 @@ func mountFailure(cause finding.Cause) Detector {
 func mountDiagnosis(s *facts.Subject, h *heard, history []heard) *Diagnosis {
 	d := h.diagnosis(facts.Latest(h.onset(history), s.Pod.CreationTimestamp.Time))
 	d.Complaint = &Complaint{Last: h.Last}
+	if source := sourceOf(s.Pod, h.Volume); h.Cause == messages.VolumeSourceMissing && d.Shared == "" && source != "" {
+		// The kubelet names a missing key, but not what it is missing from.
+		d.Shared = source
+		d.Summary += " (the volume is " + source + ")"
+	}
 	if h.Cause == messages.ClaimMissing {
 		d.Absent = h.Missing
 	}
@@ -76,6 +82,19 @@ func mountDiagnosis(s *facts.Subject, h *heard, history []heard) *Diagnosis {
 		d.Field = volumeField(h.Volume)
 	}
 	return d
+}
+
+func sourceOf(pod *corev1.Pod, volume string) string {
+	for _, v := range pod.Spec.Volumes {
+		switch {
+		case v.Name != volume:
+		case v.Secret != nil:
+			return fmt.Sprintf("Secret %q", v.Secret.SecretName)
+		case v.ConfigMap != nil:
+			return fmt.Sprintf("ConfigMap %q", v.ConfigMap.Name)
+		}
+	}
+	return ""
 }
 
 // beforeSandbox reports whether the kubelet has the pod and has never come as far as its images.

@@ -109,3 +109,10 @@ func EndedAt(pod *corev1.Pod) time.Time {
 	}
 	return Latest(newestStamp(pod).Add(nodeLag(pod, nil)), pod.CreationTimestamp.Time, ActedAt(pod))
 }
+
+// MountsClaim reports whether a pod has a volume of this PersistentVolumeClaim.
+func MountsClaim(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == name
+	})
+}

@@ -5,6 +5,7 @@ package facts
 import (
 	"errors"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unstick/unstick/internal/cluster"
@@ -170,11 +172,26 @@ func (s *Subject) Annotation(key string) string {
 
 // Settings returns what the policy says about a cause for this object.
 func (s *Subject) Settings(cause finding.Cause) policy.Cause {
-	var labels []map[string]string
-	for obj := range s.Chain() {
-		labels = append(labels, obj.GetLabels())
+	if len(s.Policy.Overrides) == 0 {
+		return s.Policy.Causes[cause]
 	}
-	return policy.For(s.Policy, cause, s.Namespace(), labels...)
+	return policy.For(s.Policy, cause, s.Namespace(), s.Labels())
+}
+
+// Labels returns the labels of the object and its owners as one set, in which the nearer one's value stands.
+// Those that all pods of a pile share count as the pile's own.
+func (s *Subject) Labels() labels.Set {
+	var set labels.Set
+	if len(s.Failed) > 0 {
+		set = maps.Clone(s.Failed[0].Labels)
+		for _, pod := range s.Failed {
+			maps.DeleteFunc(set, func(key, value string) bool { return pod.Labels[key] != value })
+		}
+	}
+	for obj := range s.Chain() {
+		set = labels.Merge(obj.GetLabels(), set)
+	}
+	return set
 }
 
 // OptedOut reports whether an object carries the opt-out. Whoever wrote "True" or "yes"

@@ -18,13 +18,15 @@ type Mode struct {
 	Why string
 	// Labelled means that someone has asked for a mode on the Namespace itself.
 	Labelled bool
+	// Absent means that there is no such namespace.
+	Absent bool
 }
 
 // ReadMode reads a namespace's mode. Consent, as given by a person at a terminal, raises observe to enforce.
 func ReadMode(ctx context.Context, r cluster.Reader, p *policy.Policy, namespace string, consent bool) Mode {
 	obj, err := r.Get(ctx, cluster.Namespaces, "", namespace)
 	if errors.Is(err, cluster.ErrAbsent) {
-		return Mode{Mode: policy.Off, Why: err.Error()}
+		return Mode{Mode: policy.Off, Why: err.Error(), Absent: true}
 	}
 	if err != nil {
 		// Its label might say off.

@@ -50,7 +50,7 @@ func Decide(s *facts.Subject, d *causes.Diagnosis, plan owners.Plan) *Case {
 	if since.IsZero() {
 		since = s.Now
 	}
-	if response == policy.Ignore || s.Now.Sub(since) < min(d.Quiet, grace) && d.Quiet > 0 {
+	if response == policy.Ignore || s.Now.Sub(since) < min(d.Quiet, grace) && d.Quiet > 0 && !d.Overdue {
 		return nil
 	}
 	if badGrace != nil {
@@ -99,7 +99,11 @@ func (c *Case) setRemedy() {
 		f.State = finding.Stuck
 	}
 	f.Remedy = finding.Remedy{Action: finding.None, Reason: plan.Reason}
+	optOut := c.optOut()
 	switch {
+	case optOut != "" && (plan.Action == finding.None || !due):
+		f.Remedy.Guard, f.Remedy.Reason = finding.GuardOptOut, optOut
+		return
 	case plan.Action == finding.None:
 		return
 	case !due && !plan.Done, plan.Tidying && len(plan.Delete) == 0:

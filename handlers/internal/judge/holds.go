@@ -14,7 +14,7 @@ import (
 // Those that need the namespace as a whole are in package guards.
 func (c *Case) hold() (finding.Guard, string) {
 	s := c.Subject
-	if reason := c.OptOut(); reason != "" {
+	if reason := c.optOut(); reason != "" {
 		return finding.GuardOptOut, reason
 	}
 	switch {
@@ -31,8 +31,8 @@ func (c *Case) hold() (finding.Guard, string) {
 	return "", ""
 }
 
-// OptOut says which object of the chain has opted out, if any has.
-func (c *Case) OptOut() string {
+// optOut says which object of the chain has opted out, if any has.
+func (c *Case) optOut() string {
 	for obj := range c.Subject.Chain() {
 		if facts.OptedOut(obj) {
 			return fmt.Sprintf("%s has opted out with %s", facts.RefOf(obj), marks.Ignore)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -27,11 +28,19 @@ type Source interface {
 	Look(ctx context.Context, in *Scope, obj cluster.Object) []*Case
 }
 
+// Mourner is a Source that has something to look at when a pod is deleted.
+type Mourner interface {
+	// Bereaved is the kind of owner at which to look then.
+	Bereaved() cluster.Kind
+}
+
 // Scope is one pass over one namespace. It is not safe for concurrent use.
 type Scope struct {
 	Reader    cluster.Reader
 	Namespace string
 	Policy    *policy.Policy
+	// Logs is set if the objects come from a running cluster, and not from a file or a replay.
+	Logs cluster.LogReader
 	// Report collects what was judged and what could not be.
 	Report finding.Report
 
@@ -43,8 +52,8 @@ type Scope struct {
 
 // NewScope returns a scope that reads each object as it needs it.
 func NewScope(r cluster.Reader, namespace string, p *policy.Policy) *Scope {
-	_, inMemory := r.(*cluster.Snapshot)
-	return &Scope{Reader: r, Namespace: namespace, Policy: p, cheap: inMemory, crews: map[types.UID]crew{}, peers: map[peerKind]*peers{}}
+	logs, live := r.(cluster.LogReader)
+	return &Scope{Reader: r, Namespace: namespace, Policy: p, Logs: logs, cheap: !live, crews: map[types.UID]crew{}, peers: map[peerKind]*peers{}}
 }
 
 // NewSurvey returns a scope that lists each kind once. With unfinished set it leaves out
@@ -68,6 +77,9 @@ func NewSurvey(ctx context.Context, r cluster.Reader, namespace string, p *polic
 	return in
 }
 
+// Live reports whether the objects come from a running cluster.
+func (in *Scope) Live() bool { return in.Logs != nil }
+
 // Subject starts the facts about an object with its chain of owners.
 func (in *Scope) Subject(ctx context.Context, obj cluster.Object) *facts.Subject {
 	s := &facts.Subject{Policy: in.Policy, Object: obj}
@@ -77,17 +89,27 @@ func (in *Scope) Subject(ctx context.Context, obj cluster.Object) *facts.Subject
 }
 
 // List reads all objects of a kind in the namespace, and reports a read that went wrong.
-func List[T cluster.Object](ctx context.Context, in *Scope, kind cluster.Kind) []T {
+func List[T cluster.Object](ctx context.Context, in *Scope, kind cluster.Kind) ([]T, error) {
 	list, err := cluster.List[T](ctx, in.Reader, kind, cluster.Query{Namespace: in.Namespace})
 	in.Fail(err)
-	return list
+	return list, err
 }
 
 // Fail reports a read that went wrong, and ignores one that found nothing.
-func (in *Scope) Fail(err error) {
-	if cluster.Unreadable(err) {
-		in.Report.Errors = append(in.Report.Errors, fmt.Sprintf("namespace %s: %v", in.Namespace, err))
+func (in *Scope) Fail(err error) { in.Report.Errors = in.with(in.Report.Errors, err) }
+
+// Warn is Fail for something that the rest of a sweep does not need.
+func (in *Scope) Warn(err error) { in.Report.Warnings = in.with(in.Report.Warnings, err) }
+
+func (in *Scope) with(problems []string, err error) []string {
+	const plenty = 10
+	if !cluster.Unreadable(err) || len(problems) >= plenty {
+		return problems
 	}
+	if problem := fmt.Sprintf("namespace %s: %v", in.Namespace, err); !slices.Contains(problems, problem) {
+		return append(problems, problem)
+	}
+	return problems
 }
 
 // Try runs the work for one object, so that one that panics the code does not stop the others.

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -23,7 +24,11 @@ func (Workloads) Causes() []*causes.Cause { return causes.Table }
 
 // Survey implements Source.
 func (Workloads) Survey(ctx context.Context, in *Scope) []*Case {
-	pods, jobs := List[*corev1.Pod](ctx, in, cluster.Pods), List[*batchv1.Job](ctx, in, cluster.Jobs)
+	pods, err := List[*corev1.Pod](ctx, in, cluster.Pods)
+	if cluster.Unreadable(err) {
+		return nil
+	}
+	jobs, _ := List[*batchv1.Job](ctx, in, cluster.Jobs)
 	in.Report.Judged += len(pods) + len(jobs)
 	cases := Each(ctx, in, pods, in.pod)
 
@@ -49,12 +54,31 @@ func (Workloads) Look(ctx context.Context, in *Scope, obj cluster.Object) []*Cas
 	case *corev1.Pod:
 		return Each(ctx, in, []*corev1.Pod{typed}, in.pod)
 	case *batchv1.Job:
-		// An active Job is judged by its pods, each of which has hints of its own.
-		if typed.Status.Active == 0 {
-			return Each(ctx, in, []*batchv1.Job{typed}, in.job)
+		if c := in.firstOfJob(ctx, typed); c != nil {
+			return []*Case{c}
 		}
 	}
 	return nil
+}
+
+// firstOfJob judges a Job by the first of a few of its pods that has a finding, or else by itself.
+// Each pod has hints of its own, and a sweep judges them all.
+func (in *Scope) firstOfJob(ctx context.Context, job *batchv1.Job) *Case {
+	const few = 3
+	if !facts.JobIsOpen(job) {
+		return nil
+	}
+	s := &facts.Subject{Now: in.Reader.Now(), Policy: in.Policy, Object: job, Job: job}
+	unsettled := slices.DeleteFunc(slices.Clone(in.crew(ctx, s).members), func(m facts.Member) bool { return facts.Settled(m.Pod) })
+	for _, member := range unsettled[:min(len(unsettled), few)] {
+		if c := in.pod(ctx, member.Pod); c != nil {
+			return c
+		}
+	}
+	if len(unsettled) > few {
+		return nil
+	}
+	return in.job(ctx, job)
 }
 
 // PodSubject gathers the facts about a pod, or returns nil if the pod is exempt.
@@ -154,8 +178,6 @@ func (in *Scope) diagnose(ctx context.Context, s *facts.Subject) *causes.Diagnos
 
 func (in *Scope) noteGaps(s *facts.Subject) {
 	for _, gap := range s.Unreadable {
-		if message := "namespace " + in.Namespace + ": " + gap; !slices.Contains(in.Report.Errors, message) {
-			in.Report.Errors = append(in.Report.Errors, message)
-		}
+		in.Fail(errors.New(gap))
 	}
 }

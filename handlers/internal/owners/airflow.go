@@ -18,12 +18,16 @@ var airflowWorker = Owner{
 	Choose:   failPod,
 }
 
-// AirflowWorkload is the one workload that all workers of a namespace count as.
-const AirflowWorkload = "airflow/workers"
+const (
+	// AirflowWorkerLabel is what the executor finds its pods by.
+	AirflowWorkerLabel = "airflow-worker"
+	// AirflowWorkload is the one workload that all workers of a namespace count as.
+	AirflowWorkload = "airflow/workers"
+)
 
 // IsAirflowWorker reports whether a pod was made by Airflow's Kubernetes executor.
 func IsAirflowWorker(pod cluster.Object) bool {
-	return pod.GetLabels()["airflow-worker"] != "" && cluster.OwnerOf(pod) == nil
+	return pod.GetLabels()[AirflowWorkerLabel] != "" && cluster.OwnerOf(pod) == nil
 }
 
 var airflowOperator = Owner{

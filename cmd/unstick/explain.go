@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+)
+
+// explainable lists the kinds that explain takes, with kubectl's short names.
+var explainable = []struct {
+	kind  cluster.Kind
+	short string
+}{
+	{cluster.Pods, "po"}, {cluster.Jobs, "job"}, {cluster.CronJobs, "cj"}, {cluster.Deployments, "deploy"},
+	{cluster.StatefulSets, "sts"}, {cluster.ReplicaSets, "rs"}, {cluster.DaemonSets, "ds"},
+}
+
+// kindNamed reads a type as kubectl does: job, jobs, Job or jobs.batch.
+func kindNamed(name string) (cluster.Kind, error) {
+	resource, group, _ := strings.Cut(strings.ToLower(name), ".")
+	for _, known := range explainable {
+		kind := known.kind
+		if slices.Contains([]string{strings.ToLower(kind.Name), kind.Resource, known.short}, resource) &&
+			slices.Contains([]string{"", kind.Group, kind.Version + "." + kind.Group}, group) {
+			return kind, nil
+		}
+	}
+	return cluster.Kind{}, fmt.Errorf("cannot explain a %q: give a pod, job, cronjob, deployment, statefulset, replicaset or daemonset", name)
+}
+
+type explain struct {
+	target
+	format format
+}
+
+func (p *process) explain() *cobra.Command {
+	e := &explain{target: target{process: p}}
+	cmd := &cobra.Command{
+		Use:   "explain TYPE/NAME",
+		Short: "Tell why one workload is stuck, how to fix it, and what unstick would do",
+		Long: `Tell the story of one pod, Job, CronJob, Deployment or StatefulSet: the cause, its owners,
+a timeline, the last log lines, the fix, and what unstick would do or what holds it back.
+A name without a type is a pod's. Nothing is changed.`,
+		Example: p.examples(
+			"A Job that never ends", "explain job/report -n etl",
+			"A CronJob that has stopped firing", "explain cj nightly",
+			"A pod that someone pasted", "explain po/report-7x2kq -f paste.txt"),
+		ValidArgsFunction: e.completeWorkload,
+		RunE:              e.run,
+	}
+	e.bindConnection(cmd)
+	e.bindFiles(cmd)
+	e.bindPolicy(cmd)
+	e.format.bind(cmd, "text", "json", "yaml")
+	return cmd
+}
+
+func (e *explain) run(cmd *cobra.Command, args []string) error {
+	kind, name, err := e.parseWorkload(args)
+	if err != nil {
+		return err
+	}
+	policy, err := e.loadPolicy()
+	if err != nil {
+		return err
+	}
+	ctx := e.quietly(cmd.Context())
+	source, err := e.open(ctx)
+	if err != nil {
+		return err
+	}
+	e.complain("error", source.problems...)
+	story, err := tell(ctx, handlers.New(handlers.Options{Cluster: source.reader, Policy: policy, DryRun: true}), source, kind, name)
+	if errors.Is(err, cluster.ErrAbsent) {
+		return fmt.Errorf("%w in namespace %s; choose another with -n", err, source.namespace)
+	}
+	if err != nil {
+		return errors.New(advise([]string{err.Error()})[0])
+	}
+	if e.format.structured() {
+		err = encode(e.out, &e.format, story)
+	} else {
+		screen := e.screen()
+		screen.story(story, len(e.files) > 0)
+		err = screen.flush()
+	}
+	e.complain("warning", story.Warnings...)
+	if e.complain("error", advise(story.Errors)...); err == nil && len(story.Errors)+len(source.problems) > 0 {
+		return errTold
+	}
+	return err
+}
+
+func (e *explain) parseWorkload(args []string) (kind cluster.Kind, name string, err error) {
+	if len(args) > 0 {
+		args = slices.Concat(strings.SplitN(args[0], "/", 2), args[1:])
+	}
+	switch {
+	case len(args) == 1:
+		return cluster.Pods, args[0], nil
+	case len(args) != 2 || args[1] == "":
+		return kind, "", fmt.Errorf("name one workload, as in: %s explain job/report", e.name)
+	}
+	kind, err = kindNamed(args[0])
+	return kind, args[1], err
+}
+
+// tell looks in the namespace that was asked for. Files have no current one, so all of theirs are tried.
+func tell(ctx context.Context, pipeline *handlers.Pipeline, source *opened, kind cluster.Kind, name string) (*finding.Story, error) {
+	snapshot, files := source.reader.(*cluster.Snapshot)
+	if !files || source.namespace != "" {
+		return pipeline.Explain(ctx, kind, source.namespace, name)
+	}
+	var (
+		story *finding.Story
+		found []string
+	)
+	for _, namespace := range snapshot.Namespaces() {
+		if told, err := pipeline.Explain(ctx, kind, namespace, name); err == nil {
+			story, found = told, append(found, namespace)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("%s %q %w", kind.Name, name, cluster.ErrOmitted)
+	case 1:
+		return story, nil
+	default:
+		return nil, fmt.Errorf("%s %q is in namespaces %s; choose one with -n", kind.Name, name, strings.Join(found, ", "))
+	}
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/unstick/unstick/internal/text"
+)
+
+// progress shows that a long run is alive: on one line of a terminal, or now and then in a log.
+type progress struct {
+	out   io.Writer
+	began time.Time
+
+	mu          sync.Mutex
+	timer       *time.Timer
+	done, total int
+	shown       bool
+}
+
+func startProgress(out io.Writer) *progress {
+	const patience = 2 * time.Second
+	p := &progress{out: out, began: time.Now()}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer = time.AfterFunc(patience, p.show)
+	return p
+}
+
+func (p *progress) set(done, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done, p.total = done, total
+}
+
+func (p *progress) show() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.timer == nil {
+		return
+	}
+	line := "working for " + text.Span(time.Since(p.began))
+	if p.total > 1 {
+		line += fmt.Sprintf(": %d of %d namespaces done", p.done, p.total)
+	}
+	if p.shown = isTerminal(p.out); p.shown {
+		fmt.Fprint(p.out, clearLine+line)
+		p.timer.Reset(time.Second)
+	} else {
+		fmt.Fprintln(p.out, line)
+		p.timer.Reset(10 * time.Second)
+	}
+}
+
+const clearLine = "\r\x1b[K"
+
+func (p *progress) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer.Stop()
+	if p.timer = nil; p.shown {
+		fmt.Fprint(p.out, clearLine)
+	}
+}

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // As kubectl has it.
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"knative.dev/pkg/logging"
+
+	"github.com/unstick/unstick/config"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/saved"
+	"github.com/unstick/unstick/internal/telemetry"
+	"github.com/unstick/unstick/internal/text"
+)
+
+// target is the flags that say what to look at: a cluster, as kubectl would choose it, or files.
+type target struct {
+	*process
+	kubeconfig    string
+	overrides     clientcmd.ConfigOverrides
+	allNamespaces bool
+	files         []string
+	nowFlag       string
+	policyFile    string
+}
+
+func (t *target) bindConnection(cmd *cobra.Command) {
+	flags := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(&t.overrides, flags, names)
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	for name, usage := range map[string]string{
+		clientcmd.FlagNamespace: "the namespace",
+		clientcmd.FlagContext:   "the kubeconfig context; --server, --token, --as and kubectl's other connection flags work too",
+	} {
+		flags.Lookup(name).Hidden, flags.Lookup(name).Usage = false, usage
+	}
+	flags.StringVar(&t.kubeconfig, clientcmd.RecommendedConfigPathFlag, "", "the kubeconfig file")
+	cmd.Flags().AddFlagSet(flags)
+	complete(cmd, clientcmd.FlagNamespace, func(ctx context.Context) []string { return t.names(ctx, cluster.Namespaces) })
+	complete(cmd, clientcmd.FlagContext, func(context.Context) []string {
+		raw, _ := t.loader().RawConfig()
+		return slices.Sorted(maps.Keys(raw.Contexts))
+	})
+}
+
+func (t *target) bindAllNamespaces(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&t.allNamespaces, "all-namespaces", "A", false, "every namespace")
+}
+
+func (t *target) bindFiles(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&t.files, "filename", "f", nil, "saved or pasted kubectl output, in place of a cluster: a file, a folder, or - for standard input")
+	cmd.Flags().StringVar(&t.nowFlag, "now", "", `the time at which to judge the files, or "now" (default: the newest time in them)`)
+}
+
+func (t *target) bindPolicy(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&t.policyFile, "policy", "", "the policy file (default: $UNSTICK_POLICY, or else the built-in policy)")
+}
+
+func (t *target) policyPath() string { return cmp.Or(t.policyFile, t.env["UNSTICK_POLICY"]) }
+
+func (t *target) loadPolicy() (func() *config.Policy, error) {
+	p, err := config.Load(t.policyPath())
+	return func() *config.Policy { return p }, err
+}
+
+func (t *target) loader() clientcmd.ClientConfig {
+	rules := &clientcmd.ClientConfigLoadingRules{ExplicitPath: t.kubeconfig, Precedence: filepath.SplitList(t.env["KUBECONFIG"])}
+	if home := cmp.Or(t.env["HOME"], t.env["USERPROFILE"]); len(rules.Precedence) == 0 && home != "" {
+		rules.Precedence = []string{filepath.Join(home, clientcmd.RecommendedHomeDir, clientcmd.RecommendedFileName)}
+	}
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &t.overrides)
+}
+
+func (t *target) restConfig() (*rest.Config, error) { return t.loader().ClientConfig() }
+
+// opened is a cluster or files, ready to judge.
+type opened struct {
+	reader cluster.Reader
+	// namespace is empty for all of them.
+	namespace string
+	// problems are the parts of the files that could not be read.
+	problems []string
+}
+
+func (t *target) open(ctx context.Context) (*opened, error) {
+	if len(t.files) == 0 {
+		if t.nowFlag != "" {
+			return nil, errors.New("--now goes with -f: a live cluster is judged at its own time")
+		}
+		api, namespace, err := t.connect(ctx)
+		return &opened{reader: api, namespace: namespace}, err
+	}
+	now, err := parseTime(t.nowFlag, t.now())
+	if err != nil {
+		return nil, err
+	}
+	input := saved.Read(t.files, saved.Options{Stdin: t.in, Now: now, Clock: t.now(), Namespace: t.overrides.Context.Namespace})
+	o := &opened{reader: input.Snapshot}
+	if !t.allNamespaces {
+		o.namespace = t.overrides.Context.Namespace
+	}
+	for _, problem := range input.Problems {
+		o.problems = append(o.problems, problem.Error())
+	}
+	return o, nil
+}
+
+// connect returns a cluster that has answered, and the namespace that was asked for.
+func (t *target) connect(ctx context.Context) (*cluster.API, string, error) {
+	connection, err := t.restConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig, or give saved kubectl output with -f")
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; check --kubeconfig and --context", err)
+	}
+	api, err := cluster.NewAPI(connection)
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; check the kubeconfig", err)
+	}
+	switch err := api.Ping(ctx); {
+	case apierrors.IsUnauthorized(err):
+		return nil, "", fmt.Errorf("%s refuses the credentials: log in again, or check --context", api.Host())
+	case err != nil && !apierrors.IsForbidden(err):
+		return nil, "", fmt.Errorf("cannot reach the cluster (%s): check the network and --context, or give saved kubectl output with -f", text.Line(err.Error()))
+	case t.allNamespaces:
+		return api, "", nil
+	}
+	namespace, _, err := t.loader().Namespace()
+	return api, namespace, err
+}
+
+// again returns the flags that make another command look at the same thing. Credentials are left out.
+func (t *target) again() string {
+	var flags string
+	for _, file := range t.files {
+		flags += " -f " + text.Word(file)
+	}
+	for _, flag := range [][2]string{
+		{"now", t.nowFlag}, {"kubeconfig", t.kubeconfig}, {"context", t.overrides.CurrentContext},
+		{"server", t.overrides.ClusterInfo.Server}, {"as", t.overrides.AuthInfo.Impersonate}, {"policy", t.policyFile},
+	} {
+		if flag[1] != "" {
+			flags += " --" + flag[0] + " " + text.Word(flag[1])
+		}
+	}
+	return flags
+}
+
+func parseTime(value string, now time.Time) (time.Time, error) {
+	switch value {
+	case "":
+		return time.Time{}, nil
+	case "now":
+		return now, nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", time.RFC1123Z} {
+		if t, err := time.Parse(layout, value); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("--now %q is not a time with a zone, such as 2026-12-25T12:00:00Z", value)
+}
+
+// quietly returns a context in which only the pipeline's warnings are logged.
+func (p *process) quietly(ctx context.Context) context.Context {
+	logger, err := telemetry.NewLogger(map[string]string{"UNSTICK_LOG_LEVEL": "warn"}, p.errOut)
+	if err != nil {
+		return ctx
+	}
+	return logging.WithLogger(ctx, logger)
+}

@@ -1,0 +1,92 @@
+// Package config reads the policy file. The directories beside it hold the deployment manifests.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/charset"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// Policy is a checked policy with every default filled in. It must not be changed.
+type Policy = policy.Policy
+
+// maxSize is that of a ConfigMap.
+const maxSize = 1 << 20
+
+// Load reads a policy file. The empty path gives the defaults.
+// The error lists every mistake in the file, each with its line.
+func Load(path string) (*Policy, error) {
+	data, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+func read(path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the policy: %w", err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the policy: %w", err)
+	}
+	return data, nil
+}
+
+// Parse is Load for a policy in memory. The name is for errors.
+func Parse(name string, data []byte) (*Policy, error) {
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s: a policy may be at most 1 MiB", name)
+	}
+	root, err := document(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	p, known := policy.Defaults(), handlers.Causes()
+	d := &decoder{file: name, lines: map[string]int{}}
+	if root != nil {
+		d.decode(root, reflect.ValueOf(p).Elem(), "")
+	}
+	d.check(p, known)
+	if err := d.err(); err != nil {
+		return nil, err
+	}
+	for _, cause := range known {
+		p.Causes[cause.Name] = policy.Merge(cause.Defaults, p.Causes[cause.Name])
+	}
+	return p, nil
+}
+
+// document returns the file's one YAML document, or nil if it has none.
+func document(data []byte) (*yaml.Node, error) {
+	var root *yaml.Node
+	for documents := yaml.NewDecoder(charset.NewReader(bytes.NewReader(data))); ; {
+		var next yaml.Node
+		switch err := documents.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, err
+		case isNull(next.Content[0]):
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second document begins, and a policy is one", next.Line)
+		default:
+			root = next.Content[0]
+		}
+	}
+}

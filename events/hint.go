@@ -1,0 +1,82 @@
+// Package events reads the CloudEvents that wake unstick, sends its own, and makes those
+// of an ApiServerSource where there is none.
+package events
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/wire"
+)
+
+// Hint says where to look, and nothing more: an event may be late, repeated or forged.
+// The zero Hint is that of an event of no interest.
+type Hint struct {
+	// Sweep asks for a sweep of the namespace, or of all that are enrolled if that is empty.
+	Sweep bool
+
+	APIVersion, Kind, Namespace, Name string
+	// Bereaved means that the object is the owner of a pod that was deleted.
+	Bereaved bool
+	// StartingSince is set for a pod or a Job that is starting and shows no trouble.
+	StartingSince time.Time
+}
+
+// Parse reads the hint in a valid CloudEvent. It fails if the event is of a type
+// that unstick reads and its data is broken.
+func Parse(e *event.Event) (Hint, error) {
+	if e.Type() == wire.Ping {
+		namespace := wire.Extension(e, "namespace")
+		if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
+			return Hint{}, fmt.Errorf("the extension namespace is %q, which is not the name of a namespace", namespace)
+		}
+		return Hint{Sweep: true, Namespace: namespace}, nil
+	}
+	change, ok := wire.ChangeOf(e.Type())
+	if !ok {
+		return Hint{}, nil
+	}
+	var body glance
+	if err := json.Unmarshal(e.Data(), &body, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return Hint{}, fmt.Errorf("the data is not the JSON of a Kubernetes object: %w", err)
+	}
+	if body.Kind == "" || body.APIVersion == "" || body.Name == "" && body.Metadata.Name == "" {
+		return Hint{}, errors.New("the data lacks an apiVersion, a kind or a name")
+	}
+	if change.Reference {
+		return checked(body.referenceHint(change)), nil
+	}
+	return checked(body.resourceHint(change)), nil
+}
+
+// About returns the hint in a Kubernetes Event.
+func About(e *corev1.Event) Hint {
+	body := glance{Type: e.Type, InvolvedObject: reference{e.InvolvedObject.APIVersion, e.InvolvedObject.Kind, e.InvolvedObject.Namespace, e.InvolvedObject.Name}}
+	body.Metadata.Name, body.Metadata.Namespace = e.Name, e.Namespace
+	return checked(body.eventHint())
+}
+
+// checked drops a hint whose names no object could have, before they become part of a URL.
+func checked(hint Hint) Hint {
+	if hint.Name == "" || len(validation.IsDNS1123Label(hint.Namespace)) > 0 || len(validation.IsDNS1123Subdomain(hint.Name)) > 0 {
+		return Hint{}
+	}
+	return hint
+}
+
+// ours reports whether a Kubernetes Event is one that unstick wrote. An object's Events
+// are named after it and end in 16 digits, so even those of a pod called unstick differ.
+func ours(eventName string) bool {
+	const digits = 20
+	id, ok := strings.CutPrefix(eventName, cluster.Component+".")
+	return ok && len(id) == digits && !strings.Contains(id, ".")
+}

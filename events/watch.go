@@ -1,0 +1,71 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"knative.dev/pkg/logging"
+
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/wire"
+)
+
+// Watch starts to send what an ApiServerSource in Resource mode would: each change from now on
+// to objects of these kinds, in a namespace or in all, and serially for each kind. Like that
+// source it loses the changes of a watch that has expired, so only a sweep is complete.
+//
+// It returns once the watches have their starting points. The function that it returns waits
+// until the context ends or the API server withdraws the permission.
+func Watch(ctx context.Context, api *cluster.API, namespace string, kinds []cluster.Kind, send func(*event.Event)) (func() error, error) {
+	versions := make([]string, len(kinds))
+	for i, kind := range kinds {
+		var err error
+		if versions[i], err = api.Version(ctx, kind, namespace); err != nil {
+			return nil, err
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for i, kind := range kinds {
+		group.Go(func() error { return follow(ctx, api, namespace, kind, versions[i], send) })
+	}
+	return group.Wait, nil
+}
+
+func follow(ctx context.Context, api *cluster.API, namespace string, kind cluster.Kind, version string, send func(*event.Event)) error {
+	initial := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 8, Cap: 30 * time.Second}
+	for pause := initial; ; {
+		var err error
+		if version == "" {
+			version, err = api.Version(ctx, kind, namespace)
+		}
+		if err == nil {
+			version, err = api.Follow(ctx, kind, namespace, version, func(change cluster.Change) {
+				if data, err := change.Object.MarshalJSON(); err == nil {
+					send(wire.Resource(api.Host(), change.Type, kind, change.Object, data, api.Now()))
+				}
+			})
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case apierrors.IsForbidden(err):
+			return err
+		case errors.Is(err, cluster.ErrExpired):
+			version = ""
+		case err == nil:
+			pause = initial
+		}
+		if err != nil {
+			logging.FromContext(ctx).Warnw("A watch broke, and will be started again", "namespace", namespace, "error", err)
+		}
+		select {
+		case <-time.After(pause.Step()):
+		case <-ctx.Done():
+		}
+	}
+}

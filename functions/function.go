@@ -1,0 +1,172 @@
+// Package functions is the HTTP function: it receives CloudEvents, bounds the work that they
+// cause, and wires the pipeline to a cluster, a policy and the signals.
+package functions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"go.uber.org/zap"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/unstick/unstick/config"
+	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/telemetry"
+)
+
+// Options replace what the function otherwise takes from its process.
+type Options struct {
+	// Cluster returns the connection. The default is KUBECONFIG, or else the pod's own account.
+	Cluster func() (*rest.Config, error)
+	// Log receives JSON lines. The default is standard error.
+	Log io.Writer
+}
+
+// Function is the function. Its exported methods but Serve are those that Knative's func calls.
+type Function struct {
+	options Options
+	limits  *limits
+	// started is closed when Start has succeeded, and the fields below are set.
+	started chan struct{}
+
+	log      *zap.SugaredLogger
+	metrics  *telemetry.Metrics
+	sink     *events.Sink
+	listener finding.Listener
+	policy   func() *policy.Policy
+
+	// There is a live cluster, a replayed one, or a reason why there is none.
+	api         *cluster.API
+	live        *live
+	replay      *replay
+	unconnected error
+	stopOnce    sync.Once
+}
+
+// New returns a function that has not started.
+func New(options Options) *Function {
+	return &Function{options: options, limits: newLimits(), started: make(chan struct{})}
+}
+
+// Start reads the policy and prepares the connection, without making a request.
+// Bad settings are an error. A missing cluster is not: the function says so and is not ready.
+func (f *Function) Start(ctx context.Context, env map[string]string) (err error) {
+	out := f.options.Log
+	if out == nil {
+		out = os.Stderr
+	}
+	if f.log, err = telemetry.NewLogger(env, out); err != nil {
+		return err
+	}
+	if out == os.Stderr {
+		// The function has the process to itself.
+		telemetry.RouteLibraryLogs(f.log)
+	}
+	if f.policy, err = config.Follow(env["UNSTICK_POLICY"], f.log); err != nil {
+		return err
+	}
+	source := env["UNSTICK_CLUSTER"]
+	if source != "" && source != "replay" {
+		return fmt.Errorf("UNSTICK_CLUSTER is %q: set it to replay, or leave it unset for a live cluster", source)
+	}
+	if f.sink, err = events.NewSink(env, f.log); err != nil {
+		return err
+	}
+	if f.metrics, err = telemetry.NewMetrics(ctx, env); err != nil {
+		return errors.Join(err, f.sink.Close(ctx))
+	}
+	f.listener = finding.Listeners{telemetry.Log(f.log), f.metrics, f.sink}
+
+	defer close(f.started)
+	if source == "replay" {
+		f.replay = newReplay(f.policy, f.listener)
+		f.log.Info("Started with no cluster: the events that arrive make one, and nothing is written")
+		return nil
+	}
+	if f.api, f.unconnected = f.connect(env); f.unconnected != nil {
+		f.log.Errorw("Not ready", "error", f.unconnected)
+		return nil
+	}
+	f.live = newLive(f.api, handlers.New(handlers.Options{Cluster: f.api, Policy: f.policy, Listener: f.listener}), f.log)
+	f.log.Infow("Started", "server", f.api.Host(), "mode", f.policy().Mode, "maxMode", f.policy().MaxMode)
+	return nil
+}
+
+func (f *Function) connect(env map[string]string) (*cluster.API, error) {
+	load := f.options.Cluster
+	if load == nil {
+		// Not ~/.kube/config: a function that is tried on a laptop must not find production by itself.
+		rules := &clientcmd.ClientConfigLoadingRules{Precedence: filepath.SplitList(env["KUBECONFIG"])}
+		load = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).ClientConfig
+	}
+	connection, err := load()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("there is no cluster to reach: set KUBECONFIG, run in a pod, or set UNSTICK_CLUSTER=replay to work from events alone")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("there is no cluster to reach: %w", err)
+	}
+	return cluster.NewAPI(connection)
+}
+
+// Stop lets the work in hand finish, and sends what the sink and the metrics still hold.
+func (f *Function) Stop(ctx context.Context) error {
+	if !f.hasStarted() {
+		return nil
+	}
+	f.stopOnce.Do(func() {
+		if f.live != nil {
+			f.live.drain(ctx)
+		}
+		var closing sync.WaitGroup
+		for _, signal := range []interface{ Close(context.Context) error }{f.metrics, f.sink} {
+			closing.Go(func() {
+				// A receiver that is down is no fault of this process.
+				if err := signal.Close(ctx); err != nil {
+					f.log.Warnw("Some signals were not sent", "error", err)
+				}
+			})
+		}
+		closing.Wait()
+		f.log.Info("Stopped")
+	})
+	return nil
+}
+
+// Ready reports whether the function has started and its API server answers.
+func (f *Function) Ready(ctx context.Context) (bool, error) { return f.notReady(ctx) == nil, nil }
+
+// Alive reports true: a restart would mend nothing that Ready can find wrong.
+func (f *Function) Alive(context.Context) (bool, error) { return true, nil }
+
+var errStarting = errors.New("the function is starting")
+
+func (f *Function) notReady(ctx context.Context) error {
+	switch {
+	case !f.hasStarted():
+		return errStarting
+	case f.live != nil:
+		return f.live.reach(ctx)
+	default:
+		return f.unconnected
+	}
+}
+
+func (f *Function) hasStarted() bool {
+	select {
+	case <-f.started:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,145 @@
+package functions
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/telemetry"
+	"github.com/unstick/unstick/internal/wire"
+)
+
+// findingsPath is served in replay mode only: GET returns the report, and DELETE starts afresh.
+const findingsPath = "/findings"
+
+// replay builds a cluster and a clock from the events that it receives.
+type replay struct {
+	policy   func() *policy.Policy
+	listener finding.Listener
+
+	mu       sync.Mutex
+	snapshot *cluster.Snapshot
+	pipeline *handlers.Pipeline
+	// findings holds each as it last stood, also where the object has since healed or gone.
+	findings map[subject]finding.Finding
+}
+
+type subject struct {
+	namespace, kind, name, uid string
+	pile                       bool
+}
+
+func subjectOf(f *finding.Finding) subject {
+	return subject{f.Namespace, f.Kind, f.Name, string(f.UID), f.Pods > 0}
+}
+
+func newReplay(policy func() *policy.Policy, listener finding.Listener) *replay {
+	r := &replay{policy: policy, listener: listener}
+	r.reset()
+	return r
+}
+
+func (r *replay) reset() {
+	r.snapshot, r.findings = cluster.NewSnapshot(), map[subject]finding.Finding{}
+	r.pipeline = handlers.New(handlers.Options{Cluster: r.snapshot, Policy: r.policy})
+}
+
+func (r *replay) receive(ctx context.Context, e *event.Event, hint events.Hint) (outcome string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if change, ok := wire.ChangeOf(e.Type()); ok && !change.Reference {
+		if err := r.store(e.Data(), change.Deleted); err != nil {
+			return "", err
+		}
+	}
+	if at := e.Time(); at.After(r.snapshot.Now()) {
+		r.snapshot.SetNow(at)
+	} else if r.snapshot.Now().IsZero() {
+		r.snapshot.SetNow(time.Now())
+	}
+	switch {
+	case hint.Sweep:
+		r.keep(ctx, r.pipeline.Sweep(ctx, hint.Namespace))
+		return telemetry.Swept, nil
+	case r.pipeline.Concerns(hint):
+		r.keep(ctx, r.pipeline.Look(ctx, hint))
+		return telemetry.Looked, nil
+	default:
+		return telemetry.Irrelevant, nil
+	}
+}
+
+func (r *replay) store(data []byte, deleted bool) error {
+	var meta metav1.TypeMeta
+	if err := json.Unmarshal(data, &meta); err != nil {
+		return fmt.Errorf("the data is not a Kubernetes object: %w", err)
+	}
+	if meta.Kind == "Secret" || meta.Kind == "ConfigMap" {
+		return nil
+	}
+	obj, err := cluster.Decode(meta.APIVersion, meta.Kind, data)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the data is %w", err)
+	case deleted:
+		r.snapshot.Remove(obj)
+	default:
+		r.snapshot.Add(obj)
+	}
+	return nil
+}
+
+// keep takes in findings, and tells of those that have something new to say.
+func (r *replay) keep(ctx context.Context, report *finding.Report) {
+	for _, f := range report.Findings {
+		if last, ok := r.findings[subjectOf(&f)]; !ok || last.ID() != f.ID() {
+			r.listener.Found(ctx, &f)
+		}
+		r.findings[subjectOf(&f)] = f
+	}
+}
+
+// ServeHTTP serves findingsPath.
+func (r *replay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch request.Method {
+	case http.MethodDelete:
+		r.reset()
+		w.WriteHeader(http.StatusNoContent)
+	case http.MethodGet:
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(r.report(request.Context())) // The client has gone.
+	default:
+		w.Header().Set("Allow", "GET, DELETE")
+		w.WriteHeader(http.StatusMethodNotAllowed)
+	}
+}
+
+// report ends with a sweep, as the next ping would bring: many stuck pods never change again.
+func (r *replay) report(ctx context.Context) *finding.Report {
+	report := r.pipeline.Sweep(ctx, "")
+	r.keep(ctx, report)
+	over := maps.Clone(r.findings)
+	for _, f := range report.Findings {
+		delete(over, subjectOf(&f))
+	}
+	for _, f := range over {
+		f.Over = true
+		report.Findings = append(report.Findings, f)
+	}
+	report.Sort()
+	return report
+}

@@ -1,0 +1,88 @@
+package functions
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"knative.dev/pkg/logging"
+
+	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/text"
+	"github.com/unstick/unstick/internal/wire"
+)
+
+// watcher stands in for an ApiServerSource and a PingSource.
+type watcher struct {
+	*Function
+	running sync.WaitGroup
+	// active holds the namespaces being watched; the empty one is all.
+	active sync.Map
+}
+
+// watch feeds the function until the context ends.
+func (f *Function) watch(ctx context.Context, namespace string, sweepEvery time.Duration) {
+	ctx = logging.WithLogger(ctx, f.log)
+	w := &watcher{Function: f}
+	defer w.running.Wait()
+	ticks := time.NewTicker(sweepEvery)
+	defer ticks.Stop()
+	for ctx.Err() == nil {
+		// Before the sweep, so that nothing falls between the two.
+		err := w.start(ctx, namespace)
+		if namespace == "" && apierrors.IsForbidden(err) {
+			err = w.startEach(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
+			f.log.Errorw("Cannot watch, and will try again at the next sweep", "error", text.Line(err.Error()))
+		}
+		w.send(ctx, wire.NewPing(namespace, f.api.Now()))
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// startEach is for an account that is given access namespace by namespace.
+func (w *watcher) startEach(ctx context.Context) error {
+	namespaces, err := w.api.List(ctx, cluster.Namespaces, cluster.Query{})
+	for _, namespace := range namespaces {
+		if failure := w.start(ctx, namespace.GetName()); failure != nil && !apierrors.IsForbidden(failure) {
+			err = failure
+		}
+	}
+	return err
+}
+
+func (w *watcher) start(ctx context.Context, namespace string) error {
+	if _, watching := w.active.Load(namespace); watching {
+		return nil
+	}
+	kinds := []cluster.Kind{cluster.Pods, cluster.Events, cluster.Jobs}
+	wait, err := events.Watch(ctx, w.api, namespace, kinds, func(e *event.Event) { w.send(ctx, e) })
+	if err != nil {
+		return err
+	}
+	w.active.Store(namespace, true)
+	w.log.Infow("Watching", "namespace", namespace)
+	w.running.Go(func() {
+		defer w.active.Delete(namespace)
+		if err := wait(); err != nil {
+			w.log.Warnw("Stopped watching", "namespace", namespace, "error", text.Line(err.Error()))
+		}
+	})
+	return nil
+}
+
+func (w *watcher) send(ctx context.Context, e *event.Event) {
+	outcome, err := w.receive(ctx, e)
+	if err != nil {
+		w.log.Debugw("Dropped an event", "error", text.Line(err.Error()))
+		return
+	}
+	w.metrics.Request(ctx, outcome)
+}

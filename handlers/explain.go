@@ -1,0 +1,43 @@
+package handlers
+
+import (
+	"context"
+	"slices"
+
+	"github.com/unstick/unstick/handlers/internal/judge"
+	"github.com/unstick/unstick/handlers/internal/story"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// Explain tells the story of one workload, with what the function would do about it. It never writes.
+func (p *Pipeline) Explain(ctx context.Context, kind cluster.Kind, namespace, name string) (*finding.Story, error) {
+	survey := judge.NewSurvey(ctx, p.options.Cluster, namespace, p.options.Policy(), false)
+	in, ask := survey, func(source judge.Source) []*judge.Case { return source.Survey(ctx, survey) }
+	if kind == cluster.Pods {
+		// One pod needs no list of its namespace, unless an outage must be ruled out.
+		in = judge.NewScope(p.options.Cluster, namespace, p.options.Policy())
+	}
+	obj, err := story.Find(ctx, in, kind, name)
+	if err != nil {
+		return nil, err
+	}
+	if kind == cluster.Pods {
+		ask = func(source judge.Source) []*judge.Case { return source.Look(ctx, in, obj) }
+	}
+	cases := slices.DeleteFunc(p.collect(ctx, in, ask), func(c *judge.Case) bool { return !story.Concerns(ctx, in, c, obj) })
+
+	preview := new(*p.actor)
+	preview.DryRun = true
+	mode := preview.Mode(ctx, namespace)
+	pass := preview.Pass(mode, survey)
+	for _, c := range cases {
+		pass.CheckBudget(ctx, pass.Resolve(ctx, c, false))
+	}
+	told := story.Tell(ctx, in, obj, cases)
+	if mode.Mode != policy.Enforce {
+		told.Mode = mode.Why
+	}
+	return told, nil
+}

@@ -1,0 +1,86 @@
+package handlers
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/handlers/internal/judge"
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// Concerns reports whether a hint is worth a look. It makes no request.
+func (p *Pipeline) Concerns(hint events.Hint) bool {
+	_, ok := p.kindOf(hint)
+	if ok && !hint.StartingSince.IsZero() {
+		return p.options.Cluster.Now().Sub(hint.StartingSince) >= shortestGrace(p.options.Policy())
+	}
+	return ok
+}
+
+// shortestGrace is how long a pod may take to start before anything could be due.
+func shortestGrace(p *policy.Policy) time.Duration {
+	shortest := policy.Duration(time.Minute)
+	for _, cause := range p.Causes {
+		shortest = min(shortest, *cause.Grace)
+	}
+	return time.Duration(shortest)
+}
+
+func (p *Pipeline) kindOf(hint events.Hint) (cluster.Kind, bool) {
+	kind, _ := cluster.KindFor(hint.APIVersion, hint.Kind)
+	if !hint.Bereaved {
+		return kind, kind == cluster.Pods || kind == cluster.Jobs || kind == cluster.Events
+	}
+	for _, source := range p.sources {
+		if mourner, ok := source.(judge.Mourner); ok && mourner.Bereaved().Is(kind) {
+			return mourner.Bereaved(), true
+		}
+	}
+	return kind, false
+}
+
+// Look judges the object that a hint names, as it is now, and acts if that is due.
+// Nothing else in the hint is believed.
+func (p *Pipeline) Look(ctx context.Context, hint events.Hint) *finding.Report {
+	in := judge.NewScope(p.options.Cluster, hint.Namespace, p.options.Policy())
+	obj := p.find(ctx, in, hint)
+	if obj == nil {
+		return report(in, nil)
+	}
+	mode := p.actor.Mode(ctx, in.Namespace)
+	if mode.Mode == policy.Off {
+		return report(in, nil)
+	}
+	cases := p.collect(ctx, in, func(source judge.Source) []*judge.Case { return source.Look(ctx, in, obj) })
+	pass := p.actor.Pass(mode, judge.NewSurvey(ctx, p.options.Cluster, in.Namespace, in.Policy, true))
+	for i, c := range cases {
+		in.Try(ctx, c.Finding.Object(), func() {
+			if cases[i] = pass.Resolve(ctx, c, false); cases[i] != nil {
+				pass.Announce(ctx, cases[i])
+			}
+		})
+	}
+	return report(in, cases)
+}
+
+// find reads the object of a hint. A reference to an Event leads on to what the Event is about.
+func (p *Pipeline) find(ctx context.Context, in *judge.Scope, hint events.Hint) cluster.Object {
+	kind, ok := p.kindOf(hint)
+	if !ok {
+		return nil
+	}
+	obj, err := in.Reader.Get(ctx, kind, in.Namespace, hint.Name)
+	in.Fail(err)
+	if event, ok := obj.(*corev1.Event); ok {
+		if about := events.About(event); about.Kind != cluster.Events.Name && about.Namespace == in.Namespace {
+			return p.find(ctx, in, about)
+		}
+		return nil
+	}
+	return obj
+}
