@@ -313,13 +313,18 @@ func (p *jsonParser) unescape(raw string) (string, error) {
 }
 
 func (p *jsonParser) literal() (node, error) {
-	word := p.ahead(64)
-	if end := strings.IndexAny(word, ",]} \t\n"); end >= 0 {
-		word = word[:end]
-	} else if len(word) < 64 {
-		p.rest = ""
-		return node{}, p.cutShort()
+	const delimiters = ",]} \t\n"
+	end := strings.IndexAny(p.rest, delimiters)
+	for ; end < 0; end = strings.IndexAny(p.rest, delimiters) {
+		if len(p.rest) > maxObject {
+			return node{}, tooLarge(p.start, "the object")
+		}
+		if !p.fetch() {
+			p.rest = ""
+			return node{}, p.cutShort()
+		}
 	}
+	word := p.rest[:end]
 	n := node{kind: literalNode, line: p.line, text: word}
 	switch {
 	case word == "null":
