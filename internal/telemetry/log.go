@@ -27,7 +27,8 @@ func Log(logger *zap.SugaredLogger) finding.Listener {
 type logListener struct{ log *zap.Logger }
 
 func (l logListener) Found(_ context.Context, f *finding.Finding) {
-	l.log.Info("Workload is stuck", append(findingFields(f), line("fix", f.Fix), line("evidence", f.Evidence))...)
+	// A replay also tells of findings whose grace has not ended.
+	l.log.Info("Workload is "+string(f.State), append(findingFields(f), line("fix", f.Fix), line("evidence", f.Evidence))...)
 }
 
 func (l logListener) Acted(_ context.Context, f *finding.Finding, at time.Time) {

@@ -99,7 +99,8 @@ func detectInitOrder(s *facts.Subject) *Diagnosis {
 // and why it may not need it after all.
 func missingProxy(s *facts.Subject, before []facts.Container, waiter *facts.Container, after []facts.Container) (*facts.Container, string) {
 	later := func(role policy.Role) *facts.Container {
-		is := func(c facts.Container) bool { return c.Role == role && !c.Step() }
+		// kubectl describe does not show that an init container is a sidecar.
+		is := func(c facts.Container) bool { return c.Role == role && (!c.Step() || s.FromText != "") }
 		if i := slices.IndexFunc(after, is); i >= 0 && !slices.ContainsFunc(before, is) {
 			return &after[i]
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -73,7 +74,8 @@ func mountDiagnosis(s *facts.Subject, h *heard, history []heard) *Diagnosis {
 	if source := sourceOf(s.Pod, h.Volume); h.Cause == messages.VolumeSourceMissing && d.Shared == "" && source != "" {
 		// The kubelet names a missing key, but not what it is missing from.
 		d.Shared = source
-		d.Summary += " (the volume is " + source + ")"
+		kind, _, _ := strings.Cut(source, " ")
+		d.Summary = strings.Replace(d.Summary, "its "+kind, source, 1)
 	}
 	if h.Cause == messages.ClaimMissing {
 		d.Absent = h.Missing
