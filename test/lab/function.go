@@ -104,12 +104,13 @@ type Function struct {
 
 // Line is what the tests read of one line of the function's log.
 type Line struct {
-	Message   string `json:"msg"`
+	Message   string `json:"message"`
 	Address   string `json:"address"`
 	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
+	Object    string `json:"object"`
 	Cause     string `json:"cause"`
 	Action    string `json:"action"`
+	Target    string `json:"target"`
 }
 
 // Start runs the function on a free port until the test ends. Its log is shown if the test fails.
