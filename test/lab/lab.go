@@ -16,7 +16,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -66,8 +65,11 @@ func (c *Cluster) For(t testing.TB) *Cluster { return &Cluster{API: c.API, Confi
 
 // Path returns a path in the checkout.
 func Path(elements ...string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(here), "..", ".."}, elements...)...)
+	root, _ := os.Getwd() // A test runs in its package's directory.
+	for filepath.Base(root) != "test" && root != filepath.Dir(root) {
+		root = filepath.Dir(root)
+	}
+	return filepath.Join(append([]string{filepath.Dir(root)}, elements...)...)
 }
 
 // Kubectl runs kubectl with some input, and returns its output.

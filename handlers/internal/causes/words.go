@@ -108,6 +108,8 @@ func ending(exit *corev1.ContainerStateTerminated) string {
 		return "was killed for lack of memory (OOMKilled)"
 	case exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun":
 		return fmt.Sprintf("could not be started (exit code %d)", exit.ExitCode)
+	case exit.ExitCode < 0:
+		return "failed" // A pasted table shows no exit code.
 	default:
 		return fmt.Sprintf("ended with exit code %d", exit.ExitCode)
 	}

@@ -29,7 +29,7 @@ func exits(s *facts.Subject, d *causes.Diagnosis) []finding.Exit {
 		for i, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			c := facts.Container{Status: status}
 			ended := c.LastExit()
-			if ended == nil || ended.ExitCode == 0 && i < len(pod.Status.InitContainerStatuses) {
+			if ended == nil || ended.ExitCode < 0 || ended.ExitCode == 0 && i < len(pod.Status.InitContainerStatuses) {
 				continue
 			}
 			exit := finding.Exit{Pod: pod.Name, Container: status.Name, Code: ended.ExitCode, Reason: ended.Reason, Message: text.Cut(ended.Message, longestMessage)}
