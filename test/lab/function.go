@@ -111,6 +111,9 @@ type Line struct {
 	Cause     string `json:"cause"`
 	Action    string `json:"action"`
 	Target    string `json:"target"`
+
+	Namespaces []string `json:"namespaces"`
+	Unfinished bool     `json:"unfinished"`
 }
 
 // Start runs the function on a free port until the test ends. Its log is shown if the test fails.
