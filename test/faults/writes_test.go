@@ -1,0 +1,116 @@
+//go:build e2e
+
+package faults
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/test/proxy"
+)
+
+var remedies = map[string]workload{
+	"fail-job":                  jobWithoutClaim("stuck"),
+	"fail-pod with ConfigIssue": podWithBadImage("stuck"),
+	"delete-pod with evidence":  pile("stuck"),
+}
+
+func TestKilledBetweenTwoWritesTheFunctionReachesTheSameEnd(t *testing.T) {
+	t.Parallel()
+	for name, w := range remedies {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var writes []string
+			require.True(t, t.Run("undisturbed", func(t *testing.T) { writes = rehearse(t, w) }))
+			for n := 1; n < len(writes); n++ {
+				t.Run(fmt.Sprintf("after write %d of %d", n, len(writes)), func(t *testing.T) {
+					t.Parallel()
+					killAfter(t, w, writes[:n])
+				})
+			}
+		})
+	}
+}
+
+// rehearse returns all the writes of a remedy, with its reservation and its Events.
+func rehearse(t *testing.T, w workload) []string {
+	s := newStage(t, w)
+	s.awaitDue()
+	s.finish(s.start())
+	writes := describeAll(s.proxy.Writes())
+	require.Greater(t, len(writes), len(w.remedy))
+	return writes
+}
+
+func killAfter(t *testing.T, w workload, writes []string) {
+	s := newStage(t, w)
+	s.awaitDue()
+	doomed := s.start()
+	var (
+		// Deletions are sent together, and must pass one by one.
+		turn sync.Mutex
+		left = len(writes)
+	)
+	s.spoil((*proxy.Request).IsWrite, func(r *proxy.Request, forward proxy.Forward) (*http.Response, error) {
+		turn.Lock()
+		defer turn.Unlock()
+		if left == 0 {
+			return cut(r, forward)
+		}
+		response, err := forward()
+		if err == nil && response.StatusCode < http.StatusMultipleChoices {
+			if left--; left == 0 {
+				doomed.Kill()
+			}
+		}
+		return response, err
+	})
+	s.Eventually(patience, "the function to die in a sweep", func() bool {
+		_, err := doomed.Send(wire.NewPing(s.namespace, time.Now()))
+		return err != nil
+	})
+	require.Equal(t, writes, describeAll(s.proxy.Writes()), "it died at the intended point")
+	if slices.Contains(writes, "DELETE pods/"+w.name+"-*") {
+		assert.Contains(t, s.job(w.name).Annotations, marks.Evidence, "a pod went before its evidence was saved")
+	}
+
+	s.proxy.Intercept(nil)
+	s.finish(s.start())
+	assert.LessOrEqual(t, count(describeAll(s.proxy.Writes()), reserve), 1, "the second look shares the first one's place in the budget")
+}
+
+func TestAWriteWhoseAnswerIsLostIsNotDoneTwice(t *testing.T) {
+	t.Parallel()
+	for name, w := range remedies {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newStage(t, w)
+			s.awaitDue()
+			f := s.start()
+			s.spoil(once((*proxy.Request).IsWrite), loseAnswer)
+			s.sweepUntil(f, "the remedy", func() bool { return w.resolved(s) })
+			s.finish(f)
+
+			heard := func(r proxy.Record) bool { return r.Status != 0 }
+			lost := describeAll(slices.DeleteFunc(s.proxy.Writes(), heard))
+			assert.Subset(t, lost, append([]string{announce}, w.remedy...), "each write succeeded once without unstick hearing of it")
+		})
+	}
+}
+
+func describeAll(records []proxy.Record) []string {
+	var requests []string
+	for _, r := range records {
+		requests = append(requests, describe(&r.Request))
+	}
+	return requests
+}
