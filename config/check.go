@@ -47,7 +47,7 @@ func (d *decoder) check(p *policy.Policy, known []policy.Known) {
 	for i, override := range p.Overrides {
 		at := fmt.Sprintf("overrides[%d]", i)
 		d.checkCauses(at+".causes", override.Causes, known)
-		d.require(len(override.Namespaces) > 0 || !override.Selector.IsZero() || d.lines[at+".selector"] != 0, at, "needs namespaces, a selector, or both")
+		d.require(len(override.Namespaces) > 0 || d.lines[at+".selector"] != 0, at, "needs namespaces, a selector, or both")
 		d.require(override.Mode == "" || d.lines[at+".selector"] == 0, at+".mode", "is a namespace's, and cannot go with a selector")
 	}
 	for i, sidecar := range p.Sidecars {

@@ -39,8 +39,15 @@ func (d *decoder) fail(path, format string, args ...any) {
 		at = at[:max(strings.LastIndexAny(at, ".["), 0)]
 	}
 	// A value that could not be read is not also missing.
-	if !slices.ContainsFunc(d.mistakes, func(m mistake) bool { return m.path == path }) && len(d.mistakes) < 100 {
-		d.mistakes = append(d.mistakes, mistake{d.lines[at], path, fmt.Sprintf(format, args...)})
+	if !slices.ContainsFunc(d.mistakes, func(m mistake) bool { return m.path == path }) {
+		d.add(mistake{d.lines[at], path, fmt.Sprintf(format, args...)})
+	}
+}
+
+func (d *decoder) add(m mistake) {
+	const plenty = 100
+	if len(d.mistakes) < plenty {
+		d.mistakes = append(d.mistakes, m)
 	}
 }
 
@@ -129,11 +136,11 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string) {
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0].Value, pair[1]
 		at := strings.TrimPrefix(path+"."+key, ".")
-		first := d.lines[at]
-		if d.lines[at] = pair[0].Line; first != 0 {
-			d.fail(at, "is already set on line %d", first)
+		if first := d.lines[at]; first != 0 {
+			d.add(mistake{pair[0].Line, at, fmt.Sprintf("is already set on line %d", first)})
 			continue
 		}
+		d.lines[at] = pair[0].Line
 		if into.Kind() == reflect.Map {
 			if into.IsNil() {
 				into.Set(reflect.MakeMap(into.Type()))

@@ -14,6 +14,7 @@ import (
 	"github.com/unstick/unstick/handlers"
 	"github.com/unstick/unstick/internal/charset"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/text"
 )
 
 // Policy is a checked policy with every default filled in. It must not be changed.
@@ -55,7 +56,7 @@ func Parse(name string, data []byte) (*Policy, error) {
 	}
 	root, err := document(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, errors.New(text.Line(name + ": " + err.Error()))
 	}
 	p, known := policy.Defaults(), handlers.Causes()
 	d := &decoder{file: name, lines: map[string]int{}}

@@ -5,6 +5,7 @@ package events
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,9 @@ type Hint struct {
 	StartingSince time.Time
 }
 
+// lenient reads JSON as the API server does.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // Parse reads the hint in a valid CloudEvent. It fails if the event is of a type
 // that unstick reads and its data is broken.
 func Parse(e *event.Event) (Hint, error) {
@@ -46,7 +50,12 @@ func Parse(e *event.Event) (Hint, error) {
 		return Hint{}, nil
 	}
 	var body glance
-	if err := json.Unmarshal(e.Data(), &body, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.Unmarshal(e.Data(), &body, lenient); err != nil {
+		// Another kind may have a field of the same name and another type.
+		var other reference
+		if json.Unmarshal(e.Data(), &other, lenient) == nil && other.Kind != "" && !slices.Contains([]string{"Pod", "Job", "Event"}, other.Kind) {
+			return Hint{}, nil
+		}
 		return Hint{}, fmt.Errorf("the data is not the JSON of a Kubernetes object: %w", err)
 	}
 	if body.Kind == "" || body.APIVersion == "" || body.Name == "" && body.Metadata.Name == "" {

@@ -73,6 +73,9 @@ func (s *Selector) UnmarshalText(text []byte) (err error) {
 	if s.parsed, err = labels.Parse(string(text)); err != nil {
 		return fmt.Errorf("%q is not a label selector such as team=data,tier!=prod: %w", text, err)
 	}
+	if s.IsZero() {
+		return fmt.Errorf("%q would select everything", text)
+	}
 	return nil
 }
 

@@ -32,7 +32,7 @@ spec:
       initContainers:
       - name: first
         image: localhost/busybox:1
-        command: [sh, -c, "until nc 127.0.0.1 5432; do sleep 1; done", hush-command]
+        command: [sh, -c, "until nc 127.0.0.1 5432; do echo hush-command; sleep 1; done"]
         env: [{name: PASSWORD, value: hush-env}]
       containers:
       - name: main

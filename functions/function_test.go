@@ -1,0 +1,106 @@
+package functions
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	fake "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/wire"
+)
+
+func probe(f *Function, name string) *httptest.ResponseRecorder {
+	return answerTo(f, httptest.NewRequest(http.MethodGet, "/health/"+name, nil))
+}
+
+func TestBadSettingsStopTheStart(t *testing.T) {
+	bad := filepath.Join(t.TempDir(), "policy.yaml")
+	require.NoError(t, os.WriteFile(bad, []byte("mode: enforced\ngrace: 5m\n"), 0o600))
+	for want, env := range map[string]map[string]string{
+		"(?s)line 1: mode.*line 2: grace": {"UNSTICK_POLICY": bad},
+		"read the policy":                 {"UNSTICK_POLICY": bad + ".missing"},
+		"UNSTICK_CLUSTER":                 {"UNSTICK_CLUSTER": "Replay"},
+		"K_SINK":                          {"K_SINK": "::"},
+	} {
+		f := New(Options{Log: io.Discard})
+		assert.Regexp(t, want, f.Start(t.Context(), env))
+		assert.Equal(t, http.StatusServiceUnavailable, probe(f, "readiness").Code)
+		assert.NoError(t, f.Stop(t.Context()))
+	}
+}
+
+func TestWithNoClusterItSaysSoAndIsNotReady(t *testing.T) {
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	var log bytes.Buffer
+	f := New(Options{Log: &log})
+	require.NoError(t, f.Start(t.Context(), nil))
+	assert.Contains(t, log.String(), "there is no cluster to reach")
+	assert.Nil(t, f.replay, "it never falls back to a replay unasked")
+
+	for _, answer := range []*httptest.ResponseRecorder{probe(f, "readiness"), answerTo(f, binary(t, wire.NewPing("", fake.Start)))} {
+		assert.Equal(t, http.StatusServiceUnavailable, answer.Code)
+		assert.Contains(t, answer.Body.String(), "there is no cluster to reach")
+	}
+	assert.Equal(t, http.StatusOK, probe(f, "liveness").Code)
+}
+
+func TestItIsReadyOnceTheAPIServerAnswers(t *testing.T) {
+	var status, requests atomic.Int32
+	status.Store(http.StatusUnauthorized)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(int(status.Load()))
+	}))
+	defer server.Close()
+	f := New(Options{Log: io.Discard, Cluster: func() (*rest.Config, error) { return &rest.Config{Host: server.URL}, nil }})
+	require.NoError(t, f.Start(t.Context(), nil))
+	assert.Zero(t, requests.Load(), "it starts with no discovery and no warm-up")
+
+	assert.Contains(t, probe(f, "readiness").Body.String(), "the API server cannot be reached")
+	status.Store(http.StatusOK)
+	assert.Equal(t, http.StatusOK, probe(f, "readiness").Code)
+}
+
+func TestARequestThatOvertakesStartWaitsForIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := New(Options{Log: io.Discard})
+		assert.Equal(t, http.StatusServiceUnavailable, answerTo(f, binary(t, wire.NewPing("", fake.Start))).Code, "but not for ever")
+
+		status := make(chan int)
+		go func() { status <- answerTo(f, binary(t, wire.NewPing("", fake.Start))).Code }()
+		synctest.Wait()
+		require.NoError(t, f.Start(t.Context(), map[string]string{"UNSTICK_CLUSTER": "replay"}))
+		assert.Equal(t, http.StatusNoContent, <-status)
+	})
+}
+
+func TestServeStopsCleanly(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	served := make(chan error)
+	go func() {
+		served <- New(Options{Log: io.Discard}).Serve(ctx, Serving{Listener: listener, Env: map[string]string{"UNSTICK_CLUSTER": "replay"}})
+	}()
+	response, err := http.Get("http://" + listener.Addr().String() + "/health/readiness")
+	require.NoError(t, err)
+	response.Body.Close()
+	assert.Equal(t, http.StatusOK, response.StatusCode)
+
+	stop()
+	assert.NoError(t, <-served)
+	_, err = listener.Accept()
+	assert.ErrorIs(t, err, net.ErrClosed)
+}

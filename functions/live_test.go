@@ -1,0 +1,147 @@
+package functions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+
+	"github.com/unstick/unstick/config"
+	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/cluster"
+	fake "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+type reachable struct{ *fake.Fake }
+
+func (reachable) Ping(context.Context) error { return nil }
+
+// liveFunction returns a started function whose cluster is a fake, in which the namespace is enforced.
+func liveFunction(t *testing.T, objects ...cluster.Object) (*Function, *fake.Fake) {
+	p, err := config.Load("")
+	require.NoError(t, err)
+	api := fake.New(append(objects, fake.Namespace(fake.Home, policy.Enforce))...)
+	f := New(Options{})
+	f.log = zap.NewNop().Sugar()
+	f.live = newLive(reachable{api}, handlers.New(handlers.Options{Cluster: api, Policy: func() *config.Policy { return p }}), f.log)
+	close(f.started)
+	return f, api
+}
+
+func stuckJob(name string) fake.Scene {
+	return fake.MissingSecret(fake.Pod(name+"-1", time.Hour), name).Under(fake.Job(name, time.Hour))
+}
+
+// hang makes every call wait until the returned function is called.
+func hang(api *fake.Fake) (release func()) {
+	released := make(chan struct{})
+	api.Before(func(fake.Call) error { <-released; return nil })
+	return func() { close(released) }
+}
+
+func TestConcurrentHintsShareOneLook(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		alone, reference := liveFunction(t, stuckJob("etl")...)
+		answerTo(alone, binary(t, changeTo(t, stuckJob("etl")[0])))
+
+		f, api := liveFunction(t, stuckJob("etl")...)
+		release := hang(api)
+		var clients sync.WaitGroup
+		for range 64 {
+			request := binary(t, changeTo(t, stuckJob("etl")[0]))
+			clients.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, request).Code) })
+		}
+		synctest.Wait()
+		release()
+		clients.Wait()
+		assert.Len(t, api.Calls(), len(reference.Calls()))
+		assert.Equal(t, []string{"patch Job/etl/status FailureTarget"}, api.Actions())
+	})
+}
+
+func TestAStormAboutOneObjectIsPaced(t *testing.T) {
+	f, api := liveFunction(t)
+	storm := func(name string) {
+		for range 100 {
+			assert.Equal(t, http.StatusNoContent, answerTo(f, binary(t, changeTo(t, stuckJob(name)[0]))).Code)
+			f.live.running.Wait()
+		}
+	}
+	// The pod does not exist, so a look is one read.
+	storm("etl")
+	assert.Equal(t, lookBurst, api.Reads())
+	api.Advance(lookInterval)
+	storm("etl")
+	assert.Equal(t, lookBurst+1, api.Reads())
+	storm("other")
+	assert.Equal(t, 2*lookBurst+1, api.Reads(), "another object has looks of its own")
+}
+
+func TestAHintIsAnsweredWhileItsLookGoesOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, api := liveFunction(t, stuckJob("etl")...)
+		release, began := hang(api), time.Now()
+		assert.Equal(t, http.StatusNoContent, answerTo(f, binary(t, changeTo(t, stuckJob("etl")[0]))).Code)
+		assert.LessOrEqual(t, time.Since(began), 2*time.Second, "on the bubble's clock")
+		assert.Empty(t, api.Actions())
+
+		time.AfterFunc(time.Second, release)
+		require.NoError(t, f.Stop(t.Context()))
+		assert.Len(t, api.Actions(), 1, "Stop waits for the work in hand")
+		assert.Equal(t, http.StatusTooManyRequests, answerTo(f, binary(t, changeTo(t, stuckJob("etl")[0]))).Code, "and takes no more")
+	})
+}
+
+func TestAHintGetsAnEmptySuccessWhenTheClusterFails(t *testing.T) {
+	for name, fail := range map[string]fake.Hook{
+		"an error": func(fake.Call) error { return errors.New("etcd is down") },
+		"a panic":  func(fake.Call) error { panic("a bug") },
+	} {
+		f, api := liveFunction(t, stuckJob("etl")...)
+		api.Before(fail)
+		answer := answerTo(f, binary(t, changeTo(t, stuckJob("etl")[0])))
+		assert.Equal(t, http.StatusNoContent, answer.Code, name)
+		assert.Empty(t, answer.Body.String(), name)
+		assert.Empty(t, api.Writes(), name)
+	}
+}
+
+func TestWhatCannotBeServedIsRefusedAtOnce(t *testing.T) {
+	for name, row := range map[string]struct{ objects, admitted int }{
+		"too many looks":    {objects: 1000, admitted: maxLooks},
+		"too many requests": {objects: 1, admitted: maxRequests},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f, api := liveFunction(t)
+				release := hang(api)
+				hint := func(i int) *http.Request {
+					return binary(t, changeTo(t, stuckJob(fmt.Sprint("job", i%row.objects))[0]))
+				}
+				var clients sync.WaitGroup
+				for i := range row.admitted {
+					clients.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, hint(i)).Code) })
+				}
+				synctest.Wait()
+				began := time.Now()
+				refusal := answerTo(f, hint(row.admitted))
+				assert.Equal(t, http.StatusTooManyRequests, refusal.Code)
+				assert.Equal(t, "1", refusal.Header().Get("Retry-After"))
+				assert.Equal(t, began, time.Now(), "the bubble's clock has not moved")
+
+				release()
+				clients.Wait()
+				assert.Equal(t, http.StatusNoContent, answerTo(f, hint(row.admitted)).Code)
+			})
+		})
+	}
+}
