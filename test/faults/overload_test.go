@@ -45,15 +45,16 @@ func TestMoreRequestsThanItCanServeGet429AndBoundedMemory(t *testing.T) {
 	for c := range clients {
 		flood.Go(func() {
 			for round := range rounds {
-				size, large := 100<<10, round == 0 && c%largeEvery == 0
-				if large {
+				size := 100 << 10
+				if round == 0 && c%largeEvery == 0 {
 					size = len(padding)
 				}
 				sent := time.Now()
 				response, err := client.Do(paddedHint(f.URL, s.namespace, fmt.Sprintf("pod-%d-%d", c, round), padding[:size]))
 				if err != nil {
-					// A refusal does not wait for a long body, and may cut its sender off.
-					assert.True(t, large, "a request got no answer: %v", err)
+					// A refusal does not wait for a long body, and a server does not wait for
+					// the headers of a client that this machine starves. Either cuts the sender off.
+					assert.False(t, os.IsTimeout(err), "a request hangs")
 					continue
 				}
 				response.Body.Close()
@@ -70,12 +71,12 @@ func TestMoreRequestsThanItCanServeGet429AndBoundedMemory(t *testing.T) {
 	}
 	flood.Wait()
 
-	require.NotEmpty(t, refusals)
+	require.Greater(t, len(refusals), clients)
 	assert.Positive(t, accepted)
 	slices.Sort(refusals)
 	peak := peakMemory(t, f.Process.Pid)
-	t.Logf("%d accepted, %d refused (median %s), %d API requests, at most %d MiB resident",
-		accepted, len(refusals), refusals[len(refusals)/2], len(s.proxy.Requests()), peak>>20)
+	t.Logf("of %d: %d accepted, %d refused (median %s), %d API requests, at most %d MiB resident",
+		clients*rounds, accepted, len(refusals), refusals[len(refusals)/2], len(s.proxy.Requests()), peak>>20)
 	assert.Less(t, peak, shippedMemoryLimit(t))
 	assert.Empty(t, s.proxy.Writes())
 

@@ -36,7 +36,7 @@ func TestWhatChangesBetweenTheReadAndTheWriteIsLeftAlone(t *testing.T) {
 	}{
 		"a bare pod heals":                        {podManifest(racer, badImage), patchStatus, heal},
 		"a bare pod heals between its two writes": {podManifest(racer, badImage), setDeadline, heal},
-		"a bare pod is replaced":                  {podManifest(racer, missingClaim(racer)), patchStatus, replacePod},
+		"a bare pod is replaced":                  {podWithoutClaim(racer).manifest, patchStatus, replacePod},
 		"a Job's pod heals before the last look":  {badImageJob, reserve, heal},
 		"a Job's pod heals after the last look": {badImageJob, failJob, func(s *stage) {
 			heal(s)

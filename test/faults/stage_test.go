@@ -155,7 +155,7 @@ func (s *stage) runs(name string) bool {
 }
 
 // kubectl acts in the stage's namespace, as the administrator.
-func (s *stage) kubectl(args ...string) string {
+func (s *stage) kubectl(args ...string) {
 	s.t.Helper()
-	return s.Kubectl(append(args, "-n", s.namespace)...)
+	s.Kubectl(append(args, "-n", s.namespace)...)
 }
