@@ -1,0 +1,127 @@
+package handlers_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/cluster"
+	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/finding"
+)
+
+func onOneImage(n int) ct.Scene {
+	return many(n, func(name string) ct.Scene {
+		return ct.MissingImage(ct.Pod(name+"-1", long), "main", image).Under(ct.Job(name, long))
+	})
+}
+
+func TestFiveWorkloadsThatFailOnOneThingAreAnIncident(t *testing.T) {
+	under := func(owners func(name string) []cluster.Object, changes ...ct.PodChange) ct.Scene {
+		return many(5, func(name string) ct.Scene {
+			return ct.MissingImage(ct.Pod(name+"-1", long, changes...), "main", image).Under(owners(name)...)
+		})
+	}
+	for name, test := range map[string]struct {
+		policy string
+		given  ct.Scene
+		acted  int
+	}{
+		"one image": {given: onOneImage(5)},
+		"one Secret": {given: many(5, func(name string) ct.Scene {
+			return ct.MissingSecret(ct.Pod(name+"-1", long), "db-login").Under(ct.Job(name, long))
+		})},
+		"one claim": {given: many(5, func(name string) ct.Scene {
+			return ct.MissingClaim(ct.Pod(name+"-1", long), "data").Under(ct.Job(name, long))
+		})},
+		"one account": {given: many(5, func(name string) ct.Scene { return ct.MissingAccount(ct.Job(name, long), "loader") })},
+		"one registry's refusal": {given: many(5, func(name string) ct.Scene {
+			return ct.FailingPull(ct.Pod(name+"-1", long), "main", "reg.example.com/shop/"+name+":1", unauthorised).Under(ct.Job(name, long))
+		})},
+		"one Secret, in volumes and in env": {given: many(4, func(name string) ct.Scene {
+			return ct.MissingSecret(ct.Pod(name+"-1", long), "db-login").Under(ct.Job(name, long))
+		}).
+			With(inJob(ct.BadConfig(etl(long), "main", `secret "db-login" not found`))...)},
+		"a Deployment is one of the five":     {given: onOneImage(4).With(ct.MissingImage(etl(long, always), "main", image).Under(ct.Deployment("web")...)...)},
+		"one of the five is within its grace": {given: onOneImage(4).With(inJob(ct.MissingImage(etl(time.Minute), "main", image))...)},
+		"the policy says how many":            {policy: "guards: {sharedCause: {workloads: 2}}", given: onOneImage(2)},
+		"four are not":                        {given: onOneImage(4), acted: 4},
+		"nor five on a Secret each":           {given: stuckJobs(5), acted: 5},
+		"nor five on a missing tag each": {acted: 5, given: many(5, func(name string) ct.Scene {
+			return ct.MissingImage(ct.Pod(name+"-1", long), "main", "reg.example.com/shop/etl:"+name).Under(ct.Job(name, long))
+		})},
+		"nor five workers of one Airflow": {given: under(func(string) []cluster.Object { return nil }, ct.Label("airflow-worker", "7")), acted: 5},
+		"nor five runs of one CronJob": {acted: 5, given: under(func(name string) []cluster.Object {
+			return ct.Scene{ct.Job(name, long), ct.CronJob("nightly", batchv1.AllowConcurrent)}
+		})},
+		"nor five tasks of one Tekton pipeline": {acted: 5, given: under(func(name string) []cluster.Object {
+			return ct.Scene{ct.Custom("tekton.dev/v1", "TaskRun", name), ct.Custom("tekton.dev/v1", "PipelineRun", "release")}
+		})},
+	} {
+		t.Run(name+"/sweep", func(t *testing.T) {
+			w := newWorld(t, test.policy, test.given)
+			w.sweep()
+			report := w.sweep()
+			assert.EqualValues(t, test.acted, w.heard.acted.Load())
+			assert.Len(t, report.Incidents, 1-min(test.acted, 1))
+			assert.EqualValues(t, len(report.Incidents), w.heard.incidents.Load(), "an incident is told once")
+		})
+		t.Run(name+"/hints", func(t *testing.T) {
+			w := newWorld(t, test.policy, test.given)
+			for _, obj := range test.given {
+				w.look(obj)
+			}
+			assert.EqualValues(t, test.acted, w.heard.acted.Load())
+		})
+	}
+}
+
+func TestAnIncidentIsHeldForAnHour(t *testing.T) {
+	given := onOneImage(5)
+	w := newWorld(t, "", given)
+	w.sweep()
+
+	w.pass(time.Hour-long-time.Second, given)
+	assert.Equal(t, times(5, "image-unavailable: fail-job held by incident"), verdicts(w.sweep().Findings))
+	assert.Empty(t, w.changes())
+
+	w.pass(time.Second, given)
+	w.sweep()
+	assert.Len(t, w.Actions(), 5)
+}
+
+func TestTheLastToRecoverFromAnOutageAreNotFailed(t *testing.T) {
+	given := onOneImage(5)
+	mend := func(w *world) {
+		for _, name := range []string{"job-02-1", "job-03-1", "job-04-1"} {
+			ct.Change(w.Fake, ct.Pod(name, 0), func(p *corev1.Pod) { ct.Update(p, ct.Running("main", 0)) })
+		}
+		w.Advance(time.Minute)
+	}
+	eachWay(t, "", given, func(t *testing.T, w *world, pass func() *finding.Report) {
+		pass()
+		mend(w)
+		assert.Contains(t, verdicts(pass().Findings), "held by incident")
+		assert.Empty(t, w.changes())
+	})
+	t.Run("nor those whose grace ends while the others recover", func(t *testing.T) {
+		young := inJob(ct.MissingImage(etl(4*time.Minute+30*time.Second), "main", image))
+		w := newWorld(t, "", given.With(young...))
+		w.sweep()
+		mend(w)
+		// The kubelet says ImagePullBackOff every few seconds, and tries again only after minutes.
+		w.pass(time.Second, young)
+		w.sweep()
+		assert.Empty(t, w.changes())
+	})
+}
+
+func TestAnOutageThatCannotBeRuledOutHolds(t *testing.T) {
+	w := newWorld(t, "", noSecret())
+	w.refuse("list Pod", errServer)
+	assert.Equal(t, "volume-source-missing: fail-pod held by unknown", verdicts(w.look(etl(0)).Findings))
+	assert.Empty(t, w.changes())
+}
