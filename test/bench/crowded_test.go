@@ -1,0 +1,31 @@
+//go:build e2e
+
+package bench
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// BenchmarkCrowded has the worst cases of a remedy and of a storm: in the namespace of BenchmarkSweep,
+// where ruling out an outage means reading all that is unfinished.
+func BenchmarkCrowded(b *testing.B) {
+	s := newStage(b, policy.Enforce)
+	others := s.fill(b, crowd(size(10_000))...)
+	// As many runs as make an incident wait for one Secret. Only their Jobs show that they are one workload.
+	runs := slices.Repeat([]run{{stuck, 1}}, policy.Defaults().Guards.SharedCause.Workloads)
+	warnings := s.fill(b, cronJob("piling-up", runs...))
+
+	b.Run("remedy", func(b *testing.B) {
+		for b.Loop() {
+			s.remedy(b, warnings[0])
+		}
+	})
+	b.Run("storm", func(b *testing.B) {
+		for b.Loop() {
+			s.stormFunction(b, others[:min(len(others), stormPods)])
+		}
+	})
+}

@@ -1,0 +1,55 @@
+//go:build e2e
+
+package bench
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/recording"
+	"github.com/unstick/unstick/test/lab"
+)
+
+// BenchmarkStart measures the time from starting a process to the answer to its first event: one of
+// no interest, and a warning, which takes a TLS handshake and a look at the pod.
+func BenchmarkStart(b *testing.B) {
+	const rounds = 31
+	s := newStage(b, policy.Observe)
+	warning := hintOf(b, s.fill(b, stuckJob("load"))[0])
+	pod, _ := irrelevant(b)
+	asShipped(b)
+	empty := []string{buildBaseline(b, "empty")}
+	serve := []string{lab.Binary(b), "serve", "--kubeconfig", lab.Kubeconfig(b, s.account), "--policy", lab.Path("config", "base", "policy.yaml"), "--listen"}
+
+	times := map[string][]time.Duration{}
+	first := func(name string, argv []string, event recording.Request) {
+		server := startServer(b, argv...)
+		deliver(b, server.url, event)
+		times[name] = append(times[name], time.Since(server.started))
+		server.stop()
+	}
+	for b.Loop() {
+		require.Empty(b, s.audit(b, func() {
+			for range rounds {
+				first("empty", empty, pod)
+				first("irrelevant", serve, pod)
+			}
+		}))
+		made := s.audit(b, func() {
+			for range rounds {
+				first("warning", serve, warning)
+			}
+		})
+		require.Equal(b, rounds, made.count("get", cluster.Pods))
+		require.Empty(b, made.where(func(c call) bool { return c.Object.Resource == "" || c.Verb == "watch" }), "discovery or a cache")
+		all := figures{"warning-calls": float64(len(made)) / rounds, "target-ms": 3*millis(median(times["empty"])) + 50}
+		for name, took := range times {
+			all[name+"-ms"] = millis(median(took))
+		}
+		all.report(b)
+	}
+}
