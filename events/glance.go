@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/cluster"
@@ -21,7 +22,9 @@ type glance struct {
 		Created   time.Time   `json:"creationTimestamp"`
 		Deleted   string      `json:"deletionTimestamp"`
 		Owners    []reference `json:"ownerReferences"`
+		Managed   bulk        `json:"managedFields"`
 	} `json:"metadata"`
+	Spec bulk `json:"spec"`
 
 	Type           string    `json:"type"`
 	InvolvedObject reference `json:"involvedObject"`
@@ -34,6 +37,15 @@ type glance struct {
 		Inits      []container     `json:"initContainerStatuses"`
 		Containers []container     `json:"containerStatuses"`
 	} `json:"status"`
+}
+
+// bulk is a large value of no interest. Passing over it whole is quicker than what
+// the decoder does with an unknown field, which it reads token by token.
+type bulk struct{}
+
+func (*bulk) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	_, err := decoder.ReadValue()
+	return err
 }
 
 type reference struct {

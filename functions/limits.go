@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync"
 )
 
 // Together these bound the memory of requests, however many arrive.
@@ -35,6 +36,9 @@ func (s slots) take() bool {
 
 func (s slots) free() { <-s }
 
+// bodies lends out the buffers of small bodies. Nothing keeps one: sdk-go copies what it reads.
+var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 type limits struct{ requests, large slots }
 
 func newLimits() *limits {
@@ -50,8 +54,9 @@ func (l *limits) admit(r *http.Request) (done func(), err error) {
 	if !l.requests.take() {
 		return nil, errBusy
 	}
-	done = l.requests.free
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), smallBody)+bytes.MinRead))
+	body := bodies.Get().(*bytes.Buffer)
+	body.Grow(int(min(max(r.ContentLength, 0), smallBody)) + bytes.MinRead)
+	done = func() { body.Reset(); bodies.Put(body); l.requests.free() }
 	_, err = body.ReadFrom(io.LimitReader(r.Body, smallBody+1))
 	if err == nil && body.Len() > smallBody {
 		if !l.large.take() {

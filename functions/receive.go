@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -91,9 +92,13 @@ func (f *Function) receive(ctx context.Context, e *event.Event) (outcome string,
 		return telemetry.Irrelevant, nil
 	case f.live == nil:
 		return "", fmt.Errorf("%w: %w", errUnavailable, f.unconnected)
-	default:
-		return f.live.receive(ctx, hint)
 	}
+	outcome, err = f.live.receive(ctx, hint)
+	if outcome == telemetry.Swept {
+		// An idle process collects once in two minutes, and would hold on to a namespace's worth of memory.
+		debug.FreeOSMemory()
+	}
+	return outcome, err
 }
 
 // awaitStart covers the moment in which func already serves requests and Start has not returned.
