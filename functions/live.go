@@ -24,8 +24,10 @@ const (
 	// A sweep stops in time to leave its last trace and be answered within 20 s.
 	sweepAnswer, sweepTime = 19500 * time.Millisecond, 17500 * time.Millisecond
 
-	// Looks and sweeps beyond these are refused. A sweep holds a namespace in memory.
-	maxLooks, maxSweeps = 96, 16
+	// Looks and sweeps beyond these are refused.
+	maxLooks, maxSweeps = 96, 128
+	// The pings of all namespaces tick together, and a sweep holds its namespace in memory, so they take turns.
+	sweepsAtOnce = 4
 	// An object gets lookBurst looks at once, and then one in each lookInterval. No kubelet
 	// repeats itself that often for long, so this only stops a storm from reaching the API server.
 	lookBurst, lookInterval = 5, 2 * time.Second
@@ -46,8 +48,8 @@ type live struct {
 	pipeline *handlers.Pipeline
 	log      *zap.SugaredLogger
 
-	looks, sweeps slots
-	running       sync.WaitGroup
+	looks, sweeps, sweeping slots
+	running                 sync.WaitGroup
 
 	mu       sync.Mutex
 	inFlight map[events.Hint]*flight
@@ -66,7 +68,7 @@ type flight struct {
 func newLive(server server, pipeline *handlers.Pipeline, log *zap.SugaredLogger) *live {
 	return &live{
 		server: server, pipeline: pipeline, log: log,
-		looks: make(slots, maxLooks), sweeps: make(slots, maxSweeps),
+		looks: make(slots, maxLooks), sweeps: make(slots, maxSweeps), sweeping: make(slots, sweepsAtOnce),
 		inFlight: map[events.Hint]*flight{}, paces: lru.New(objectsPaced),
 	}
 }
@@ -152,6 +154,13 @@ func (l *live) run(hint events.Hint) (ok bool) {
 	if hint.Sweep {
 		ctx, cancel := context.WithTimeout(ctx, sweepTime)
 		defer cancel()
+		select {
+		case l.sweeping <- struct{}{}:
+			defer l.sweeping.free()
+		case <-ctx.Done():
+			l.log.Warnw("A sweep did not get its turn, and is left to the next ping", "namespace", hint.Namespace)
+			return false
+		}
 		return len(l.pipeline.Sweep(ctx, hint.Namespace).Errors) == 0
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookTime)

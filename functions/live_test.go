@@ -19,6 +19,7 @@ import (
 	"github.com/unstick/unstick/internal/cluster"
 	fake "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/wire"
 )
 
 type reachable struct{ *fake.Fake }
@@ -144,4 +145,22 @@ func TestWhatCannotBeServedIsRefusedAtOnce(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestPingsThatTickTogetherTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const namespaces = 50
+		f, api := liveFunction(t)
+		release := hang(api)
+		var sources sync.WaitGroup
+		for i := range namespaces {
+			ping := binary(t, wire.NewPing(fmt.Sprint("team-", i), fake.Start))
+			sources.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, ping).Code) })
+		}
+		synctest.Wait()
+		assert.Len(t, api.Calls(), sweepsAtOnce)
+		release()
+		sources.Wait()
+		assert.Len(t, api.Calls(), namespaces, "each finds that its namespace does not exist")
+	})
 }

@@ -40,15 +40,18 @@ type process struct {
 	out, errOut io.Writer
 	env         map[string]string
 	now         func() time.Time
+	// interruptible returns a context that SIGINT and SIGTERM end. A command with nothing
+	// to finish does not ask for one, and so dies at once, also while it waits for input.
+	interruptible func() context.Context
 }
 
 func main() {
-	p := &process{in: os.Stdin, out: os.Stdout, errOut: os.Stderr, env: map[string]string{}, now: time.Now}
+	p := &process{in: os.Stdin, out: os.Stdout, errOut: os.Stderr, env: map[string]string{}, now: time.Now, interruptible: signals.NewContext}
 	for _, entry := range os.Environ() {
 		key, value, _ := strings.Cut(entry, "=")
 		p.env[key] = value
 	}
-	os.Exit(p.run(signals.NewContext(), os.Args))
+	os.Exit(p.run(context.Background(), os.Args))
 }
 
 func (p *process) run(ctx context.Context, argv []string) int {

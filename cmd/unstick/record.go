@@ -27,7 +27,7 @@ Names, labels, images and the messages of Events stay: read a recording before y
 			"Ten minutes of the whole cluster", "record -A --for 10m | gzip > incident.jsonl.gz"),
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx := p.quietly(cmd.Context())
+			ctx := p.quietly(p.interruptible())
 			api, namespace, err := t.connect(ctx)
 			if err != nil {
 				return err

@@ -66,7 +66,11 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	ctx := s.quietly(cmd.Context())
+	ctx := cmd.Context()
+	if s.apply {
+		ctx = s.interruptible() // What has been done so far must be told.
+	}
+	ctx = s.quietly(ctx)
 	progress := startProgress(s.errOut)
 	source, err := s.open(ctx)
 	if err != nil {

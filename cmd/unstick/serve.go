@@ -40,7 +40,7 @@ It acts only in namespaces whose mode is enforce.`,
 			if serving.Listener, err = net.Listen("tcp", address); err != nil {
 				return err
 			}
-			return functions.New(functions.Options{Cluster: t.restConfig, Log: p.errOut}).Serve(cmd.Context(), serving)
+			return functions.New(functions.Options{Cluster: t.restConfig, Log: p.errOut}).Serve(p.interruptible(), serving)
 		},
 	}
 	t.bindConnection(cmd)

@@ -58,6 +58,8 @@ func headline(story *finding.Story) string {
 		return name + " shows no trouble in what could be read."
 	case strings.HasPrefix(own.Status, "Failed"):
 		return name + " is not stuck: it has " + own.Status + "."
+	case strings.HasPrefix(strings.ToLower(own.Status), "suspended"):
+		return name + " is suspended, which is not stuck."
 	case story.Unready > 0:
 		return fmt.Sprintf("%s is not stuck in any known way, but has %s not ready.", name, text.Count(story.Unready, "pod"))
 	case own.Depth == story.Tree[len(story.Tree)-1].Depth && own.Kind != "Pod":
