@@ -57,6 +57,8 @@ func TestRolloutBlocked(t *testing.T) {
 		{name: "the kubelet has stopped complaining", given: scene(long).But(silentFor(11 * time.Minute)), want: deletes + " held by unconfirmed"},
 		{name: "another pod is terminating", want: deletes + " held by work",
 			given: blockedRollout(brokenMember("db-0", long), atWork("db-1").But(deleted("Pod", 0)))},
+		{name: "a lower pod has not been made again yet", want: deletes + " held by work", says: "is missing",
+			given: blockedRollout(brokenMember("db-1", long), atWork("db-2"))},
 		{name: "an updated pod is not ready yet", given: blockedRollout(brokenMember("db-0", long), ct.Scene{ct.Pod("db-1", time.Second, always, updated)}), want: deletes + " held by work"},
 		{name: "only a sidecar is stuck, and the database runs", want: "rollout-blocked: explained",
 			given: blockedRollout(ct.MissingImage(ct.Pod("db-0", long, always, ct.Running("main", long)), "exporter", image))},

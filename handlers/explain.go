@@ -13,7 +13,7 @@ import (
 
 // Explain tells the story of one workload, with what the function would do about it. It never writes.
 func (p *Pipeline) Explain(ctx context.Context, kind cluster.Kind, namespace, name string) (*finding.Story, error) {
-	survey := judge.NewSurvey(ctx, p.options.Cluster, namespace, p.options.Policy(), false)
+	survey := judge.NewSurvey(ctx, p.options.Cluster, namespace, p.options.Policy())
 	in, ask := survey, func(source judge.Source) []*judge.Case { return source.Survey(ctx, survey) }
 	if kind == cluster.Pods {
 		// One pod needs no list of its namespace, unless an outage must be ruled out.
@@ -33,7 +33,7 @@ func (p *Pipeline) Explain(ctx context.Context, kind cluster.Kind, namespace, na
 	mode := preview.Mode(ctx, namespace)
 	pass := preview.Pass(mode, survey)
 	for _, c := range cases {
-		pass.CheckBudget(ctx, pass.Resolve(ctx, c, false))
+		pass.Resolve(ctx, c, false)
 	}
 	told := story.Tell(ctx, in, obj, cases)
 	if mode.Mode != policy.Enforce {

@@ -1,17 +1,22 @@
 package handlers_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	batchv1 "k8s.io/api/batch/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/cluster"
 	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
 )
+
+var recordsIncident = []string{reserve}
 
 func onOneImage(n int) ct.Scene {
 	return many(n, func(name string) ct.Scene {
@@ -86,7 +91,7 @@ func TestAnIncidentIsHeldForAnHour(t *testing.T) {
 
 	w.pass(time.Hour-long-time.Second, given)
 	assert.Equal(t, times(5, "image-unavailable: fail-job held by incident"), verdicts(w.sweep().Findings))
-	assert.Empty(t, w.changes())
+	assert.Equal(t, recordsIncident, w.changes())
 
 	w.pass(time.Second, given)
 	w.sweep()
@@ -105,7 +110,7 @@ func TestTheLastToRecoverFromAnOutageAreNotFailed(t *testing.T) {
 		pass()
 		mend(w)
 		assert.Contains(t, verdicts(pass().Findings), "held by incident")
-		assert.Empty(t, w.changes())
+		assert.Equal(t, recordsIncident, w.changes())
 	})
 	t.Run("nor those whose grace ends while the others recover", func(t *testing.T) {
 		young := inJob(ct.MissingImage(etl(4*time.Minute+30*time.Second), "main", image))
@@ -115,8 +120,52 @@ func TestTheLastToRecoverFromAnOutageAreNotFailed(t *testing.T) {
 		// The kubelet says ImagePullBackOff every few seconds, and tries again only after minutes.
 		w.pass(time.Second, young)
 		w.sweep()
-		assert.Empty(t, w.changes())
+		assert.Equal(t, recordsIncident, w.changes())
 	})
+	t.Run("but one that begins to fail afterwards is alone", func(t *testing.T) {
+		w := newWorld(t, "", given)
+		w.sweep()
+		mend(w)
+		late := inJob(ct.MissingImage(etl(-time.Minute), "main", image))
+		w.Set(late...)
+		w.Advance(5 * time.Minute)
+		for _, obj := range late {
+			if event, ok := obj.(*corev1.Event); ok {
+				ct.Change(w.Fake, event, func(e *corev1.Event) { e.LastTimestamp.Time = w.Now() })
+			}
+		}
+		w.sweep()
+		assert.Equal(t, slices.Concat(recordsIncident, failsJob("etl")), w.changes())
+	})
+}
+
+// A Lease outlives the release that wrote it.
+func TestAStoredLedgerIsHonoured(t *testing.T) {
+	stored := func(mark, value string) ct.Scene {
+		lease := &coordinationv1.Lease{ObjectMeta: ct.Meta("Lease", "unstick-budget", time.Hour)}
+		lease.Annotations[mark] = fmt.Sprintf(value, ct.Start.Format(time.RFC3339))
+		return inJob(ct.MissingSecret(etl(long), "db-login")).With(lease)
+	}
+	const plans = "volume-source-missing: fail-job"
+	run(t, []row{
+		{name: "an action", policy: budgetOf(1), given: stored("unstick/reservations", `[{"uid":"another","at":%q}]`), want: plans + " held by budget"},
+		{name: "an incident", given: stored("unstick/incidents", `[{"on":"bb849da39e16bb383b68","seen":%q}]`), want: plans + " held by incident"},
+		{name: "another incident", given: stored("unstick/incidents", `[{"on":"00000000000000000000","seen":%q}]`), want: plans, writes: failsJob("etl")},
+	})
+}
+
+func TestAHintReadsNoOtherPodWhileTheLedgerHoldsItsAction(t *testing.T) {
+	for name, test := range map[string]struct {
+		policy string
+		given  ct.Scene
+	}{"incident": {"", onOneImage(6)}, "budget": {budgetOf(1), stuckJobs(6)}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, test.policy, test.given)
+			w.look(ct.Pod("job-00-1", 0))
+			w.refuse("list Pod", errServer)
+			assert.Contains(t, verdicts(w.look(ct.Pod("job-01-1", 0)).Findings), "held by "+name)
+		})
+	}
 }
 
 func TestAnOutageThatCannotBeRuledOutHolds(t *testing.T) {

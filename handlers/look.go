@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers/internal/judge"
@@ -57,7 +58,7 @@ func (p *Pipeline) Look(ctx context.Context, hint events.Hint) *finding.Report {
 		return report(in, nil)
 	}
 	cases := p.collect(ctx, in, func(source judge.Source) []*judge.Case { return source.Look(ctx, in, obj) })
-	pass := p.actor.Pass(mode, judge.NewSurvey(ctx, p.options.Cluster, in.Namespace, in.Policy, true))
+	pass := p.actor.Pass(mode, p.lookout)
 	for i, c := range cases {
 		in.Try(ctx, c.Finding.Object(), func() {
 			if cases[i] = pass.Resolve(ctx, c, false); cases[i] != nil {
@@ -75,7 +76,10 @@ func (p *Pipeline) find(ctx context.Context, in *judge.Scope, hint events.Hint) 
 		return nil
 	}
 	obj, err := in.Reader.Get(ctx, kind, in.Namespace, hint.Name)
-	in.Fail(err)
+	// An integration whose role is not bound is not in use. A sweep says so if the policy needs it.
+	if !hint.Bereaved || !apierrors.IsForbidden(err) {
+		in.Fail(err)
+	}
 	if event, ok := obj.(*corev1.Event); ok {
 		if about := events.About(event); about.Kind != cluster.Events.Name && about.Namespace == in.Namespace {
 			return p.find(ctx, in, about)

@@ -51,6 +51,7 @@ type Pipeline struct {
 	options Options
 	actor   *act.Actor
 	sources []judge.Source
+	lookout *judge.Lookout
 }
 
 // New returns a pipeline. It makes no request.
@@ -62,7 +63,7 @@ func New(options Options) *Pipeline {
 		Reader: options.Cluster, Policy: options.Policy, Listener: options.Listener,
 		Consent: options.Consent, DryRun: options.DryRun,
 	})
-	return &Pipeline{options: options, actor: actor, sources: sources()}
+	return &Pipeline{options: options, actor: actor, sources: sources(), lookout: judge.NewLookout(options.Cluster)}
 }
 
 // Causes lists the causes that a policy can name, with their defaults.

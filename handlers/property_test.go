@@ -105,7 +105,12 @@ func drawWorkload(t *rapid.T, name string) workload {
 		job.Spec.Parallelism, job.Spec.Completions, job.Status.Active = new(int32(pods)), new(int32(pods)), int32(pods)
 		job.Spec.BackoffLimit = new(rapid.Int32Range(0, 6).Draw(t, "backoffLimit"))
 		if owners = (ct.Scene{job}); kind == "CronJob" {
-			owners = append(owners, ct.CronJob(name, batchv1.ForbidConcurrent))
+			// A Job that runs on after its stuck pod is failed is rightly news for a Forbid CronJob: schedule-blocked.
+			concurrency := batchv1.AllowConcurrent
+			if pods == 1 {
+				concurrency = batchv1.ForbidConcurrent
+			}
+			owners = append(owners, ct.CronJob(name, concurrency))
 		}
 	case "StatefulSet":
 		pods = rapid.IntRange(1, 3).Draw(t, "pods")

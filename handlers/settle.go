@@ -147,11 +147,8 @@ func announce(ctx context.Context, pass *act.Pass, cases []*judge.Case, order []
 		slices.SortFunc(oldest[g], func(a, b *judge.Case) int {
 			return cmp.Or(a.Finding.Since.Compare(b.Finding.Since), cmp.Compare(a.Finding.Name, b.Finding.Name))
 		})
-		for n, c := range oldest[g] {
-			// The Event of an incident's hold is what keeps the hold, so each needs its own.
-			if n < announcedPerWorkload || c.Finding.Remedy.Guard == finding.GuardIncident {
-				pass.Announce(ctx, c)
-			}
+		for _, c := range oldest[g][:min(len(oldest[g]), announcedPerWorkload)] {
+			pass.Announce(ctx, c)
 		}
 	}
 }

@@ -98,7 +98,7 @@ func (p *Pipeline) sweep(ctx context.Context, namespace string, mode guards.Mode
 		}
 		return &finding.Report{Skipped: []string{namespace}}
 	}
-	in := judge.NewSurvey(ctx, p.options.Cluster, namespace, p.options.Policy(), false)
+	in := judge.NewSurvey(ctx, p.options.Cluster, namespace, p.options.Policy())
 	_, err := in.Reader.Get(ctx, cluster.Pods, namespace, "")
 	switch {
 	case apierrors.IsForbidden(err) && oneOfAll && !mode.Labelled && !p.options.Consent:

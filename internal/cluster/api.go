@@ -99,6 +99,9 @@ func (a *API) Get(ctx context.Context, kind Kind, namespace, name string) (obj O
 	case kind.Builtin():
 		obj = kind.newObject()
 		err = a.request(http.MethodGet, kind, namespace).Name(name).Do(ctx).Into(obj)
+		if err == nil && obj.GetName() != name {
+			err = errors.New("the answer is not that object")
+		}
 	case kind.MetadataOnly:
 		obj, err = a.metadata.Resource(kind.gvr()).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 	default:

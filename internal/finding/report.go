@@ -35,6 +35,8 @@ type Incident struct {
 	Shared    string    `json:"shared"`
 	Workloads []string  `json:"workloads"`
 	Since     time.Time `json:"since"`
+	// Newest is when the last of its pods began to fail.
+	Newest time.Time `json:"-"`
 }
 
 // ID is the same on every replica for one outage.

@@ -18,8 +18,9 @@ var (
 	})
 	// A script that waits and then migrates or loads may be past its wait, and hard at work.
 	afterWait = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)\bdone\b[\s;&]+\S|\bwait-for(-it)?\b.*(\s--\s|&&|;)\s*\S`)
+		return regexp.MustCompile(`(?s)\bdone\b[\s;&]+[^\s;&]|\bwait-for(-it)?\b.*(\s--\s|&&|;)\s*\S`)
 	})
+	lastWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\s*(;|&&|\n)\s*(echo|exit)\b[^;&|\n]*)+[\s;]*$`) })
 )
 
 // IsWait reports whether a container plainly does nothing but wait for a service,
@@ -28,8 +29,9 @@ func IsWait(pod *corev1.Pod, c *corev1.Container) bool {
 	if slices.Contains(List(pod.Annotations[Waits]), c.Name) {
 		return true
 	}
-	command := strings.Join(slices.Concat(c.Command, c.Args), " ")
-	return waitName().MatchString(c.Name) || waitCommand().MatchString(command) && !afterWait().MatchString(command)
+	command := lastWords().ReplaceAllString(strings.Join(slices.Concat(c.Command, c.Args), " "), "")
+	named := waitName().MatchString(c.Name) && !strings.Contains(c.Name, "-and-")
+	return (named || waitCommand().MatchString(command)) && !afterWait().MatchString(command)
 }
 
 // List splits a mark's value at commas and spaces.

@@ -5,7 +5,7 @@ package act
 import (
 	"context"
 	"errors"
-	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -29,15 +29,15 @@ type Actor struct {
 	// Consent raises observe to enforce. DryRun forbids every write.
 	Consent, DryRun bool
 
-	client cluster.Client
-	budget *guards.Budget
-	pace   *rate.Limiter
+	client  cluster.Client
+	ledgers *guards.Ledgers
+	pace    *rate.Limiter
 }
 
 // New readies an actor.
 func New(a Actor) *Actor {
 	if client, live := a.Reader.(cluster.Client); live {
-		a.client, a.budget = client, guards.NewBudget(client)
+		a.client, a.ledgers = client, guards.NewLedgers(client)
 	}
 	a.DryRun = a.DryRun || a.client == nil
 	a.pace = rate.NewLimiter(rate.Inf, deleters)
@@ -55,15 +55,20 @@ func (a *Actor) Mode(ctx context.Context, namespace string) guards.Mode {
 // Pass is one hint, or one namespace of a sweep. It is not safe for concurrent use.
 type Pass struct {
 	*Actor
-	mode   guards.Mode
-	survey *judge.Scope
-	// spent is set once the budget has said no, so that the remaining cases cost no reads.
-	spent error
+	mode      guards.Mode
+	incidents Incidents
+	ledger    *guards.Ledger
+	ledgerErr error
 }
 
-// Pass begins a pass. The survey is read only if an incident must be ruled out.
-func (a *Actor) Pass(mode guards.Mode, survey *judge.Scope) *Pass {
-	return &Pass{Actor: a, mode: mode, survey: survey}
+// Incidents finds the outage that a case is part of, if there is one.
+type Incidents interface {
+	Incident(context.Context, *judge.Case) (*finding.Incident, error)
+}
+
+// Pass begins a pass. It asks for incidents only when nothing else holds an action back.
+func (a *Actor) Pass(mode guards.Mode, incidents Incidents) *Pass {
+	return &Pass{Actor: a, mode: mode, incidents: incidents}
 }
 
 // tries bounds how often a case is judged again because its object changed under the write.
@@ -106,69 +111,6 @@ func (p *Pass) Resolve(ctx context.Context, c *judge.Case, stale bool) *judge.Ca
 	}
 }
 
-// guard holds a planned action back if the namespace's state forbids it.
-func (p *Pass) guard(ctx context.Context, c *judge.Case) {
-	remedy := &c.Finding.Remedy
-	switch {
-	case !c.Planned():
-	case p.mode.Mode != policy.Enforce:
-		remedy.Hold(finding.GuardMode, p.mode.Why)
-	case p.holdForIncident(ctx, c):
-	case p.spent != nil && !c.Plan.Tidying:
-		remedy.Hold(finding.GuardBudget, p.spent.Error())
-	}
-}
-
-// holdForIncident holds an action while many workloads fail on the same thing: someone may be mending it.
-func (p *Pass) holdForIncident(ctx context.Context, c *judge.Case) bool {
-	f := &c.Finding
-	until := f.Since.Add(time.Duration(c.Subject.Policy.Guards.SharedCause.Hold))
-	if c.Diagnosis.Shared == "" || !c.Subject.Now.Before(until) {
-		return false
-	}
-	held := *f
-	held.Incident = c.Diagnosis.Shared
-	held.Remedy.Hold(finding.GuardIncident, fmt.Sprintf("many workloads fail on %s, so remedies wait until %s", held.Incident, until.Format(time.RFC3339)))
-	// Once held, it stays so. When the outage is mended the workloads recover one by one,
-	// and the last few would otherwise be failed just before their kubelets try again.
-	if !c.Subject.Announced(eventName(held.ID())) {
-		incident, err := p.survey.Incident(ctx, c)
-		if err != nil {
-			f.Remedy.Hold(finding.GuardUnknown, "an outage cannot be ruled out: "+err.Error())
-			return true
-		}
-		if incident == nil {
-			return false
-		}
-	}
-	*f = held
-	return true
-}
-
-// CheckBudget holds a planned action for which the budget has no room now. It writes nothing.
-func (p *Pass) CheckBudget(ctx context.Context, c *judge.Case) {
-	if !c.Planned() || c.Plan.Tidying || p.budget == nil {
-		return
-	}
-	err := p.budget.Check(ctx, c.Finding.Namespace, c.Plan.Object.GetUID(), c.Subject.Policy.Guards.Budget)
-	if spent, ok := errors.AsType[*guards.SpentError](err); ok {
-		c.Finding.Remedy.Hold(finding.GuardBudget, spent.Error())
-	}
-}
-
-func (p *Pass) reserve(ctx context.Context, c *judge.Case) {
-	if c.Plan.Tidying {
-		return
-	}
-	err := p.budget.Reserve(ctx, c.Finding.Namespace, c.Plan.Object.GetUID(), c.Subject.Policy.Guards.Budget)
-	if _, spent := errors.AsType[*guards.SpentError](err); spent {
-		p.spent = err
-		c.Finding.Remedy.Hold(finding.GuardBudget, err.Error())
-	} else if err != nil {
-		c.Finding.Remedy.Hold(finding.GuardUnknown, "no place in the budget could be reserved: "+err.Error())
-	}
-}
-
 // rejudge runs one of a case's further looks against the live cluster.
 func (p *Pass) rejudge(ctx context.Context, c *judge.Case, look func(context.Context, *judge.Scope) *judge.Case) *judge.Case {
 	live := judge.NewScope(p.client, c.Finding.Namespace, p.Policy())
@@ -195,6 +137,9 @@ func (p *Pass) record(ctx context.Context, c *judge.Case, err error) {
 	remedy.Status = finding.Applied
 	if err != nil {
 		remedy.Status, remedy.Reason = finding.Failed, err.Error()
+		if _, unanswered := errors.AsType[*url.Error](err); unanswered {
+			remedy.Reason = "no answer came, so it may have been applied all the same: " + remedy.Reason
+		}
 	}
 	// The action has happened, so its trace is owed even if the caller's time is up.
 	const traceTime = 1500 * time.Millisecond

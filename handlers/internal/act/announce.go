@@ -24,16 +24,21 @@ func (p *Pass) Announce(ctx context.Context, c *judge.Case) {
 	if p.silent(ctx) || c.Told || f.State != finding.Stuck || c.Planned() || f.Remedy.Guard == finding.GuardOptOut || c.Subject.Announced(eventName(f.ID())) {
 		return
 	}
+	// A write to a Job has left its trace on one of its pods, and that stands for all.
+	if c.Plan.Done && c.Plan.Target != f.Object() && len(c.Subject.Crew) > 1 {
+		return
+	}
 	if c.Told = true; p.leaveEvents(ctx, c) {
 		p.Listener.Found(ctx, f)
 	}
 }
 
-// AnnounceIncident tells of an outage once.
+// AnnounceIncident tells of an outage once, and puts it on record.
 func (p *Pass) AnnounceIncident(ctx context.Context, incident *finding.Incident) {
 	if p.silent(ctx) {
 		return
 	}
+	p.remember(ctx, incident)
 	about := corev1.ObjectReference{APIVersion: "v1", Kind: cluster.Namespaces.Name, Namespace: incident.Namespace, Name: incident.Namespace}
 	message := fmt.Sprintf("%d workloads fail on %s: %s", len(incident.Workloads), incident.Shared, strings.Join(incident.Workloads, ", "))
 	if p.createEvent(ctx, incident.ID(), about, "Incident", message) {

@@ -107,6 +107,8 @@ type Diagnosis struct {
 	Absent finding.Ref
 	// Doubt, if set, says why no action is right, whatever the policy asks.
 	Doubt string
+	// Patient means that waiting may well be right, as with a rate limit.
+	Patient bool
 	// Field picks the part of a pod's spec that the cause names.
 	Field func(*corev1.PodSpec) corev1.PodSpec
 	// Reorder is the change to the template that would cure the cause.

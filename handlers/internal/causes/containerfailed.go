@@ -28,7 +28,7 @@ func detectContainerFailed(s *facts.Subject) *Diagnosis {
 	}
 	exit := failed.LastExit()
 	d := &Diagnosis{
-		Outlook: WorkFailed, Since: s.NodeTime(exit.FinishedAt), Container: failed.Name, Message: exit.Message,
+		Outlook: WorkFailed, Since: s.StatusTime(exit.FinishedAt), Container: failed.Name, Message: exit.Message,
 		Summary:  fmt.Sprintf("%s %s while %q runs on, so the pod cannot succeed", named(failed), ending(exit), running.Name),
 		Fix:      fmt.Sprintf("mend what the log of %q complains of, and have %q end when it fails", failed.Name, running.Name),
 		Commands: []string{logsCommand(s, failed)},

@@ -64,9 +64,7 @@ func pullFailure(cause finding.Cause) Detector {
 			if otherImage(c, c.Status.State.Waiting.Message) {
 				d.Complaint.Lull = "the container's image has changed"
 			}
-			if !h.Patient {
-				d.Field = imageField(c.Name)
-			}
+			d.Field = imageField(c.Name)
 			return d
 		}
 		return nil

@@ -77,16 +77,20 @@ func detectInitOrder(s *facts.Subject) *Diagnosis {
 	}
 	d.Since, _ = facts.Span(about(waiter, s.With("BackOff")))
 	if waiter.Running() && exit == nil {
-		d.Since = s.NodeTime(waiter.Status.State.Running.StartedAt)
+		d.Since = s.StatusTime(waiter.Status.State.Running.StartedAt)
 	} else if d.Since.IsZero() {
 		d.Since = s.ReachedAt(waiter)
+	}
+	if !waits {
+		// Until its crashes began, it may have been at work.
+		d.Since = facts.Latest(d.Since, streakBegan(s, waiter))
 	}
 	switch {
 	case exit != nil && exit.ExitCode == 0 || slices.ContainsFunc(s.Containers[at+1:], func(c facts.Container) bool { return c.Started() }):
 		d.Doubt = named(waiter) + " has succeeded before"
 	case exit != nil && exit.Reason == "OOMKilled":
 		return nil
-	case waiter.Running() && !waits && exit == nil:
+	case !waits && (exit == nil || runTime(exit) >= facts.HealthyRun):
 		d.Doubt = named(waiter) + " may only be slow"
 	case waiter.Running() && !waits:
 		d.Complaint = &Complaint{Lull: named(waiter) + " is running now"}

@@ -22,7 +22,7 @@ var rolloutBlocked = Cause{
 }
 
 func detectRolloutBlocked(s *facts.Subject, behind *Diagnosis) *Diagnosis {
-	if s.Pod == nil || !s.OwnedBy(cluster.StatefulSets) || s.StatefulSet == nil || behind.Outlook == Beyond || behind.Doubt != "" {
+	if s.Pod == nil || !s.OwnedBy(cluster.StatefulSets) || s.StatefulSet == nil || behind.Outlook == Beyond || behind.Doubt != "" || behind.Patient {
 		return nil
 	}
 	if facts.Condition(s.Pod, corev1.PodReady).Status == corev1.ConditionTrue || !facts.AwaitsUpdate(s.StatefulSet, s.Pod) {

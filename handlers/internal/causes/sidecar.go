@@ -35,7 +35,7 @@ func detectSidecarOutlives(s *facts.Subject) *Diagnosis {
 			if !s.Ended(c) {
 				return nil
 			}
-			d.Since = facts.Latest(d.Since, s.NodeTime(c.LastExit().FinishedAt))
+			d.Since = facts.Latest(d.Since, s.StatusTime(c.LastExit().FinishedAt))
 			if !c.Succeeded() {
 				d.Outlook, work = WorkFailed, c
 			}

@@ -80,9 +80,7 @@ func mountDiagnosis(s *facts.Subject, h *heard, history []heard) *Diagnosis {
 	if h.Cause == messages.ClaimMissing {
 		d.Absent = h.Missing
 	}
-	if !h.Patient {
-		d.Field = volumeField(h.Volume)
-	}
+	d.Field = volumeField(h.Volume)
 	return d
 }
 

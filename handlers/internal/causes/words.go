@@ -40,7 +40,7 @@ func hear(s *facts.Subject, stage messages.Stage, c *facts.Container, events ...
 func (h *heard) diagnosis(since time.Time) *Diagnosis {
 	return &Diagnosis{
 		Outlook: Blocked, Since: since,
-		Summary: h.Summary, Fix: h.Fix, Commands: h.Commands, Message: h.Message, Shared: h.Shared,
+		Summary: h.Summary, Fix: h.Fix, Commands: h.Commands, Message: h.Message, Shared: h.Shared, Patient: h.Patient,
 	}
 }
 

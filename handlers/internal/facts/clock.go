@@ -22,6 +22,16 @@ func (s *Subject) NodeTime(t metav1.Time) time.Time {
 	return Latest(t.Add(s.nodeLag), s.Pod.CreationTimestamp.Time)
 }
 
+// StatusTime is NodeTime for what no Event accompanies, such as a container's exit. The clock may
+// have gone wrong just before it, so it counts from the API server's last write of the status.
+func (s *Subject) StatusTime(t metav1.Time) time.Time {
+	at := s.NodeTime(t)
+	if written := writtenAt(s.Pod, "status"); !at.IsZero() && written.Sub(at) > clockTolerance {
+		return written
+	}
+	return at
+}
+
 // nodeLag estimates how far the node's clock is behind, erring high.
 func nodeLag(pod *corev1.Pod, events []Event) time.Duration {
 	var lag time.Duration
@@ -34,10 +44,6 @@ func nodeLag(pod *corev1.Pod, events []Event) time.Duration {
 			lag = max(lag, event.lag)
 			break
 		}
-	}
-	// A clock that went wrong after the last Event shows in the last write of the status.
-	if written, stamped := writtenAt(pod, "status"), newestStamp(pod); !written.IsZero() && !stamped.IsZero() {
-		lag = max(lag, written.Sub(stamped))
 	}
 	if lag <= clockTolerance {
 		return 0
@@ -52,8 +58,7 @@ func boundAt(pod *corev1.Pod) time.Time {
 	return pod.CreationTimestamp.Time
 }
 
-// newestStamp returns the latest time that the kubelet put in a pod's status. It returns zero
-// if a container waits on an error, because the status then changes without any time in it.
+// newestStamp returns the latest time that the kubelet put in a pod's status.
 func newestStamp(pod *corev1.Pod) time.Time {
 	var newest time.Time
 	for _, condition := range pod.Status.Conditions {
@@ -68,8 +73,6 @@ func newestStamp(pod *corev1.Pod) time.Time {
 			newest = Latest(newest, state.Running.StartedAt.Time)
 		case state.Terminated != nil:
 			newest = Latest(newest, state.Terminated.FinishedAt.Time)
-		case state.Waiting != nil && !OrdinaryWait(state.Waiting.Reason):
-			return time.Time{}
 		}
 	}
 	return newest

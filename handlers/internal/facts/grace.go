@@ -19,12 +19,19 @@ func (s *Subject) Grace(cause finding.Cause) (time.Duration, error) {
 	if s.Traits.Worker && s.Pod.Status.Phase == corev1.PodPending {
 		grace = min(grace, s.Policy.Workers.MaxGrace)
 	}
-	if annotation := s.Annotation(marks.Grace); annotation != "" {
-		var own policy.Duration
-		if err := own.UnmarshalText([]byte(annotation)); err != nil {
-			return time.Duration(grace), fmt.Errorf("annotation %s: %w", marks.Grace, err)
-		}
-		grace = own
+	annotations := s.Graces
+	if len(annotations) == 0 {
+		annotations = []string{s.Annotation(marks.Grace)}
 	}
-	return time.Duration(grace), nil
+	var longest policy.Duration
+	for _, annotation := range annotations {
+		own := grace
+		if annotation != "" {
+			if err := own.UnmarshalText([]byte(annotation)); err != nil {
+				return time.Duration(grace), fmt.Errorf("annotation %s: %w", marks.Grace, err)
+			}
+		}
+		longest = max(longest, own)
+	}
+	return time.Duration(longest), nil
 }

@@ -11,10 +11,7 @@ import (
 
 // AwaitsUpdate reports whether a StatefulSet would make this pod again from a newer template.
 func AwaitsUpdate(set *appsv1.StatefulSet, pod *corev1.Pod) bool {
-	revision, ordinal := pod.Labels[appsv1.StatefulSetRevisionLabel], Ordinal(pod)
-	if set.Spec.Ordinals != nil {
-		ordinal -= set.Spec.Ordinals.Start
-	}
+	revision, ordinal := pod.Labels[appsv1.StatefulSetRevisionLabel], Ordinal(pod)-FirstOrdinal(set)
 	// Without a partition, the controller keeps the old revision for as many pods as still have it.
 	firstUpdated := set.Status.CurrentReplicas - 1
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
@@ -24,6 +21,11 @@ func AwaitsUpdate(set *appsv1.StatefulSet, pod *corev1.Pod) bool {
 		set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType &&
 		revision != "" && set.Status.UpdateRevision != "" && revision != set.Status.UpdateRevision &&
 		ordinal >= max(firstUpdated, 0) && ordinal < ptr.Deref(set.Spec.Replicas, 1)
+}
+
+// FirstOrdinal returns the number of a StatefulSet's first pod.
+func FirstOrdinal(set *appsv1.StatefulSet) int32 {
+	return ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
 }
 
 // Ordinal returns the number of a StatefulSet's pod, or -1.

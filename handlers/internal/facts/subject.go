@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -51,6 +52,8 @@ type Subject struct {
 	Crew []Member
 	// Failed is set when the subject is a pile: the workload's Failed pods.
 	Failed []*corev1.Pod
+	// Graces holds each grace annotation that applies to a pod of the pile, also the empty one. The longest counts.
+	Graces []string
 	// Ownerless marks a pile of pods that nothing runs.
 	Ownerless bool
 
@@ -125,11 +128,19 @@ func (s *Subject) OwnedBy(kind cluster.Kind) bool {
 	return len(s.Owners) > 0 && s.Owners[0].Type.Is(kind)
 }
 
-// Chain yields the object and then each owner that was read.
+// Chain yields the object and then each owner that was read. A Job that is judged without
+// a pod is followed by its template, which carries the marks that the pod would.
 func (s *Subject) Chain() iter.Seq[cluster.Object] {
 	return func(yield func(cluster.Object) bool) {
 		if !yield(s.Object) {
 			return
+		}
+		if job, ok := s.Object.(*batchv1.Job); ok && s.Failed == nil {
+			template := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "PodTemplate"}}
+			template.Name, template.Labels, template.Annotations = job.Name, job.Spec.Template.Labels, job.Spec.Template.Annotations
+			if !yield(template) {
+				return
+			}
 		}
 		for _, owner := range s.Owners {
 			if owner.Object != nil && !yield(owner.Object) {

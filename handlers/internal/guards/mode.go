@@ -1,4 +1,4 @@
-// Package guards holds the rails that look beyond one workload: the namespace's mode and its budget.
+// Package guards holds the rails that look beyond one workload: the namespace's mode, budget and outages.
 package guards
 
 import (

@@ -80,7 +80,7 @@ func member(of *facts.Subject, pod *corev1.Pod) facts.Member {
 	done := troubled && d.Outlook == causes.WorkDone
 	return facts.Member{
 		Pod: pod, Troubled: troubled, OptedOut: facts.OptedOut(pod),
-		Working: (busy != nil || done) && pod.DeletionTimestamp == nil && !facts.Failing(pod),
+		Working: (busy != nil || done) && pod.DeletionTimestamp == nil,
 	}
 }
 

@@ -28,11 +28,12 @@ const (
 	onNode
 )
 
-// peers is what the objects at one stage fail on. They are judged with as few reads as will do.
-type peers struct {
+// incidents holds the outages at one stage, by what their workloads fail on.
+type incidents map[string]*finding.Incident
+
+type tally struct {
+	incidents incidents
 	err       error
-	sharing   map[string][]peer
-	incidents map[string]*finding.Incident
 }
 
 type peer struct {
@@ -42,21 +43,16 @@ type peer struct {
 
 // Incident returns the outage that a case is part of, or nil. The scope should be a survey.
 func (in *Scope) Incident(ctx context.Context, c *Case) (*finding.Incident, error) {
-	shared := c.Diagnosis.Shared
-	if shared == "" {
+	if c.Diagnosis.Shared == "" {
 		return nil, nil
 	}
 	kind := kindOfPeer(c.Subject.Object)
-	if in.peers[kind] == nil {
-		in.peers[kind] = in.readPeers(ctx, kind)
+	counted, ok := in.tallies[kind]
+	if !ok {
+		counted.incidents, counted.err = in.countIncidents(ctx, kind)
+		in.tallies[kind] = counted
 	}
-	all := in.peers[kind]
-	incident, known := all.incidents[shared]
-	if !known && all.err == nil {
-		incident, all.err = in.countPeers(ctx, shared, all.sharing[shared])
-		all.incidents[shared] = incident
-	}
-	return incident, all.err
+	return counted.incidents[c.Diagnosis.Shared], counted.err
 }
 
 func kindOfPeer(obj cluster.Object) peerKind {
@@ -71,16 +67,29 @@ func kindOfPeer(obj cluster.Object) peerKind {
 	}
 }
 
-func (in *Scope) readPeers(ctx context.Context, kind peerKind) *peers {
-	all := &peers{sharing: map[string][]peer{}, incidents: map[string]*finding.Incident{}}
-	query, listed := cluster.Query{Namespace: in.Namespace, Unfinished: true}, cluster.Pods
+func (in *Scope) countIncidents(ctx context.Context, kind peerKind) (incidents, error) {
+	sharing, err := in.readPeers(ctx, kind)
+	if err != nil {
+		return nil, err
+	}
+	all := incidents{}
+	for _, shared := range slices.Sorted(maps.Keys(sharing)) {
+		if all[shared], err = in.countPeers(ctx, shared, sharing[shared]); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// readPeers groups the objects at one stage by what they fail on, with as few reads as will do.
+func (in *Scope) readPeers(ctx context.Context, kind peerKind) (sharing map[string][]peer, unread error) {
+	listed := cluster.Pods
 	if kind == podless {
 		listed = cluster.Jobs
 	}
-	objects, err := in.Reader.List(ctx, listed, query)
+	objects, err := in.Reader.List(ctx, listed, cluster.Query{Namespace: in.Namespace, Unfinished: true})
 	if cluster.Unreadable(err) {
-		all.err = err
-		return all
+		return nil, err
 	}
 	var subjects []*facts.Subject
 	for _, obj := range objects {
@@ -89,25 +98,26 @@ func (in *Scope) readPeers(ctx context.Context, kind peerKind) *peers {
 		}
 	}
 	if in.tooFew(len(subjects), func(i int) string { return owners.Workload(subjects[i]) }) {
-		return all
+		return nil, nil
 	}
+	sharing = map[string][]peer{}
 	for _, s := range subjects {
 		in.Try(ctx, s.Ref(), func() {
 			if kind != unscheduled || s.FromText != "" {
 				s.ReadEvents(ctx, in.Reader)
 			}
 			if len(s.Unreadable) > 0 {
-				all.err = errors.New(s.Unreadable[0])
+				unread = errors.New(s.Unreadable[0])
 			}
 			if pod, ok := s.Object.(*corev1.Pod); ok {
 				s = s.WithPod(pod, owners.Of(s).Traits)
 			}
 			if d := causes.Diagnose(s); d != nil && d.Shared != "" {
-				all.sharing[d.Shared] = append(all.sharing[d.Shared], peer{s, d.Since})
+				sharing[d.Shared] = append(sharing[d.Shared], peer{s, d.Since.UTC().Truncate(time.Second)})
 			}
 		})
 	}
-	return all
+	return sharing, unread
 }
 
 // peerSubject knows the direct owner by its reference alone. It returns nil for an object that is fine.
@@ -154,12 +164,14 @@ func (in *Scope) countPeers(ctx context.Context, shared string, sharing []peer) 
 	if in.tooFew(len(sharing), func(i int) string { return owners.Workload(sharing[i].subject) }) {
 		return nil, nil
 	}
-	// Only now is it worth learning which of the Jobs are runs of one CronJob.
+	// Only now is it worth learning which of the Jobs or tasks are runs of one owner.
 	incident := &finding.Incident{Namespace: in.Namespace, Shared: shared}
 	workloads := map[string]bool{}
 	for _, p := range sharing {
 		s := new(*p.subject)
-		if s.OwnedBy(cluster.Jobs) {
+		if len(s.Owners) > 0 && !s.Owners[0].Type.Builtin() {
+			s = in.Subject(ctx, s.Object)
+		} else if s.OwnedBy(cluster.Jobs) {
 			job, err := in.Reader.Get(ctx, cluster.Jobs, in.Namespace, s.Owners[0].Name)
 			if cluster.Unreadable(err) {
 				return nil, err
@@ -169,9 +181,10 @@ func (in *Scope) countPeers(ctx context.Context, shared string, sharing []peer) 
 			}
 		}
 		workloads[owners.Workload(s)] = true
-		if since := p.since.UTC().Truncate(time.Second); incident.Since.IsZero() || since.Before(incident.Since) {
-			incident.Since = since
+		if incident.Since.IsZero() || p.since.Before(incident.Since) {
+			incident.Since = p.since
 		}
+		incident.Newest = facts.Latest(incident.Newest, p.since)
 	}
 	if len(workloads) < in.Policy.Guards.SharedCause.Workloads {
 		return nil, nil

@@ -16,12 +16,15 @@ import (
 	"github.com/unstick/unstick/handlers/internal/owners"
 	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/marks"
 )
 
 // heap is the Failed pods of one workload.
 type heap struct {
 	pods   []*corev1.Pod
 	owners map[types.UID]bool
+	// graces holds the grace annotation that applies to each, also the empty one.
+	graces map[string]bool
 	// sample is one of them with its chain of owners.
 	sample *facts.Subject
 }
@@ -70,9 +73,10 @@ func (in *Scope) heaps(ctx context.Context, pods []*corev1.Pod) map[string]*heap
 			in.noteGaps(s)
 		}
 		if key := pileKey(s, pod); key != "" {
-			heaps[key] = cmp.Or(heaps[key], &heap{sample: s, owners: map[types.UID]bool{}})
+			heaps[key] = cmp.Or(heaps[key], &heap{sample: s, owners: map[types.UID]bool{}, graces: map[string]bool{}})
 			heaps[key].pods = append(heaps[key].pods, pod)
 			heaps[key].owners[ownerUID] = true
+			heaps[key].graces[(&facts.Subject{Object: pod, Owners: s.Owners}).Annotation(marks.Grace)] = true
 		}
 		return nil
 	})
@@ -140,6 +144,7 @@ func (in *Scope) pileSubject(ctx context.Context, key string, h *heap) *facts.Su
 	}
 	s := in.Subject(ctx, obj)
 	s.Failed, s.Ownerless = h.pods, len(h.sample.Owners) == 0 && !owners.Of(h.sample).Engine
+	s.Graces = slices.Sorted(maps.Keys(h.graces))
 	s.Unreadable, s.Omitted, s.FromText = h.sample.Unreadable, h.sample.Omitted, h.sample.FromText
 	if !top.Known || top.Gone {
 		s.Owners = []facts.Owner{top}

@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/pkg/logging"
 
@@ -45,36 +44,15 @@ type Scope struct {
 	Report finding.Report
 
 	// cheap means that further reads come from memory.
-	cheap bool
-	crews map[types.UID]crew
-	peers map[peerKind]*peers
+	cheap   bool
+	crews   map[types.UID]crew
+	tallies map[peerKind]tally
 }
 
 // NewScope returns a scope that reads each object as it needs it.
 func NewScope(r cluster.Reader, namespace string, p *policy.Policy) *Scope {
 	logs, live := r.(cluster.LogReader)
-	return &Scope{Reader: r, Namespace: namespace, Policy: p, Logs: logs, cheap: !live, crews: map[types.UID]crew{}, peers: map[peerKind]*peers{}}
-}
-
-// NewSurvey returns a scope that lists each kind once. With unfinished set it leaves out
-// finished pods, which may be many.
-func NewSurvey(ctx context.Context, r cluster.Reader, namespace string, p *policy.Policy, unfinished bool) *Scope {
-	in := NewScope(r, namespace, p)
-	// Most Events are about pods that are fine. The list is read after that of the pods.
-	wanted := func(obj cluster.Object) bool {
-		about := obj.(*corev1.Event).InvolvedObject
-		if about.Kind != cluster.Pods.Name {
-			return true
-		}
-		pod, err := cluster.Get[*corev1.Pod](ctx, in.Reader, cluster.Pods, namespace, about.Name)
-		return err == nil && !facts.Settled(pod)
-	}
-	in.cheap = true
-	in.Reader = cluster.NewLists(r, namespace, map[cluster.Kind]cluster.Query{
-		cluster.Pods:   {Unfinished: unfinished},
-		cluster.Events: {Keep: wanted},
-	})
-	return in
+	return &Scope{Reader: r, Namespace: namespace, Policy: p, Logs: logs, cheap: !live, crews: map[types.UID]crew{}, tallies: map[peerKind]tally{}}
 }
 
 // Live reports whether the objects come from a running cluster.

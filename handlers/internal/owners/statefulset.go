@@ -23,13 +23,21 @@ func chooseForStatefulSet(s *facts.Subject, d *causes.Diagnosis) Plan {
 	plan := on(finding.DeletePod, s.Pod)
 	plan.Delete = []cluster.Object{s.Pod}
 	// One at a time, and the lowest first: the controller makes no pod while a lower one is unready.
+	missing := facts.Ordinal(s.Pod) - facts.FirstOrdinal(s.StatefulSet)
 	for member := range s.Siblings() {
 		pod := member.Pod
+		lower := facts.Ordinal(pod) < facts.Ordinal(s.Pod)
 		unready := facts.Condition(pod, corev1.PodReady).Status != corev1.ConditionTrue
 		updated := pod.Labels[appsv1.StatefulSetRevisionLabel] == s.StatefulSet.Status.UpdateRevision
-		if pod.DeletionTimestamp != nil || unready && (updated || facts.Ordinal(pod) < facts.Ordinal(s.Pod)) {
+		if pod.DeletionTimestamp != nil || unready && (updated || lower) {
 			return plan.held(finding.GuardWork, "one pod is replaced at a time, and Pod %q is not ready", pod.Name)
 		}
+		if lower {
+			missing--
+		}
+	}
+	if missing > 0 {
+		return plan.held(finding.GuardWork, "one pod is replaced at a time, and a pod before %q is missing", s.Pod.Name)
 	}
 	return plan
 }

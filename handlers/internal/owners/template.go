@@ -54,7 +54,12 @@ func templateOf(s *facts.Subject) (cluster.Object, *corev1.PodSpec) {
 // Superseded reports whether the field that a cause names has changed in the template of a Forbid
 // CronJob since this Job was made from it: the cure is waiting behind the Job that it blocks.
 func Superseded(s *facts.Subject, d *causes.Diagnosis) bool {
-	if d.Field == nil || s.FromText != "" || !s.BlocksSchedule() {
+	if d.Field == nil || d.Patient || s.FromText != "" || !s.BlocksSchedule() {
+		return false
+	}
+	// Admission and Kueue make a Job differ from its template as well, so the CronJob must have been edited.
+	edited := facts.ChangedAt(s.CronJob, "")
+	if s.CronJob.Generation <= 1 || !edited.IsZero() && edited.Before(s.Job.CreationTimestamp.Time) {
 		return false
 	}
 	return !equality.Semantic.DeepEqual(d.Field(&s.Job.Spec.Template.Spec), d.Field(&s.CronJob.Spec.JobTemplate.Spec.Template.Spec))
