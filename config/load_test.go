@@ -156,7 +156,8 @@ func TestFollowTakesChangesAndStopsActingOnABrokenOne(t *testing.T) {
 	write("mode: enforce")
 	current, err := config.Follow(path, zap.NewNop().Sugar())
 	require.NoError(t, err)
-	assert.Same(t, current(), current())
+	first := current()
+	assert.Same(t, first, current(), "an unchanged file is not parsed again")
 
 	for name, spoil := range map[string]func(){
 		"a typo":  func() { write("mode: enforce\nmaxMode: obsreve") },

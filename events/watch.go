@@ -52,7 +52,7 @@ func follow(ctx context.Context, api *cluster.API, namespace string, kind cluste
 		}
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // Being told to stop is no failure.
 		case apierrors.IsForbidden(err):
 			return err
 		case errors.Is(err, cluster.ErrExpired):

@@ -78,8 +78,8 @@ func TestARequestThatOvertakesStartWaitsForIt(t *testing.T) {
 		f := New(Options{Log: io.Discard})
 		assert.Equal(t, http.StatusServiceUnavailable, answerTo(f, binary(t, wire.NewPing("", fake.Start))).Code, "but not for ever")
 
-		status := make(chan int)
-		go func() { status <- answerTo(f, binary(t, wire.NewPing("", fake.Start))).Code }()
+		status, ping := make(chan int), binary(t, wire.NewPing("", fake.Start))
+		go func() { status <- answerTo(f, ping).Code }()
 		synctest.Wait()
 		require.NoError(t, f.Start(t.Context(), map[string]string{"UNSTICK_CLUSTER": "replay"}))
 		assert.Equal(t, http.StatusNoContent, <-status)

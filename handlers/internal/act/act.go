@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -115,7 +116,7 @@ func (p *Pass) Resolve(ctx context.Context, c *judge.Case, stale bool) *judge.Ca
 func (p *Pass) rejudge(ctx context.Context, c *judge.Case, look func(context.Context, *judge.Scope) *judge.Case) *judge.Case {
 	live := judge.NewScope(p.client, c.Finding.Namespace, p.Policy())
 	next := look(ctx, live)
-	if problems := append(live.Report.Errors, live.Report.Warnings...); len(problems) > 0 && (next == nil || next.Planned()) {
+	if problems := slices.Concat(live.Report.Errors, live.Report.Warnings); len(problems) > 0 && (next == nil || next.Planned()) {
 		c.Finding.Remedy.Hold(finding.GuardUnknown, problems[0])
 		return c
 	}

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/handlers/internal/facts"
 	"github.com/unstick/unstick/handlers/internal/messages"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
-	"k8s.io/apimachinery/pkg/labels"
 )
 
 var unschedulable = Cause{
