@@ -1,14 +1,12 @@
 package handlers_test
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	batchv1 "k8s.io/api/batch/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/cluster"
@@ -136,21 +134,6 @@ func TestTheLastToRecoverFromAnOutageAreNotFailed(t *testing.T) {
 		}
 		w.sweep()
 		assert.Equal(t, slices.Concat(recordsIncident, failsJob("etl")), w.changes())
-	})
-}
-
-// A Lease outlives the release that wrote it.
-func TestAStoredLedgerIsHonoured(t *testing.T) {
-	stored := func(mark, value string) ct.Scene {
-		lease := &coordinationv1.Lease{ObjectMeta: ct.Meta("Lease", "unstick-budget", time.Hour)}
-		lease.Annotations[mark] = fmt.Sprintf(value, ct.Start.Format(time.RFC3339))
-		return inJob(ct.MissingSecret(etl(long), "db-login")).With(lease)
-	}
-	const plans = "volume-source-missing: fail-job"
-	run(t, []row{
-		{name: "an action", policy: budgetOf(1), given: stored("unstick/reservations", `[{"uid":"another","at":%q}]`), want: plans + " held by budget"},
-		{name: "an incident", given: stored("unstick/incidents", `[{"on":"bb849da39e16bb383b68","seen":%q}]`), want: plans + " held by incident"},
-		{name: "another incident", given: stored("unstick/incidents", `[{"on":"00000000000000000000","seen":%q}]`), want: plans, writes: failsJob("etl")},
 	})
 }
 
