@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 )
 
 // Together these bound the memory of requests, however many arrive.
@@ -22,14 +23,25 @@ var (
 	errBusy     = errors.New("the function is busy")
 )
 
-// slots is a semaphore that never makes anyone wait.
+// slots is a semaphore.
 type slots chan struct{}
 
+// take takes a slot if one is free now.
 func (s slots) take() bool {
 	select {
 	case s <- struct{}{}:
 		return true
 	default:
+		return false
+	}
+}
+
+// await takes a slot if one comes free in time. Those who wait are served in order.
+func (s slots) await(patience time.Duration) bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	case <-time.After(patience):
 		return false
 	}
 }

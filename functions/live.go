@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// A hint is answered within hintAnswer. Its look may go on until lookTime, so that
-	// a slow API server does not cut a remedy short between two writes.
-	hintAnswer, lookTime = 1900 * time.Millisecond, 10 * time.Second
+	// A hint is answered within hintAnswer. Its look may wait for lookTime and then run for as long,
+	// so that a slow API server does not cut a remedy short between two writes.
+	hintAnswer, lookTime = 1900 * time.Millisecond, 20 * time.Second
 	// A sweep stops in time to leave its last trace and be answered within 20 s.
 	sweepAnswer, sweepTime = 19500 * time.Millisecond, 17500 * time.Millisecond
 
@@ -28,6 +28,8 @@ const (
 	maxLooks, maxSweeps = 96, 128
 	// The pings of all namespaces tick together, and a sweep holds its namespace in memory, so they take turns.
 	sweepsAtOnce = 4
+	// So do looks: the API server reads all of a namespace's Events for each, and under many at once none would end.
+	looksAtOnce = 8
 	// An object gets lookBurst looks at once, and then one in each lookInterval. No kubelet
 	// repeats itself that often for long, so this only stops a storm from reaching the API server.
 	lookBurst, lookInterval = 5, 2 * time.Second
@@ -48,8 +50,9 @@ type live struct {
 	pipeline *handlers.Pipeline
 	log      *zap.SugaredLogger
 
-	looks, sweeps, sweeping slots
-	running                 sync.WaitGroup
+	// Work is admitted to looks or sweeps, and then waits for its turn in looking or sweeping.
+	looks, looking, sweeps, sweeping slots
+	running                          sync.WaitGroup
 
 	mu       sync.Mutex
 	inFlight map[events.Hint]*flight
@@ -68,7 +71,8 @@ type flight struct {
 func newLive(server server, pipeline *handlers.Pipeline, log *zap.SugaredLogger) *live {
 	return &live{
 		server: server, pipeline: pipeline, log: log,
-		looks: make(slots, maxLooks), sweeps: make(slots, maxSweeps), sweeping: make(slots, sweepsAtOnce),
+		looks: make(slots, maxLooks), looking: make(slots, looksAtOnce),
+		sweeps: make(slots, maxSweeps), sweeping: make(slots, sweepsAtOnce),
 		inFlight: map[events.Hint]*flight{}, paces: lru.New(objectsPaced),
 	}
 }
@@ -82,7 +86,8 @@ func (l *live) receive(ctx context.Context, hint events.Hint) (outcome string, e
 	}
 	hint.StartingSince = time.Time{}
 	work, own, err := l.join(hint)
-	if work == nil {
+	// Delivery is serial, so a hint that adds nothing must not hold up the next.
+	if work == nil || !own && !hint.Sweep {
 		return telemetry.Shared, err
 	}
 	timeout := time.NewTimer(patience)
@@ -152,17 +157,28 @@ func (l *live) run(hint events.Hint) (ok bool) {
 	}()
 	ctx := logging.WithLogger(context.Background(), l.log)
 	if hint.Sweep {
-		ctx, cancel := context.WithTimeout(ctx, sweepTime)
-		defer cancel()
-		select {
-		case l.sweeping <- struct{}{}:
-			defer l.sweeping.free()
-		case <-ctx.Done():
-			l.log.Warnw("A sweep did not get its turn, and is left to the next ping", "namespace", hint.Namespace)
-			return false
-		}
-		return len(l.pipeline.Sweep(ctx, hint.Namespace).Errors) == 0
+		return l.sweep(ctx, hint.Namespace)
 	}
+	return l.look(ctx, hint)
+}
+
+func (l *live) sweep(ctx context.Context, namespace string) (ok bool) {
+	ctx, cancel := context.WithTimeout(ctx, sweepTime)
+	defer cancel()
+	if !l.sweeping.await(sweepTime) {
+		l.log.Warnw("A sweep did not get its turn, and is left to the next ping", "namespace", namespace)
+		return false
+	}
+	defer l.sweeping.free()
+	return len(l.pipeline.Sweep(ctx, namespace).Errors) == 0
+}
+
+func (l *live) look(ctx context.Context, hint events.Hint) (ok bool) {
+	if !l.looking.await(lookTime) {
+		l.log.Warnw("A look did not get its turn, and is left to the next hint or sweep", "kind", hint.Kind, "name", hint.Name)
+		return false
+	}
+	defer l.looking.free()
 	ctx, cancel := context.WithTimeout(ctx, lookTime)
 	defer cancel()
 	problems := l.pipeline.Look(ctx, hint).Errors

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
@@ -56,12 +58,19 @@ func TestConcurrentHintsShareOneLook(t *testing.T) {
 
 		f, api := liveFunction(t, stuckJob("etl")...)
 		release := hang(api)
-		var clients sync.WaitGroup
+		var (
+			clients  sync.WaitGroup
+			answered atomic.Int32
+		)
 		for range 64 {
 			request := binary(t, changeTo(t, stuckJob("etl")[0]))
-			clients.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, request).Code) })
+			clients.Go(func() {
+				assert.Equal(t, http.StatusNoContent, answerTo(f, request).Code)
+				answered.Add(1)
+			})
 		}
 		synctest.Wait()
+		assert.EqualValues(t, 63, answered.Load(), "only the hint that began the look waits for it")
 		release()
 		clients.Wait()
 		assert.Len(t, api.Calls(), len(reference.Calls()))
@@ -117,17 +126,18 @@ func TestAHintGetsAnEmptySuccessWhenTheClusterFails(t *testing.T) {
 }
 
 func TestWhatCannotBeServedIsRefusedAtOnce(t *testing.T) {
-	for name, row := range map[string]struct{ objects, admitted int }{
-		"too many looks":    {objects: 1000, admitted: maxLooks},
-		"too many requests": {objects: 1, admitted: maxRequests},
+	for name, row := range map[string]struct {
+		event    func(i int) *event.Event
+		admitted int
+	}{
+		"too many looks":    {func(i int) *event.Event { return changeTo(t, stuckJob(fmt.Sprint("job", i))[0]) }, maxLooks},
+		"too many requests": {func(int) *event.Event { return wire.NewPing(fake.Home, fake.Start) }, maxRequests},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				f, api := liveFunction(t)
 				release := hang(api)
-				hint := func(i int) *http.Request {
-					return binary(t, changeTo(t, stuckJob(fmt.Sprint("job", i%row.objects))[0]))
-				}
+				hint := func(i int) *http.Request { return binary(t, row.event(i)) }
 				var clients sync.WaitGroup
 				for i := range row.admitted {
 					clients.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, hint(i)).Code) })
@@ -142,6 +152,33 @@ func TestWhatCannotBeServedIsRefusedAtOnce(t *testing.T) {
 				release()
 				clients.Wait()
 				assert.Equal(t, http.StatusNoContent, answerTo(f, hint(row.admitted)).Code)
+			})
+		})
+	}
+}
+
+func TestLooksTakeTurns(t *testing.T) {
+	for name, row := range map[string]struct {
+		silence time.Duration
+		looks   int
+	}{
+		"each gets its turn after its hint is answered": {lookTime - time.Second, maxLooks},
+		"or is left to the sweep":                       {lookTime + time.Second, looksAtOnce},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f, api := liveFunction(t)
+				time.AfterFunc(row.silence, hang(api))
+				var clients sync.WaitGroup
+				for i := range maxLooks {
+					request := binary(t, changeTo(t, stuckJob(fmt.Sprint("job", i))[0]))
+					clients.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, request).Code) })
+				}
+				clients.Wait()
+				// The pods do not exist, so a look is one read.
+				assert.Len(t, api.Calls(), looksAtOnce)
+				require.NoError(t, f.Stop(t.Context()))
+				assert.Len(t, api.Calls(), row.looks)
 			})
 		})
 	}

@@ -151,6 +151,33 @@ func TestAHintReadsNoOtherPodWhileTheLedgerHoldsItsAction(t *testing.T) {
 	}
 }
 
+func TestASlowSurveyServesLaterHints(t *testing.T) {
+	for name, test := range map[string]struct {
+		// The survey for the first hint takes a while. After a pause comes a hint about a pod of this age.
+		took, pause, age time.Duration
+		surveys          int
+	}{
+		"soon after":                           {2 * time.Second, 19 * time.Second, long, 1},
+		"but not ten times its length later":   {2 * time.Second, 20 * time.Second, long, 2},
+		"nor a minute later":                   {15 * time.Second, time.Minute, long, 2},
+		"nor if it was quick":                  {0, 0, long, 2},
+		"nor for what was not due at the time": {2 * time.Second, 0, 5*time.Minute - time.Second, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			first, second := ct.MissingSecret(ct.Pod("first", long), "one"), ct.MissingSecret(ct.Pod("second", test.age), "other")
+			w := newWorld(t, "", first.With(second...))
+			pipeline := w.pipeline()
+			const survey = "list Pod"
+			w.justBefore(survey, func() { w.Advance(test.took) })
+			pipeline.Look(w.context(), hintOf(first[0]))
+			w.pass(test.pause, second)
+			pipeline.Look(w.context(), hintOf(second[0]))
+			assert.Equal(t, slices.Concat(failsMisconfiguredPod("first"), failsMisconfiguredPod("second")), w.changes())
+			assert.Len(t, slices.DeleteFunc(describe(w.Calls()), func(call string) bool { return call != survey }), test.surveys)
+		})
+	}
+}
+
 func TestAnOutageThatCannotBeRuledOutHolds(t *testing.T) {
 	w := newWorld(t, "", noSecret())
 	w.refuse("list Pod", errServer)

@@ -232,17 +232,25 @@ func (a *API) Delete(ctx context.Context, obj Object) error {
 }
 
 func (a *API) write(ctx context.Context, verb string, obj Object, request *rest.Request, into Object) error {
-	ctx, cancel := context.WithTimeout(ctx, a.timeout)
-	defer cancel()
-	result := request.Do(ctx)
-	err := result.Error()
-	if err == nil && into != nil {
-		err = result.Into(into)
-	}
-	if err != nil {
+	if err := a.hearOut(ctx, request, into); err != nil {
 		return fmt.Errorf("%s %s %q: %w", verb, KindOf(obj).Name, obj.GetName(), err)
 	}
 	return nil
+}
+
+// hearOut sends a request unless the caller's time is up, and then waits for the answer even if that ends.
+// A write that is cut off may or may not have happened, and a deletion can stop half-way, with the pod Terminating.
+func (a *API) hearOut(ctx context.Context, request *rest.Request, into Object) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), a.timeout)
+	defer cancel()
+	result := request.Do(ctx)
+	if result.Error() != nil || into == nil {
+		return result.Error()
+	}
+	return result.Into(into)
 }
 
 func (a *API) named(method string, obj Object) *rest.Request {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -108,6 +109,20 @@ func TestEveryWriteCarriesItsPreconditions(t *testing.T) {
 	_, err = api.Patch(t.Context(), pod, "", Patch{})
 	assert.Error(t, err)
 	assert.Len(t, bodies, 2)
+}
+
+func TestAWriteThatHasBegunIsHeardOut(t *testing.T) {
+	ctx, timeIsUp := context.WithCancel(t.Context())
+	requests := 0
+	api := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		requests++
+		timeIsUp()
+		fmt.Fprint(w, `{"kind":"Pod","apiVersion":"v1"}`)
+	})
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "etl", Name: "a", UID: "u", ResourceVersion: "7"}}
+	assert.NoError(t, api.Delete(ctx, pod))
+	assert.ErrorIs(t, api.Delete(ctx, pod), context.Canceled, "and no other begins")
+	assert.Equal(t, 1, requests)
 }
 
 func TestTheTimeIsTheAPIServers(t *testing.T) {

@@ -77,6 +77,7 @@ func (s *stage) ping(b *testing.B) calls {
 		"s": took.Seconds(), "cpu-s": cpuTime(b, f.Process.Pid).Seconds(), "peak-MiB": memory(f.Process, "VmHWM"),
 		"calls": float64(len(made)), "lists": float64(len(made.where(func(c call) bool { return c.Verb == "list" }))),
 	}
+	all["remedies"] = float64(len(f.Lines("Remedy applied")))
 	time.Sleep(atRest)
 	all["idle-MiB"] = memory(f.Process, "VmRSS")
 	all.report(b)
@@ -92,7 +93,10 @@ func requireFound(b *testing.B, workloads []workload, findings []finding.Finding
 	}
 	found := map[outcome]int{}
 	for _, f := range findings {
-		found[outcome{f.Cause, f.Remedy.Status}] += max(f.Pods, 1)
+		// A Job controller that lags deletes the odd pod of a finished Job, and there is no kubelet to let it go.
+		if f.Cause != "terminating" {
+			found[outcome{f.Cause, f.Remedy.Status}] += max(f.Pods, 1)
+		}
 	}
 	require.Equal(b, map[outcome]int{
 		{"volume-source-missing", finding.Planned}: podsOf(workloads, stuck),

@@ -59,15 +59,9 @@ func (s *stage) auditEvent(r proxy.Record, stuck []string) {
 	event := obj.(*corev1.Event)
 	s.t.Logf("    %s on %s %s", event.Reason, event.InvolvedObject.Kind, event.InvolvedObject.Name)
 	allowed := slices.Clone(stuck)
-	switch event.Reason {
-	case "RemedyHeld":
+	if event.Reason == "RemedyHeld" {
 		// While its Job cannot be read, nothing shows that the patient has a longer grace.
 		allowed = slices.Concat(allowed, s.raced, []string{patient})
-	case "RemedyFailed":
-		// A slow machine holds the write back until the sweep's time is up, and unstick never hears the refusal.
-		if strings.Contains(event.Message, "no answer came") {
-			allowed = append(allowed, s.raced...)
-		}
 	}
 	assert.True(s.t, isAbout("/"+event.InvolvedObject.Name, allowed...), "a wrong Event on %s: %s", event.InvolvedObject.Name, event.Message)
 }
