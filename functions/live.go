@@ -30,9 +30,9 @@ const (
 	sweepsAtOnce = 4
 	// So do looks: the API server reads all of a namespace's Events for each, and under many at once none would end.
 	looksAtOnce = 8
-	// An object gets lookBurst looks at once, and then one in each lookInterval. No kubelet
-	// repeats itself that often for long, so this only stops a storm from reaching the API server.
-	lookBurst, lookInterval = 5, 2 * time.Second
+	// An object gets lookBurst looks at once, and then one in each lookInterval. That is how often
+	// a kubelet tries again at its quickest, and it keeps a storm from reaching the API server.
+	lookBurst, lookInterval = 3, 10 * time.Second
 	objectsPaced            = 4096
 	// reachedFor is how long an answer of the API server keeps the function ready.
 	reachedFor = 10 * time.Second
