@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"sync"
-	"time"
 )
 
 // Together these bound the memory of requests, however many arrive.
@@ -32,16 +31,6 @@ func (s slots) take() bool {
 	case s <- struct{}{}:
 		return true
 	default:
-		return false
-	}
-}
-
-// await takes a slot if one comes free in time. Those who wait are served in order.
-func (s slots) await(patience time.Duration) bool {
-	select {
-	case s <- struct{}{}:
-		return true
-	case <-time.After(patience):
 		return false
 	}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// A hint is answered within hintAnswer. Its look may wait for lookTime and then run for as long,
+	// A hint is answered within hintAnswer. Its look may wait for its turn and then run for lookTime,
 	// so that a slow API server does not cut a remedy short between two writes.
 	hintAnswer, lookTime = 1900 * time.Millisecond, 20 * time.Second
 	// A sweep stops in time to leave its last trace and be answered within 20 s.
@@ -165,20 +165,23 @@ func (l *live) run(hint events.Hint) (ok bool) {
 func (l *live) sweep(ctx context.Context, namespace string) (ok bool) {
 	ctx, cancel := context.WithTimeout(ctx, sweepTime)
 	defer cancel()
-	if !l.sweeping.await(sweepTime) {
+	select {
+	case l.sweeping <- struct{}{}:
+		defer l.sweeping.free()
+	case <-ctx.Done():
 		l.log.Warnw("A sweep did not get its turn, and is left to the next ping", "namespace", namespace)
 		return false
 	}
-	defer l.sweeping.free()
 	return len(l.pipeline.Sweep(ctx, namespace).Errors) == 0
 }
 
 func (l *live) look(ctx context.Context, hint events.Hint) (ok bool) {
-	if !l.looking.await(lookTime) {
-		l.log.Warnw("A look did not get its turn, and is left to the next hint or sweep", "kind", hint.Kind, "name", hint.Name)
+	l.looking <- struct{}{}
+	defer l.looking.free()
+	if l.isDraining() {
+		l.log.Warnw("A look had not begun at the stop, and is left to the next hint or sweep", "kind", hint.Kind, "name", hint.Name)
 		return false
 	}
-	defer l.looking.free()
 	ctx, cancel := context.WithTimeout(ctx, lookTime)
 	defer cancel()
 	problems := l.pipeline.Look(ctx, hint).Errors
@@ -186,6 +189,12 @@ func (l *live) look(ctx context.Context, hint events.Hint) (ok bool) {
 		l.log.Warnw("A look failed, and is left to the next hint or sweep", "kind", hint.Kind, "name", hint.Name, "error", text.Line(problems[0]))
 	}
 	return len(problems) == 0
+}
+
+func (l *live) isDraining() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.draining
 }
 
 // drain refuses new work and waits for what is under way.

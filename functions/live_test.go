@@ -159,16 +159,16 @@ func TestWhatCannotBeServedIsRefusedAtOnce(t *testing.T) {
 
 func TestLooksTakeTurns(t *testing.T) {
 	for name, row := range map[string]struct {
-		silence time.Duration
-		looks   int
+		end   func(*testing.T, *Function)
+		looks int
 	}{
-		"each gets its turn after its hint is answered": {lookTime - time.Second, maxLooks},
-		"or is left to the sweep":                       {lookTime + time.Second, looksAtOnce},
+		"however long each must wait": {func(_ *testing.T, f *Function) { f.live.running.Wait() }, maxLooks},
+		"until the function stops":    {func(t *testing.T, f *Function) { require.NoError(t, f.Stop(t.Context())) }, looksAtOnce},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				f, api := liveFunction(t)
-				time.AfterFunc(row.silence, hang(api))
+				time.AfterFunc(time.Hour, hang(api))
 				var clients sync.WaitGroup
 				for i := range maxLooks {
 					request := binary(t, changeTo(t, stuckJob(fmt.Sprint("job", i))[0]))
@@ -177,7 +177,7 @@ func TestLooksTakeTurns(t *testing.T) {
 				clients.Wait()
 				// The pods do not exist, so a look is one read.
 				assert.Len(t, api.Calls(), looksAtOnce)
-				require.NoError(t, f.Stop(t.Context()))
+				row.end(t, f)
 				assert.Len(t, api.Calls(), row.looks)
 			})
 		})

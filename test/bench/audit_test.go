@@ -53,7 +53,8 @@ func (s *stage) audit(b *testing.B, work func()) calls {
 	work()
 
 	// A line is written after its answer. That of one more request shows that the log has caught up.
-	last := strings.ToLower(rand.Text())
+	const marker = "end-of-audit-"
+	last := marker + strings.ToLower(rand.Text())
 	_ = newClient(b, s.account, "bench").Get().AbsPath(pathOf(cluster.Pods, s.namespace), last).Do(b.Context()) // There is no such pod.
 	var written bytes.Buffer
 	s.For(b).Eventually(patience, "the audit log", func() bool {
@@ -68,7 +69,7 @@ func (s *stage) audit(b *testing.B, work func()) calls {
 		if err := json.Unmarshal(line, &c); i > 0 {
 			require.NoError(b, err)
 		}
-		if c.Received.After(began) && c.Object.Name != last {
+		if c.Received.After(began) && !strings.HasPrefix(c.Object.Name, marker) {
 			all = append(all, c)
 		}
 	}

@@ -62,7 +62,10 @@ func (s *stage) stormFunction(b *testing.B, warnings []*corev1.Event) *lab.Funct
 	f := s.serve(b)
 	var peak float64
 	all := s.storm(b, f.URL, warnings, func() {
-		// A look may go on after its hint is answered.
+		// Looks wait for their turn and go on after their hints are answered.
+		for busy := true; busy; {
+			busy = len(s.audit(b, func() { time.Sleep(atRest) })) > 0
+		}
 		peak = peakUntil(f.Process, func() { require.Zero(b, f.Stop()) })
 	})
 	// What a look has no time for is left to the sweep, so the number of remedies is a figure and not a check.
