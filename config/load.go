@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -81,6 +82,8 @@ func document(data []byte) (*yaml.Node, error) {
 		switch err := documents.Decode(&next); {
 		case errors.Is(err, io.EOF):
 			return root, nil
+		case err != nil && strings.Contains(err.Error(), "cannot start any token"):
+			return nil, fmt.Errorf("%w: look for a tab in the indentation, a Markdown fence, or a value that needs quotes", err)
 		case err != nil:
 			return nil, err
 		case isNull(next.Content[0]):

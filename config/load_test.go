@@ -140,6 +140,8 @@ func TestAFileThatIsNoPolicyIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"mode: off\n---\nmode: enforce\n": "line 2: a second document",
 		"mode: \"off\n":                   "unexpected end",
+		"piles:\n\tkeep: 1\n":             "a tab in the indentation",
+		"```yaml\nmode: off\n```\n":       "a Markdown fence",
 		"- mode":                          "must be keys with values",
 		"kind: ConfigMap":                 "kind: unknown key",
 		strings.Repeat("#", 1<<20+1):      "at most 1 MiB",
