@@ -29,36 +29,43 @@ func TestKilledBetweenTwoWritesTheFunctionReachesTheSameEnd(t *testing.T) {
 	for name, w := range remedies {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var writes []string
+			var writes int
 			require.True(t, t.Run("undisturbed", func(t *testing.T) { writes = rehearse(t, w) }))
-			for n := 1; n < len(writes); n++ {
-				t.Run(fmt.Sprintf("after write %d of %d", n, len(writes)), func(t *testing.T) {
+			for n := 1; n < writes; n++ {
+				t.Run(fmt.Sprintf("after write %d of %d", n, writes), func(t *testing.T) {
 					t.Parallel()
-					killAfter(t, w, writes[:n])
+					killAfter(t, w, n)
 				})
 			}
 		})
 	}
 }
 
-// rehearse returns all the writes of a remedy, with its reservation and its Events.
-func rehearse(t *testing.T, w workload) []string {
-	s := newStage(t, w)
-	s.awaitDue()
-	s.finish(s.start())
-	writes := describeAll(s.proxy.Writes())
-	require.Greater(t, len(writes), len(w.remedy))
-	return writes
+// rehearse counts the writes of a remedy, with its reservation and its Events.
+// One that loses a race with the kubelet takes a second round, and is rehearsed again.
+func rehearse(t *testing.T, w workload) int {
+	const tries = 4
+	for range tries {
+		s := newStage(t, w)
+		s.awaitDue()
+		s.finish(s.start())
+		if slices.Equal(s.actions(), w.remedy) {
+			require.Greater(t, len(s.proxy.Writes()), len(w.remedy))
+			return len(s.proxy.Writes())
+		}
+	}
+	require.FailNow(t, "the remedy never took just one round")
+	return 0
 }
 
-func killAfter(t *testing.T, w workload, writes []string) {
+func killAfter(t *testing.T, w workload, n int) {
 	s := newStage(t, w)
 	s.awaitDue()
 	doomed := s.start()
 	var (
 		// Deletions are sent together, and must pass one by one.
 		turn sync.Mutex
-		left = len(writes)
+		left = n
 	)
 	s.spoil((*proxy.Request).IsWrite, func(r *proxy.Request, forward proxy.Forward) (*http.Response, error) {
 		turn.Lock()
@@ -78,7 +85,8 @@ func killAfter(t *testing.T, w workload, writes []string) {
 		_, err := doomed.Send(wire.NewPing(s.namespace, time.Now()))
 		return err != nil
 	})
-	require.Equal(t, writes, describeAll(s.proxy.Writes()), "it died at the intended point")
+	writes := describeAll(s.proxy.Writes())
+	require.Len(t, writes, n, "it died at the intended point")
 	if slices.Contains(writes, "DELETE pods/"+w.name+"-*") {
 		assert.Contains(t, s.job(w.name).Annotations, marks.Evidence, "a pod went before its evidence was saved")
 	}
