@@ -12,6 +12,7 @@ import (
 	"github.com/unstick/unstick/internal/cluster"
 	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
 )
 
 var recordsIncident = []string{reserve}
@@ -80,6 +81,68 @@ func TestFiveWorkloadsThatFailOnOneThingAreAnIncident(t *testing.T) {
 			assert.EqualValues(t, test.acted, w.heard.acted.Load())
 		})
 	}
+}
+
+func TestAnIncidentIsToldOnceWhileItLasts(t *testing.T) {
+	member := func(name, image string, age time.Duration) ct.Scene {
+		return ct.MissingImage(ct.Pod(name+"-1", age), "main", image).Under(ct.Job(name, age))
+	}
+	five := func(prefix, image string, age time.Duration) ct.Scene {
+		return many(5, func(name string) ct.Scene { return member(prefix+name, image, age) })
+	}
+	oldest, others := member("oldest", image, long+time.Minute), five("", image, long)
+	// replace ends an outage and, a minute later, begins one that is then left to last.
+	replace := func(w *world, over ct.Scene, prefix string) ct.Scene {
+		w.Remove(over...)
+		next := five(prefix, image, ct.Start.Sub(w.Now())-time.Minute)
+		w.Set(next...)
+		w.Advance(long)
+		return next
+	}
+	for name, test := range map[string]struct {
+		then func(w *world)
+		told int
+	}{
+		"though its oldest workload goes": {func(w *world) { w.Remove(oldest...) }, 1},
+		"though an older one joins":       {func(w *world) { w.Set(member("older", image, long+2*time.Minute)...) }, 1},
+		"though its onset is corrected":   {func(w *world) { w.Set(member("oldest", image, long+59*time.Second)...) }, 1},
+		"but one on another thing is new": {func(w *world) { w.Set(five("other-", image+"-rc", long)...) }, 2},
+		"and so is a later one":           {func(w *world) { replace(w, oldest.With(others...), "second-") }, 2},
+		"and one after that": {func(w *world) {
+			second := replace(w, oldest.With(others...), "second-")
+			w.sweep()
+			replace(w, second, "third-")
+		}, 3},
+		"whatever has expired in between": {func(w *world) {
+			expired, _ := w.List(w.context(), cluster.Events, cluster.Query{Namespace: ct.Home})
+			replace(w, oldest.With(others...), "second-")
+			w.sweep()
+			w.Remove(expired...)
+		}, 2},
+	} {
+		for _, mode := range []policy.Mode{policy.Observe, policy.Enforce} {
+			t.Run(name+"/"+string(mode), func(t *testing.T) {
+				w := newWorld(t, "", oldest.With(others...).With(ct.Namespace(ct.Home, mode)))
+				w.sweep()
+				test.then(w)
+				assert.NotEmpty(t, w.sweep().Incidents)
+				w.sweep()
+				assert.EqualValues(t, test.told, w.heard.incidents.Load())
+				assert.Empty(t, w.Actions())
+			})
+		}
+	}
+}
+
+func TestReplicasThatDisagreeOnAnOnsetTellOneIncident(t *testing.T) {
+	oldest := inJob(ct.MissingImage(etl(long+time.Minute), "main", image))
+	w := newWorld(t, "", onOneImage(5).With(oldest...))
+	w.justBefore("create Event", func() {
+		w.Remove(oldest...)
+		assert.Len(t, w.sweep().Incidents, 1)
+	})
+	assert.Len(t, w.sweep().Incidents, 1)
+	assert.EqualValues(t, 1, w.heard.incidents.Load())
 }
 
 func TestAnIncidentIsHeldForAnHour(t *testing.T) {

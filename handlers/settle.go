@@ -32,7 +32,7 @@ func settle(ctx context.Context, in *judge.Scope, pass *act.Pass, cases []*judge
 		defer cancel()
 	}
 	for i := range in.Report.Incidents {
-		pass.AnnounceIncident(telling, &in.Report.Incidents[i])
+		pass.AnnounceIncident(telling, in.Reader, &in.Report.Incidents[i])
 	}
 	announce(telling, pass, cases, urgent)
 

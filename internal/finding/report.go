@@ -39,7 +39,7 @@ type Incident struct {
 	Newest time.Time `json:"-"`
 }
 
-// ID is the same on every replica for one outage.
+// ID names an outage for listeners. The onset can move, so it is no test of whether two are the same.
 func (i *Incident) ID() string {
 	return Digest(i.Namespace, i.Shared, i.Since.UTC().Format(time.RFC3339))
 }

@@ -3,6 +3,7 @@ package act
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,17 +34,39 @@ func (p *Pass) Announce(ctx context.Context, c *judge.Case) {
 	}
 }
 
-// AnnounceIncident tells of an outage once, and puts it on record.
-func (p *Pass) AnnounceIncident(ctx context.Context, incident *finding.Incident) {
+// AnnounceIncident tells of an outage once, and puts it on record. The survey holds the earlier announcements.
+func (p *Pass) AnnounceIncident(ctx context.Context, survey cluster.Reader, incident *finding.Incident) {
 	if p.silent(ctx) {
 		return
 	}
 	p.remember(ctx, incident)
+	id, told := nextOutage(ctx, survey, incident)
+	if told {
+		return
+	}
 	about := corev1.ObjectReference{APIVersion: "v1", Kind: cluster.Namespaces.Name, Namespace: incident.Namespace, Name: incident.Namespace}
 	message := fmt.Sprintf("%d workloads fail on %s: %s", len(incident.Workloads), incident.Shared, strings.Join(incident.Workloads, ", "))
-	if p.createEvent(ctx, incident.ID(), about, "Incident", message) {
+	if p.createEvent(ctx, id, about, "Incident", message) {
 		p.Listener.Incident(ctx, incident)
 	}
+}
+
+// nextOutage numbers the outages of one thing, so that replicas agree on an Event's name. The onset
+// would not do: it moves as workloads come and go. An outage has been told if one of its workloads
+// was already failing at an earlier announcement.
+func nextOutage(ctx context.Context, survey cluster.Reader, incident *finding.Incident) (id string, told bool) {
+	series, last := finding.Digest(incident.Shared)+".", 0
+	prefix := eventName(series)
+	// Without the list, the first name still stops most repeats.
+	earlier, _ := survey.List(ctx, cluster.Events, cluster.Query{
+		Namespace: incident.Namespace,
+		Keep:      func(event cluster.Object) bool { return strings.HasPrefix(event.GetName(), prefix) },
+	})
+	for _, event := range earlier {
+		number, _ := strconv.Atoi(strings.TrimPrefix(event.GetName(), prefix))
+		last, told = max(last, number), told || !incident.Since.After(event.GetCreationTimestamp().Time)
+	}
+	return series + strconv.Itoa(last+1), told
 }
 
 func (p *Pass) silent(ctx context.Context) bool {
