@@ -89,6 +89,18 @@ func TestANodeClockThatIsTenMinutesWrongShortensNoGrace(t *testing.T) {
 	}
 }
 
+func TestAnOnsetStaysPutWhenEventsArriveLate(t *testing.T) {
+	const firstDelay = 2 * time.Second
+	for _, delay := range []time.Duration{0, 4 * time.Second, 20 * time.Second} {
+		given := stuckJob("etl", long).But(ct.Each(func(e *corev1.Event) {
+			e.CreationTimestamp.Time = e.FirstTimestamp.Add(firstDelay)
+			e.ManagedFields = []metav1.ManagedFieldsEntry{ct.Written("kubelet", "", e.LastTimestamp)}
+			e.LastTimestamp.Time = e.LastTimestamp.Add(-delay)
+		}))
+		assert.Equal(t, ct.Start.Add(firstDelay-long), newWorld(t, "", given).sweep().Findings[0].Since, "the latest repeat took %s", delay)
+	}
+}
+
 func TestAClockThatWentWrongAfterThePodStartedShortensNoGrace(t *testing.T) {
 	written := func(ago time.Duration) ct.Edit {
 		return ct.Each(func(p *corev1.Pod) {

@@ -24,7 +24,7 @@ func TestExplainTellsTheStory(t *testing.T) {
 		},
 		"sts/broken-rollout":                 {"(rollout-blocked)", "kubectl -n apps delete pod broken-rollout-0"},
 		"worker-missing-claim":               {"it would fail the pod", `Not known PersistentVolumeClaim "airflow-dags" is not in the input`},
-		"job/image-invalid --policy " + slow: {"has been waiting for 31m", "If this lasts until 10:44:01 UTC, in 29m, it would fail the Job"},
+		"job/image-invalid --policy " + slow: {"has been waiting for 31m", "If this lasts until 10:44:02 UTC, in 29m, it would fail the Job"},
 		"Deployment/init-order-right":        {"is healthy"},
 		"po/healthy":                         {"is healthy"},
 		"job/long-init":                      {"is not stuck in any known way, but has 1 pod not ready"},

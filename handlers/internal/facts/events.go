@@ -63,10 +63,9 @@ func readEvent(e *corev1.Event) Event {
 	if lag := written.Sub(event.Last); !written.IsZero() && lag.Abs() > clockTolerance {
 		event.lag, event.First, event.Last = lag, firstSet(created, event.First.Add(lag)), written
 	}
-	// An Event that expired and came back keeps the first time of the earlier episode.
-	if created.Sub(event.First) > clockTolerance {
-		event.First = created
-	}
+	// An Event that expired and came back keeps the first time of the earlier episode. No tolerance
+	// applies here, or the first time would move with how promptly the latest repeat arrived.
+	event.First = Latest(event.First, created)
 	return event
 }
 

@@ -81,7 +81,7 @@ func timeline(ctx context.Context, in *judge.Scope, s *facts.Subject) []finding.
 			// An owner's routine Events are about all of its pods, and would drown this one's.
 			if obj == s.Object || e.Warning || e.Reason == "JobAlreadyActive" {
 				moments = append(moments, finding.Moment{
-					First: e.First.UTC(), Last: e.Last.UTC(), Count: e.Count,
+					First: e.First.UTC(), Last: facts.Latest(e.First, e.Last).UTC(), Count: e.Count,
 					Object: own.Ref(), Warning: e.Warning, Reason: e.Reason, Message: e.Message,
 				})
 			}
