@@ -50,9 +50,8 @@ type live struct {
 	pipeline *handlers.Pipeline
 	log      *zap.SugaredLogger
 
-	// Work is admitted to looks or sweeps, and then waits for its turn in looking or sweeping.
-	looks, looking, sweeps, sweeping slots
-	running                          sync.WaitGroup
+	looks, sweeps queue
+	running       sync.WaitGroup
 
 	mu       sync.Mutex
 	inFlight map[events.Hint]*flight
@@ -61,6 +60,9 @@ type live struct {
 	reached  time.Time
 	lastSaid string
 }
+
+// queue is one sort of work, which is admitted if there is room and then waits for its turn.
+type queue struct{ room, turns slots }
 
 // flight is a look or a sweep under way, which concurrent hints for the same thing share.
 type flight struct {
@@ -71,8 +73,8 @@ type flight struct {
 func newLive(server server, pipeline *handlers.Pipeline, log *zap.SugaredLogger) *live {
 	return &live{
 		server: server, pipeline: pipeline, log: log,
-		looks: make(slots, maxLooks), looking: make(slots, looksAtOnce),
-		sweeps: make(slots, maxSweeps), sweeping: make(slots, sweepsAtOnce),
+		looks:    queue{room: make(slots, maxLooks), turns: make(slots, looksAtOnce)},
+		sweeps:   queue{room: make(slots, maxSweeps), turns: make(slots, sweepsAtOnce)},
 		inFlight: map[events.Hint]*flight{}, paces: lru.New(objectsPaced),
 	}
 }
@@ -114,9 +116,9 @@ func (l *live) join(hint events.Hint) (work *flight, own bool, err error) {
 	if work := l.inFlight[hint]; work != nil {
 		return work, false, nil
 	}
-	room := l.looks
+	room := l.looks.room
 	if hint.Sweep {
-		room = l.sweeps
+		room = l.sweeps.room
 	}
 	if l.draining || !room.take() {
 		return nil, false, errBusy
@@ -166,8 +168,8 @@ func (l *live) sweep(ctx context.Context, namespace string) (ok bool) {
 	ctx, cancel := context.WithTimeout(ctx, sweepTime)
 	defer cancel()
 	select {
-	case l.sweeping <- struct{}{}:
-		defer l.sweeping.free()
+	case l.sweeps.turns <- struct{}{}:
+		defer l.sweeps.turns.free()
 	case <-ctx.Done():
 		l.log.Warnw("A sweep did not get its turn, and is left to the next ping", "namespace", namespace)
 		return false
@@ -176,8 +178,8 @@ func (l *live) sweep(ctx context.Context, namespace string) (ok bool) {
 }
 
 func (l *live) look(ctx context.Context, hint events.Hint) (ok bool) {
-	l.looking <- struct{}{}
-	defer l.looking.free()
+	l.looks.turns <- struct{}{}
+	defer l.looks.turns.free()
 	if l.isDraining() {
 		l.log.Warnw("A look had not begun at the stop, and is left to the next hint or sweep", "kind", hint.Kind, "name", hint.Name)
 		return false
