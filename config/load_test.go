@@ -49,8 +49,8 @@ func TestAnEmptyPolicyOnlyObserves(t *testing.T) {
 
 func TestWhatAPolicyLeavesOutKeepsItsDefault(t *testing.T) {
 	p := parse(t, string(everyKey(t)))
-	assert.Equal(t, policy.Cause{Grace: new(policy.Duration(30 * time.Second)), Action: policy.Remedy}, p.Causes["volume-source-missing"])
-	assert.Equal(t, policy.Cause{Grace: new(policy.Duration(time.Hour)), Action: policy.Remedy}, p.Causes["leftover"])
+	assert.Equal(t, policy.CauseSettings{Grace: new(policy.Duration(30 * time.Second)), Action: policy.Remedy}, p.Causes["volume-source-missing"])
+	assert.Equal(t, policy.CauseSettings{Grace: new(policy.Duration(time.Hour)), Action: policy.Remedy}, p.Causes["leftover"])
 	assert.Equal(t, 10, parse(t, "guards: {budget: {actions: 010}}").Guards.Budget.Actions)
 	assert.Equal(t, policy.Duration(10*time.Minute), parse(t, "guards: {budget: {actions: 5}}").Guards.Budget.Window)
 }

@@ -34,7 +34,7 @@ func Schema() ([]byte, error) {
 	for _, name := range causeNames(handlers.Causes(), false) {
 		causes.Properties[name] = &schema{Ref: "#/$defs/cause"}
 	}
-	root.Definitions = map[string]*schema{"causes": causes, "cause": schemaOf(reflect.TypeFor[policy.Cause](), false)}
+	root.Definitions = map[string]*schema{"causes": causes, "cause": schemaOf(reflect.TypeFor[policy.CauseSettings](), false)}
 	return json.MarshalIndent(root, "", "  ")
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
 )
 
 // glance is the few fields of a pod, a Job, an Event or a reference that tell whether it is
@@ -76,40 +76,40 @@ func (r reference) hint() Hint {
 	return Hint{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
-func (g *glance) kind() cluster.Kind {
-	if g.Kind == cluster.Events.Name && g.APIVersion == "events.k8s.io/v1" {
-		return cluster.Events
+func (g *glance) kind() kube.Kind {
+	if g.Kind == kube.Events.Name && g.APIVersion == "events.k8s.io/v1" {
+		return kube.Events
 	}
-	kind, _ := cluster.KindFor(g.APIVersion, g.Kind)
+	kind, _ := kube.KindFor(g.APIVersion, g.Kind)
 	return kind
 }
 
 // referenceHint has only a name to go by, so every change to a pod, a Job or an Event costs a read.
-func (g *glance) referenceHint(change wire.Change) Hint {
+func (g *glance) referenceHint(change apiserversource.Change) Hint {
 	hint := g.hint()
-	if g.kind() == cluster.Events {
-		hint.APIVersion = cluster.Events.Version
+	if g.kind() == kube.Events {
+		hint.APIVersion = kube.Events.Version
 	}
-	if change.Deleted || g.kind() == cluster.Events && ours(g.Name) {
+	if change.Deleted || g.kind() == kube.Events && ours(g.Name) {
 		return Hint{}
 	}
 	return hint
 }
 
-func (g *glance) resourceHint(change wire.Change) Hint {
+func (g *glance) resourceHint(change apiserversource.Change) Hint {
 	self := Hint{APIVersion: g.APIVersion, Kind: g.Kind, Namespace: g.Metadata.Namespace, Name: g.Metadata.Name}
 	switch kind := g.kind(); {
-	case change.Deleted && kind == cluster.Pods && len(g.Metadata.Owners) > 0:
+	case change.Deleted && kind == kube.Pods && len(g.Metadata.Owners) > 0:
 		owner := g.Metadata.Owners[0].hint()
 		owner.Namespace, owner.Bereaved = self.Namespace, true
 		return owner
 	case change.Deleted || g.Metadata.Deleted != "":
 		return Hint{}
-	case kind == cluster.Events:
+	case kind == kube.Events:
 		return g.eventHint()
-	case kind == cluster.Pods:
+	case kind == kube.Pods:
 		return g.podHint(self)
-	case kind == cluster.Jobs:
+	case kind == kube.Jobs:
 		return g.jobHint(self)
 	default:
 		return Hint{}
@@ -127,12 +127,12 @@ func (g *glance) jobHint(self Hint) Hint {
 
 func (g *glance) eventHint() Hint {
 	about := cmp.Or(g.InvolvedObject, g.Regarding)
-	if g.Type != corev1.EventTypeWarning || ours(g.Metadata.Name) || about.Kind == cluster.Events.Name {
+	if g.Type != corev1.EventTypeWarning || ours(g.Metadata.Name) || about.Kind == kube.Events.Name {
 		return Hint{}
 	}
 	about.Namespace = g.Metadata.Namespace
 	// Some senders leave the API version out.
-	if about.APIVersion == "" && about.Kind == cluster.Jobs.Name {
+	if about.APIVersion == "" && about.Kind == kube.Jobs.Name {
 		about.APIVersion = "batch/v1"
 	}
 	return about.hint()

@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
 )
 
 // Hint says where to look, and nothing more: an event may be late, repeated or forged.
@@ -38,14 +38,14 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 // Parse reads the hint in a valid CloudEvent. It fails if the event is of a type
 // that unstick reads and its data is broken.
 func Parse(e *event.Event) (Hint, error) {
-	if e.Type() == wire.Ping {
-		namespace := wire.Extension(e, "namespace")
+	if e.Type() == apiserversource.Ping {
+		namespace := apiserversource.Extension(e, "namespace")
 		if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
 			return Hint{}, fmt.Errorf("the extension namespace is %q, which is not the name of a namespace", namespace)
 		}
 		return Hint{Sweep: true, Namespace: namespace}, nil
 	}
-	change, ok := wire.ChangeOf(e.Type())
+	change, ok := apiserversource.ChangeOf(e.Type())
 	if !ok {
 		return Hint{}, nil
 	}
@@ -86,6 +86,6 @@ func checked(hint Hint) Hint {
 // are named after it and end in 16 digits, so even those of a pod called unstick differ.
 func ours(eventName string) bool {
 	const digits = 20
-	id, ok := strings.CutPrefix(eventName, cluster.Component+".")
+	id, ok := strings.CutPrefix(eventName, kube.Component+".")
 	return ok && len(id) == digits && !strings.Contains(id, ".")
 }

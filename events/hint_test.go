@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/recording"
-	"github.com/unstick/unstick/internal/wire"
 )
 
 func eventOf(change, data string) *event.Event {
@@ -111,11 +111,11 @@ func TestParseRefusesBrokenData(t *testing.T) {
 
 func TestAPingAsksForASweep(t *testing.T) {
 	for _, namespace := range []string{"", "etl"} {
-		hint, err := events.Parse(wire.NewPing(namespace, time.Time{}))
+		hint, err := events.Parse(apiserversource.NewPing(namespace, time.Time{}))
 		require.NoError(t, err)
 		assert.Equal(t, events.Hint{Sweep: true, Namespace: namespace}, hint)
 	}
-	_, err := events.Parse(wire.NewPing("../etl", time.Time{}))
+	_, err := events.Parse(apiserversource.NewPing("../etl", time.Time{}))
 	assert.ErrorContains(t, err, "not the name of a namespace")
 }
 

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"knative.dev/pkg/logging"
 
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
 )
 
 // Watch starts to send what an ApiServerSource in Resource mode would: each change from now on
@@ -21,7 +21,7 @@ import (
 //
 // It returns once the watches have their starting points. The function that it returns waits
 // until the context ends or the API server withdraws the permission.
-func Watch(ctx context.Context, api *cluster.API, namespace string, kinds []cluster.Kind, send func(*event.Event)) (func() error, error) {
+func Watch(ctx context.Context, api *kube.API, namespace string, kinds []kube.Kind, send func(*event.Event)) (func() error, error) {
 	versions := make([]string, len(kinds))
 	for i, kind := range kinds {
 		var err error
@@ -36,7 +36,7 @@ func Watch(ctx context.Context, api *cluster.API, namespace string, kinds []clus
 	return group.Wait, nil
 }
 
-func follow(ctx context.Context, api *cluster.API, namespace string, kind cluster.Kind, version string, send func(*event.Event)) error {
+func follow(ctx context.Context, api *kube.API, namespace string, kind kube.Kind, version string, send func(*event.Event)) error {
 	initial := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 8, Cap: 30 * time.Second}
 	for pause := initial; ; {
 		var err error
@@ -44,9 +44,9 @@ func follow(ctx context.Context, api *cluster.API, namespace string, kind cluste
 			version, err = api.Version(ctx, kind, namespace)
 		}
 		if err == nil {
-			version, err = api.Follow(ctx, kind, namespace, version, func(change cluster.Change) {
+			version, err = api.Follow(ctx, kind, namespace, version, func(change kube.Change) {
 				if data, err := change.Object.MarshalJSON(); err == nil {
-					send(wire.Resource(api.Host(), change.Type, kind, change.Object, data, api.Now()))
+					send(apiserversource.Resource(api.Host(), change.Type, kind, change.Object, data, api.Now()))
 				}
 			})
 		}
@@ -55,7 +55,7 @@ func follow(ctx context.Context, api *cluster.API, namespace string, kind cluste
 			return nil //nolint:nilerr // Being told to stop is no failure.
 		case apierrors.IsForbidden(err):
 			return err
-		case errors.Is(err, cluster.ErrExpired):
+		case errors.Is(err, kube.ErrExpired):
 			version = ""
 		case err == nil:
 			pause = initial

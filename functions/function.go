@@ -18,8 +18,8 @@ import (
 	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers"
-	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/telemetry"
 )
@@ -46,7 +46,7 @@ type Function struct {
 	policy   func() *policy.Policy
 
 	// There is a live cluster, a replayed one, or a reason why there is none.
-	api         *cluster.API
+	api         *kube.API
 	live        *live
 	replay      *replay
 	unconnected error
@@ -102,7 +102,7 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 	return nil
 }
 
-func (f *Function) connect(env map[string]string) (*cluster.API, error) {
+func (f *Function) connect(env map[string]string) (*kube.API, error) {
 	load := f.options.Cluster
 	if load == nil {
 		// Not ~/.kube/config: a function that is tried on a laptop must not find production by itself.
@@ -116,7 +116,7 @@ func (f *Function) connect(env map[string]string) (*cluster.API, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no cluster to reach: %w", err)
 	}
-	return cluster.NewAPI(connection)
+	return kube.NewAPI(connection)
 }
 
 // Stop lets the work in hand finish, and sends what the sink and the metrics still hold.

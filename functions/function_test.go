@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	fake "github.com/unstick/unstick/internal/cluster/clustertest"
-	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/internal/apiserversource"
+	fake "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func probe(f *Function, name string) *httptest.ResponseRecorder {
@@ -49,7 +49,7 @@ func TestWithNoClusterItSaysSoAndIsNotReady(t *testing.T) {
 	assert.Contains(t, log.String(), "there is no cluster to reach")
 	assert.Nil(t, f.replay, "it never falls back to a replay unasked")
 
-	for _, answer := range []*httptest.ResponseRecorder{probe(f, "readiness"), answerTo(f, binary(t, wire.NewPing("", fake.Start)))} {
+	for _, answer := range []*httptest.ResponseRecorder{probe(f, "readiness"), answerTo(f, binary(t, apiserversource.NewPing("", fake.Start)))} {
 		assert.Equal(t, http.StatusServiceUnavailable, answer.Code)
 		assert.Contains(t, answer.Body.String(), "there is no cluster to reach")
 	}
@@ -76,9 +76,9 @@ func TestItIsReadyOnceTheAPIServerAnswers(t *testing.T) {
 func TestARequestThatOvertakesStartWaitsForIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := New(Options{Log: io.Discard})
-		assert.Equal(t, http.StatusServiceUnavailable, answerTo(f, binary(t, wire.NewPing("", fake.Start))).Code, "but not for ever")
+		assert.Equal(t, http.StatusServiceUnavailable, answerTo(f, binary(t, apiserversource.NewPing("", fake.Start))).Code, "but not for ever")
 
-		status, ping := make(chan int), binary(t, wire.NewPing("", fake.Start))
+		status, ping := make(chan int), binary(t, apiserversource.NewPing("", fake.Start))
 		go func() { status <- answerTo(f, ping).Code }()
 		synctest.Wait()
 		require.NoError(t, f.Start(t.Context(), map[string]string{"UNSTICK_CLUSTER": "replay"}))

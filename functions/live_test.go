@@ -18,10 +18,10 @@ import (
 
 	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/handlers"
-	"github.com/unstick/unstick/internal/cluster"
-	fake "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
+	fake "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
-	"github.com/unstick/unstick/internal/wire"
 )
 
 type reachable struct{ *fake.Fake }
@@ -29,7 +29,7 @@ type reachable struct{ *fake.Fake }
 func (reachable) Ping(context.Context) error { return nil }
 
 // liveFunction returns a started function whose cluster is a fake, in which the namespace is enforced.
-func liveFunction(t *testing.T, objects ...cluster.Object) (*Function, *fake.Fake) {
+func liveFunction(t *testing.T, objects ...kube.Object) (*Function, *fake.Fake) {
 	p, err := config.Load("")
 	require.NoError(t, err)
 	api := fake.New(append(objects, fake.Namespace(fake.Home, policy.Enforce))...)
@@ -131,7 +131,7 @@ func TestWhatCannotBeServedIsRefusedAtOnce(t *testing.T) {
 		admitted int
 	}{
 		"too many looks":    {func(i int) *event.Event { return changeTo(t, stuckJob(fmt.Sprint("job", i))[0]) }, maxLooks},
-		"too many requests": {func(int) *event.Event { return wire.NewPing(fake.Home, fake.Start) }, maxRequests},
+		"too many requests": {func(int) *event.Event { return apiserversource.NewPing(fake.Home, fake.Start) }, maxRequests},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -191,7 +191,7 @@ func TestPingsThatTickTogetherTakeTurns(t *testing.T) {
 		release := hang(api)
 		var sources sync.WaitGroup
 		for i := range namespaces {
-			ping := binary(t, wire.NewPing(fmt.Sprint("team-", i), fake.Start))
+			ping := binary(t, apiserversource.NewPing(fmt.Sprint("team-", i), fake.Start))
 			sources.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, ping).Code) })
 		}
 		synctest.Wait()

@@ -19,18 +19,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/unstick/unstick/internal/cluster"
-	fake "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
+	fake "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/recording"
-	"github.com/unstick/unstick/internal/wire"
 )
 
-func changeTo(t *testing.T, obj cluster.Object) *event.Event {
-	kind := cluster.KindOf(obj)
+func changeTo(t *testing.T, obj kube.Object) *event.Event {
+	kind := kube.KindOf(obj)
 	obj.GetObjectKind().SetGroupVersionKind(kind.GVK())
 	data, err := json.Marshal(obj)
 	require.NoError(t, err)
-	return wire.Resource("test", watch.Modified, kind, obj, data, fake.Start)
+	return apiserversource.Resource("test", watch.Modified, kind, obj, data, fake.Start)
 }
 
 func binary(t *testing.T, e *event.Event) *http.Request {
@@ -69,9 +69,9 @@ func TestEveryFormOfAHintLeadsToTheRemedy(t *testing.T) {
 		"the pod":               binary(t, changeTo(t, stuckJob("etl")[0])),
 		"the Job":               binary(t, changeTo(t, fake.First[*batchv1.Job](stuckJob("etl")))),
 		"a reference to a pod":  binary(t, reference("Pod", "etl-1")),
-		"a reference to Events": binary(t, reference("Event", wire.Extension(warning, "name"))),
-		"a ping":                binary(t, wire.NewPing(fake.Home, fake.Start)),
-		"a ping for all":        structured(t, wire.NewPing("", fake.Start)),
+		"a reference to Events": binary(t, reference("Event", apiserversource.Extension(warning, "name"))),
+		"a ping":                binary(t, apiserversource.NewPing(fake.Home, fake.Start)),
+		"a ping for all":        structured(t, apiserversource.NewPing("", fake.Start)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, api := liveFunction(t, stuckJob("etl")...)
@@ -86,7 +86,7 @@ func TestEveryFormOfAHintLeadsToTheRemedy(t *testing.T) {
 
 func TestAnIrrelevantEventCostsNoCall(t *testing.T) {
 	healthy := fake.Pod("web", time.Hour, fake.Running("main", time.Hour))
-	foreign := wire.NewPing("", fake.Start)
+	foreign := apiserversource.NewPing("", fake.Start)
 	foreign.SetType("dev.unstick.action.v1")
 	for name, e := range map[string]*event.Event{
 		"a healthy pod":             changeTo(t, healthy),

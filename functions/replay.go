@@ -14,11 +14,11 @@ import (
 
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers"
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/telemetry"
-	"github.com/unstick/unstick/internal/wire"
 )
 
 // findingsPath is served in replay mode only: GET returns the report, and DELETE starts afresh.
@@ -30,7 +30,7 @@ type replay struct {
 	listener finding.Listener
 
 	mu       sync.Mutex
-	snapshot *cluster.Snapshot
+	snapshot *kube.Snapshot
 	pipeline *handlers.Pipeline
 	// findings holds each as it last stood, also where the object has since healed or gone.
 	findings map[subject]finding.Finding
@@ -52,14 +52,14 @@ func newReplay(policy func() *policy.Policy, listener finding.Listener) *replay 
 }
 
 func (r *replay) reset() {
-	r.snapshot, r.findings = cluster.NewSnapshot(), map[subject]finding.Finding{}
+	r.snapshot, r.findings = kube.NewSnapshot(), map[subject]finding.Finding{}
 	r.pipeline = handlers.New(handlers.Options{Cluster: r.snapshot, Policy: r.policy})
 }
 
 func (r *replay) receive(ctx context.Context, e *event.Event, hint events.Hint) (outcome string, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if change, ok := wire.ChangeOf(e.Type()); ok && !change.Reference {
+	if change, ok := apiserversource.ChangeOf(e.Type()); ok && !change.Reference {
 		if err := r.store(e.Data(), change.Deleted); err != nil {
 			return "", err
 		}
@@ -89,7 +89,7 @@ func (r *replay) store(data []byte, deleted bool) error {
 	if meta.Kind == "Secret" || meta.Kind == "ConfigMap" {
 		return nil
 	}
-	obj, err := cluster.Decode(meta.APIVersion, meta.Kind, data)
+	obj, err := kube.Decode(meta.APIVersion, meta.Kind, data)
 	switch {
 	case err != nil:
 		return fmt.Errorf("the data is %w", err)

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/recording"
-	"github.com/unstick/unstick/internal/wire"
 )
 
 // everything hears each finding in each of its states.
@@ -68,7 +68,7 @@ func TestAtNoMomentOfTheStreamIsAnythingElsePlanned(t *testing.T) {
 		play(t, f, request)
 		if now := f.replay.snapshot.Now(); now.Sub(swept) >= 15*time.Second {
 			swept = now
-			answerTo(f, binary(t, wire.NewPing("", now)))
+			answerTo(f, binary(t, apiserversource.NewPing("", now)))
 		}
 	}
 	var actedOn []string

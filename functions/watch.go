@@ -10,9 +10,9 @@ import (
 	"knative.dev/pkg/logging"
 
 	"github.com/unstick/unstick/events"
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/text"
-	"github.com/unstick/unstick/internal/wire"
 )
 
 // watcher stands in for an ApiServerSource and a PingSource.
@@ -39,7 +39,7 @@ func (f *Function) watch(ctx context.Context, namespace string, sweepEvery time.
 		if err != nil && ctx.Err() == nil {
 			f.log.Errorw("Cannot watch, and will try again at the next sweep", "error", text.Line(err.Error()))
 		}
-		w.send(ctx, wire.NewPing(namespace, f.api.Now()))
+		w.send(ctx, apiserversource.NewPing(namespace, f.api.Now()))
 		select {
 		case <-ticks.C:
 		case <-ctx.Done():
@@ -49,7 +49,7 @@ func (f *Function) watch(ctx context.Context, namespace string, sweepEvery time.
 
 // startEach is for an account that is given access namespace by namespace.
 func (w *watcher) startEach(ctx context.Context) error {
-	namespaces, err := w.api.List(ctx, cluster.Namespaces, cluster.Query{})
+	namespaces, err := w.api.List(ctx, kube.Namespaces, kube.Query{})
 	for _, namespace := range namespaces {
 		if failure := w.start(ctx, namespace.GetName()); failure != nil && !apierrors.IsForbidden(failure) {
 			err = failure
@@ -62,7 +62,7 @@ func (w *watcher) start(ctx context.Context, namespace string) error {
 	if _, watching := w.active.Load(namespace); watching {
 		return nil
 	}
-	kinds := []cluster.Kind{cluster.Pods, cluster.Events, cluster.Jobs}
+	kinds := []kube.Kind{kube.Pods, kube.Events, kube.Jobs}
 	wait, err := events.Watch(ctx, w.api, namespace, kinds, func(e *event.Event) { w.send(ctx, e) })
 	if err != nil {
 		return err

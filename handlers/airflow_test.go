@@ -12,40 +12,40 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/unstick/unstick/handlers/internal/airflow/rest"
-	"github.com/unstick/unstick/handlers/internal/airflow/rest/resttest"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/airflow"
+	"github.com/unstick/unstick/internal/airflow/airflowtest"
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/marks"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
-var load = rest.TaskID{DAG: "sales", Run: "scheduled__2026-03-02T11:00:00+00:00", Task: "load", MapIndex: rest.Unmapped}
+var load = airflow.TaskID{DAG: "sales", Run: "scheduled__2026-03-02T11:00:00+00:00", Task: "load", MapIndex: airflow.Unmapped}
 
-func task(state string, queued time.Duration, edits ...func(*rest.Task)) rest.Task {
-	task := rest.Task{TaskID: load, State: state, Try: 1, Queue: "default", QueuedAt: ct.Ago(queued).Time}
+func task(state string, queued time.Duration, edits ...func(*airflow.Task)) airflow.Task {
+	task := airflow.Task{TaskID: load, State: state, Try: 1, Queue: "default", QueuedAt: ct.Ago(queued).Time}
 	for _, edit := range edits {
 		edit(&task)
 	}
 	return task
 }
 
-func mapped(index int) func(*rest.Task) { return func(t *rest.Task) { t.MapIndex = index } }
+func mapped(index int) func(*airflow.Task) { return func(t *airflow.Task) { t.MapIndex = index } }
 
 // connected returns a policy with a connection to an Airflow whose default executor is the one given.
-func connected(airflow *resttest.Airflow, executor policy.Executor, more string) string {
-	conn := airflow.Conn()
+func connected(server *airflowtest.Airflow, executor policy.Executor, more string) string {
+	conn := server.Conn()
 	return fmt.Sprintf("airflow: [{namespace: %s, url: %q, credentialsFile: %q, executor: %s}]\n%s", ct.Home, conn.URL, conn.CredentialsFile, executor, more)
 }
 
-func eachVersion(t *testing.T, name string, tasks []rest.Task, test func(*testing.T, *resttest.Airflow)) {
+func eachVersion(t *testing.T, name string, tasks []airflow.Task, test func(*testing.T, *airflowtest.Airflow)) {
 	for _, version := range []int{2, 3} {
-		t.Run(fmt.Sprintf("%s/Airflow %d", name, version), func(t *testing.T) { test(t, resttest.New(t, version, tasks...)) })
+		t.Run(fmt.Sprintf("%s/Airflow %d", name, version), func(t *testing.T) { test(t, airflowtest.New(t, version, tasks...)) })
 	}
 }
 
-func failedTasks(airflow *resttest.Airflow) (ids []rest.TaskID) {
-	for _, write := range airflow.Writes() {
+func failedTasks(server *airflowtest.Airflow) (ids []airflow.TaskID) {
+	for _, write := range server.Writes() {
 		ids = append(ids, write.TaskID)
 	}
 	return ids
@@ -54,12 +54,12 @@ func failedTasks(airflow *resttest.Airflow) (ids []rest.TaskID) {
 func TestTaskQueued(t *testing.T) {
 	const fails = "task-queued: fail-task"
 	stuck, starting := task("queued", time.Hour), ct.Scene{etl(time.Minute, worker)}
-	on := func(executor, queue string) rest.Task {
-		return task("queued", time.Hour, func(t *rest.Task) { t.Executor, t.Queue = executor, queue })
+	on := func(executor, queue string) airflow.Task {
+		return task("queued", time.Hour, func(t *airflow.Task) { t.Executor, t.Queue = executor, queue })
 	}
 	for _, test := range []struct {
 		name     string
-		task     rest.Task
+		task     airflow.Task
 		executor policy.Executor
 		given    ct.Scene
 		want     string
@@ -77,80 +77,80 @@ func TestTaskQueued(t *testing.T) {
 		{name: "its pod has another try number", task: stuck, given: starting.But(annotated("Pod", "try_number", "2"))},
 		{name: "the pod of its index is starting", task: task("queued", time.Hour, mapped(0)), given: starting.But(annotated("Pod", "map_index", "0"))},
 		{name: "its pod has just failed, and its retries are to come", task: stuck, given: ct.Scene{etl(time.Hour, worker, ct.Exited("base", 1, 6*time.Minute))}, want: "task-queued: waiting"},
-		{name: "its pod has opted out", task: stuck, given: ct.Scene{etl(3*time.Hour, worker, ct.Exited("base", 1, time.Hour), ct.Label(marks.Ignore, "true"))}, want: fails + " held by opt-out"},
+		{name: "its pod has opted out", task: stuck, given: ct.Scene{etl(3*time.Hour, worker, ct.Exited("base", 1, time.Hour), ct.Label(wellknown.Ignore, "true"))}, want: fails + " held by opt-out"},
 		{name: "it names another executor", task: on("CeleryExecutor", "default")},
 		{name: "the default executor is another", task: stuck, executor: policy.OtherExecutor},
 		{name: "a hybrid executor sends its queue elsewhere", task: stuck, executor: policy.HybridExecutor},
-		{name: "Airflow does not say since when", task: task("queued", time.Hour, func(t *rest.Task) { t.QueuedAt = time.Time{} })},
+		{name: "Airflow does not say since when", task: task("queued", time.Hour, func(t *airflow.Task) { t.QueuedAt = time.Time{} })},
 		{name: "it is deferred", task: task("deferred", time.Hour)},
 		{name: "the namespace is only observed", task: stuck, given: ct.Scene{ct.Namespace(ct.Home, policy.Observe)}, want: fails + " held by mode"},
 	} {
-		eachVersion(t, test.name, []rest.Task{test.task}, func(t *testing.T, airflow *resttest.Airflow) {
-			w := newWorld(t, connected(airflow, cmp.Or(test.executor, policy.KubernetesExecutor), remedying("task-queued")), test.given)
+		eachVersion(t, test.name, []airflow.Task{test.task}, func(t *testing.T, server *airflowtest.Airflow) {
+			w := newWorld(t, connected(server, cmp.Or(test.executor, policy.KubernetesExecutor), remedying("task-queued")), test.given)
 			report := w.sweep()
 			w.sweep()
 			assert.Equal(t, test.want, verdicts(report.Findings))
 			assert.Empty(t, report.Warnings)
 			assert.Empty(t, w.Actions())
 			if test.want != fails {
-				assert.Empty(t, airflow.Writes())
+				assert.Empty(t, server.Writes())
 				return
 			}
-			require.Equal(t, []rest.TaskID{test.task.TaskID}, failedTasks(airflow))
-			assert.Equal(t, "failed", airflow.Writes()[0].State)
-			assert.Contains(t, airflow.Writes()[0].Note, "task-queued")
+			require.Equal(t, []airflow.TaskID{test.task.TaskID}, failedTasks(server))
+			assert.Equal(t, "failed", server.Writes()[0].State)
+			assert.Contains(t, server.Writes()[0].Note, "task-queued")
 			assert.Equal(t, []string{reserve}, w.changes())
 		})
 	}
-	eachVersion(t, "without the opt-in it is explained", []rest.Task{stuck}, func(t *testing.T, airflow *resttest.Airflow) {
-		report := newWorld(t, connected(airflow, policy.KubernetesExecutor, ""), nil).sweep()
+	eachVersion(t, "without the opt-in it is explained", []airflow.Task{stuck}, func(t *testing.T, server *airflowtest.Airflow) {
+		report := newWorld(t, connected(server, policy.KubernetesExecutor, ""), nil).sweep()
 		require.Equal(t, "task-queued: explained", verdicts(report.Findings))
 		assert.Contains(t, report.Findings[0].Fix, "forfeits its retries")
-		assert.Empty(t, airflow.Writes())
+		assert.Empty(t, server.Writes())
 	})
 }
 
 func TestEveryPageOfTasksIsReadAndEachIndexJudgedByItself(t *testing.T) {
 	var (
-		tasks []rest.Task
-		stuck []rest.TaskID
+		tasks []airflow.Task
+		stuck []airflow.TaskID
 	)
 	for i := range 25 {
 		if tasks = append(tasks, task("queued", time.Duration(i%2)*time.Hour, mapped(i))); i%2 == 1 {
 			stuck = append(stuck, tasks[i].TaskID)
 		}
 	}
-	eachVersion(t, "pages of 7", tasks, func(t *testing.T, airflow *resttest.Airflow) {
-		airflow.SetPageLimit(7)
-		newWorld(t, connected(airflow, policy.KubernetesExecutor, remedying("task-queued")), nil).sweep()
-		assert.ElementsMatch(t, stuck, failedTasks(airflow))
+	eachVersion(t, "pages of 7", tasks, func(t *testing.T, server *airflowtest.Airflow) {
+		server.SetPageLimit(7)
+		newWorld(t, connected(server, policy.KubernetesExecutor, remedying("task-queued")), nil).sweep()
+		assert.ElementsMatch(t, stuck, failedTasks(server))
 	})
 }
 
 func TestATaskIsReadAgainJustBeforeItIsFailed(t *testing.T) {
-	for name, change := range map[string]func(*world, *resttest.Airflow){
-		"it starts to run":             func(_ *world, a *resttest.Airflow) { a.Put(task("running", time.Hour)) },
-		"it is queued anew":            func(_ *world, a *resttest.Airflow) { a.Put(task("queued", 0)) },
-		"its pod is created":           func(w *world, _ *resttest.Airflow) { w.Set(etl(0, worker)) },
-		"pods can no longer be listed": func(w *world, _ *resttest.Airflow) { w.refuse("list Pod", errServer) },
+	for name, change := range map[string]func(*world, *airflowtest.Airflow){
+		"it starts to run":             func(_ *world, a *airflowtest.Airflow) { a.Put(task("running", time.Hour)) },
+		"it is queued anew":            func(_ *world, a *airflowtest.Airflow) { a.Put(task("queued", 0)) },
+		"its pod is created":           func(w *world, _ *airflowtest.Airflow) { w.Set(etl(0, worker)) },
+		"pods can no longer be listed": func(w *world, _ *airflowtest.Airflow) { w.refuse("list Pod", errServer) },
 	} {
-		eachVersion(t, name, []rest.Task{task("queued", time.Hour)}, func(t *testing.T, airflow *resttest.Airflow) {
-			w := newWorld(t, connected(airflow, policy.KubernetesExecutor, remedying("task-queued")), nil)
-			w.justBefore("put Lease", func() { change(w, airflow) })
+		eachVersion(t, name, []airflow.Task{task("queued", time.Hour)}, func(t *testing.T, server *airflowtest.Airflow) {
+			w := newWorld(t, connected(server, policy.KubernetesExecutor, remedying("task-queued")), nil)
+			w.justBefore("put Lease", func() { change(w, server) })
 			w.sweep()
-			assert.Empty(t, airflow.Writes())
+			assert.Empty(t, server.Writes())
 		})
 	}
 }
 
 func TestTaskAbandoned(t *testing.T) {
 	const deletes = "task-abandoned: delete-pod"
-	ended := func(ago time.Duration) rest.Task {
-		return task("failed", time.Hour, func(t *rest.Task) { t.EndedAt = ct.Ago(ago).Time })
+	ended := func(ago time.Duration) airflow.Task {
+		return task("failed", time.Hour, func(t *airflow.Task) { t.EndedAt = ct.Ago(ago).Time })
 	}
 	pending := ct.Scene{etl(150*time.Second, worker)}
 	for _, test := range []struct {
-		task rest.Task
+		task airflow.Task
 		row
 	}{
 		{ended(2 * time.Minute), row{name: "as its grace ends", given: pending, want: deletes, writes: deletesPod("etl-1")}},
@@ -161,29 +161,29 @@ func TestTaskAbandoned(t *testing.T) {
 		{ended(2*time.Minute - time.Second), row{name: "a second before its grace ends", given: pending, want: "task-abandoned: waiting"}},
 		{ended(time.Hour), row{name: "the pod is new", given: ct.Scene{etl(time.Minute, worker)}, want: "task-abandoned: waiting"}},
 		{ended(time.Hour), row{name: "the pod runs", given: pending.But(onPods(ct.Running("base", time.Minute)))}},
-		{ended(time.Hour), row{name: "the pod has opted out", given: pending.But(labelled("Pod", marks.Ignore, "true")), want: deletes + " held by opt-out"}},
+		{ended(time.Hour), row{name: "the pod has opted out", given: pending.But(labelled("Pod", wellknown.Ignore, "true")), want: deletes + " held by opt-out"}},
 		{task("queued", time.Minute), row{name: "the task is queued", given: pending}},
 		{task("running", time.Minute), row{name: "the task runs", given: pending}},
 		{task("deferred", time.Minute), row{name: "the task is deferred", given: pending}},
 		{task("hibernating", time.Minute), row{name: "the state is not known", given: pending}},
-		{task("running", time.Minute, func(t *rest.Task) { t.Try = 2 }), row{name: "another try proves nothing", given: pending}},
+		{task("running", time.Minute, func(t *airflow.Task) { t.Try = 2 }), row{name: "another try proves nothing", given: pending}},
 		{task("failed", time.Hour, mapped(4)), row{name: "nor does a 404", given: pending.But(annotated("Pod", "map_index", "3"))}},
 		{task("queued", time.Minute), row{name: "the pod's own cause still counts", given: noSecret(worker), want: "volume-source-missing: fail-pod", writes: failsMisconfiguredPod("etl-1")}},
 	} {
-		eachVersion(t, test.name, []rest.Task{test.task}, func(t *testing.T, airflow *resttest.Airflow) {
-			test.policy = connected(airflow, policy.KubernetesExecutor, "")
+		eachVersion(t, test.name, []airflow.Task{test.task}, func(t *testing.T, server *airflowtest.Airflow) {
+			test.policy = connected(server, policy.KubernetesExecutor, "")
 			test.run(t)
-			assert.Empty(t, airflow.Writes())
+			assert.Empty(t, server.Writes())
 		})
 	}
 }
 
 func TestATaskThatStaysQueuedAfterItsWorkerWasFailedIsReported(t *testing.T) {
 	for state, want := range map[string]int{"queued": 1, "up_for_retry": 0} {
-		eachVersion(t, state, []rest.Task{task("queued", 4*time.Minute)}, func(t *testing.T, airflow *resttest.Airflow) {
-			w := newWorld(t, connected(airflow, policy.KubernetesExecutor, remedying("task-queued")), ct.MissingClaim(etl(4*time.Minute, worker), "data"))
+		eachVersion(t, state, []airflow.Task{task("queued", 4*time.Minute)}, func(t *testing.T, server *airflowtest.Airflow) {
+			w := newWorld(t, connected(server, policy.KubernetesExecutor, remedying("task-queued")), ct.MissingClaim(etl(4*time.Minute, worker), "data"))
 			require.Equal(t, "claim-missing: fail-pod", verdicts(w.sweep().Findings))
-			airflow.Put(task(state, 4*time.Minute))
+			server.Put(task(state, 4*time.Minute))
 
 			w.Advance(time.Minute)
 			assert.False(t, w.sweep().Stuck(), "Airflow has time to notice")
@@ -192,14 +192,14 @@ func TestATaskThatStaysQueuedAfterItsWorkerWasFailedIsReported(t *testing.T) {
 				return f.State != finding.Stuck || !strings.Contains(f.Summary, "Airflow has not noticed")
 			})
 			assert.Len(t, unnoticed, want)
-			assert.Empty(t, airflow.Writes(), "its retries are not forfeited before the grace ends")
+			assert.Empty(t, server.Writes(), "its retries are not forfeited before the grace ends")
 		})
 	}
 }
 
 func TestAnAirflowThatIsDownOrTalksNonsenseBlocksNothingElse(t *testing.T) {
 	given := noSecret(worker).With(stuckJob("other", long)...).With(ct.Pod("abandoned", 150*time.Second, ct.Worker("sales", load.Run, "report")))
-	tasks := []rest.Task{task("queued", time.Hour, mapped(0)), task("failed", time.Hour, func(t *rest.Task) { t.Task = "report" })}
+	tasks := []airflow.Task{task("queued", time.Hour, mapped(0)), task("failed", time.Hour, func(t *airflow.Task) { t.Task = "report" })}
 	for name, answer := range map[string]struct {
 		status int
 		body   string
@@ -211,8 +211,8 @@ func TestAnAirflowThatIsDownOrTalksNonsenseBlocksNothingElse(t *testing.T) {
 		"null":                 {http.StatusOK, "null"},
 		"a task's state alone": {http.StatusOK, `{"state":"failed"}`},
 	} {
-		eachVersion(t, name, tasks, func(t *testing.T, airflow *resttest.Airflow) {
-			airflow.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		eachVersion(t, name, tasks, func(t *testing.T, server *airflowtest.Airflow) {
+			server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 				if !strings.Contains(r.URL.Path, "/taskInstances") {
 					return false
 				}
@@ -221,20 +221,20 @@ func TestAnAirflowThatIsDownOrTalksNonsenseBlocksNothingElse(t *testing.T) {
 				fmt.Fprint(w, answer.body)
 				return true
 			})
-			w := newWorld(t, connected(airflow, policy.KubernetesExecutor, remedying("task-queued")), given)
+			w := newWorld(t, connected(server, policy.KubernetesExecutor, remedying("task-queued")), given)
 			for _, report := range []*finding.Report{w.look(etl(0)), w.look(ct.Pod("abandoned", 0)), w.sweep()} {
 				assert.NotEmpty(t, report.Warnings)
 				assert.Empty(t, report.Errors)
 			}
 			assert.Equal(t, slices.Concat(failsMisconfiguredPod("etl-1"), failsJob("other")), w.changes())
-			assert.Empty(t, airflow.Writes())
+			assert.Empty(t, server.Writes())
 		})
 	}
 }
 
 func TestAirflowIsNotAskedAboutAnotherNamespace(t *testing.T) {
-	airflow := resttest.New(t, 3, task("queued", time.Hour))
-	w := newWorld(t, strings.Replace(connected(airflow, policy.KubernetesExecutor, ""), "namespace: "+ct.Home, "namespace: other", 1), noSecret(worker))
+	server := airflowtest.New(t, 3, task("queued", time.Hour))
+	w := newWorld(t, strings.Replace(connected(server, policy.KubernetesExecutor, ""), "namespace: "+ct.Home, "namespace: other", 1), noSecret(worker))
 	assert.Equal(t, "volume-source-missing: fail-pod", verdicts(w.sweep().Findings))
-	assert.Empty(t, airflow.Requests())
+	assert.Empty(t, server.Requests())
 }

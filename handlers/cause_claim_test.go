@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestClaimMissing(t *testing.T) {
@@ -18,7 +18,7 @@ func TestClaimMissing(t *testing.T) {
 		return &corev1.PersistentVolumeClaim{ObjectMeta: ct.Meta("PersistentVolumeClaim", name, 0)}
 	}
 	run(t, []row{
-		{name: "the condition is enough once the Event has expired", given: scene(2 * time.Hour).Without(cluster.Events), want: "claim-missing: fail-job", writes: failsJob("etl")},
+		{name: "the condition is enough once the Event has expired", given: scene(2 * time.Hour).Without(kube.Events), want: "claim-missing: fail-job", writes: failsJob("etl")},
 		{name: "another claim exists", given: scene(long).With(claim("other")), want: "claim-missing: fail-job", writes: failsJob("etl")},
 		{name: "the claim now exists", given: scene(long).With(claim("data"))},
 		{name: "the scheduler has since given another reason",

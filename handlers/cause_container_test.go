@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestContainerConfig(t *testing.T) {
@@ -26,7 +26,7 @@ func TestContainerConfig(t *testing.T) {
 		{name: "a failure that passes", given: inJob(ct.BadConfig(etl(long), "main", "failed to sync secret cache: timed out waiting for the condition")), want: "not-starting: explained"},
 		{name: "a message that is not known", given: inJob(ct.BadConfig(etl(long), "main", "the moon is in the wrong phase")), want: "not-starting: explained"},
 		{name: "the grace counts from the end of a long init container, without Events too",
-			given: inJob(ct.BadConfig(etl(long, ct.Init("fetch"), ct.Exited("fetch", 0, time.Minute)), "main", noToken)).Without(cluster.Events), want: "container-config: waiting"},
+			given: inJob(ct.BadConfig(etl(long, ct.Init("fetch"), ct.Exited("fetch", 0, time.Minute)), "main", noToken)).Without(kube.Events), want: "container-config: waiting"},
 		{name: "the main work runs beside it", given: inJob(ct.BadConfig(etl(long, ct.Running("main", long)), "exporter", noToken)),
 			want: "container-config: explained", says: `"main" is running`},
 		{name: "the main work has succeeded beside it", given: inJob(ct.BadConfig(etl(long, ct.Exited("main", 0, time.Minute)), "exporter", noToken)),

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 const (
@@ -44,13 +44,13 @@ func TestImageUnavailable(t *testing.T) {
 		{name: "the registry does not allow it", given: inJob(ct.FailingPull(pod, "main", image, unauthorised)), want: fails, writes: failsJob("etl")},
 		{name: "only the Event says why", given: scene(long).But(oldKubelet), want: fails, writes: failsJob("etl")},
 		{name: "only the status says why", want: fails, writes: failsJob("etl"),
-			given: scene(long).Without(cluster.Events).With(ct.Of("main", ct.Complaint(pod, "Failed", "Error: ImagePullBackOff")))},
+			given: scene(long).Without(kube.Events).With(ct.Of("main", ct.Complaint(pod, "Failed", "Error: ImagePullBackOff")))},
 		{name: "of a native sidecar", given: inJob(ct.MissingImage(etl(long, ct.Native("proxy")), "proxy", image)), want: fails, writes: failsJob("etl")},
 		{name: "while a mesh's proxy runs", given: inJob(ct.MissingImage(etl(long, ct.Running("istio-proxy", long)), "main", image)), want: fails, writes: failsJob("etl")},
 
 		{name: "nothing says why", want: "image-pull-failing: explained",
-			given: scene(long).But(oldKubelet).Without(cluster.Events).With(ct.Of("main", ct.Complaint(pod, "Failed", "Error: ImagePullBackOff")))},
-		{name: "the kubelet has no Events", given: scene(long).Without(cluster.Events), want: fails + " held by unconfirmed"},
+			given: scene(long).But(oldKubelet).Without(kube.Events).With(ct.Of("main", ct.Complaint(pod, "Failed", "Error: ImagePullBackOff")))},
+		{name: "the kubelet has no Events", given: scene(long).Without(kube.Events), want: fails + " held by unconfirmed"},
 		{name: "the tag has been pushed, and a slow pull is under way", want: fails + " held by unconfirmed",
 			given: scene(long).But(silentFor(2 * time.Minute)).With(ct.Of("main", ct.Normal(pod, "Pulling", `Pulling image "`+image+`"`, time.Minute)))},
 		{name: "the pod's image was corrected", given: scene(long).But(onPods(ct.Spec("main", func(c *corev1.Container) { c.Image = "reg.example.com/shop/etl:10" }))),

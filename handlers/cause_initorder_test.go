@@ -7,7 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 // waitsForProxy is a pod whose wait has run since it was created, ahead of a native database proxy.

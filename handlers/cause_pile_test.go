@@ -13,14 +13,14 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 // failures returns n Failed pods under some owners. The newest is number 0 and ended so long ago; the others a second apart.
-func failures(prefix string, n int, ago time.Duration, owners ...cluster.Object) (all ct.Scene) {
+func failures(prefix string, n int, ago time.Duration, owners ...kube.Object) (all ct.Scene) {
 	for i := range n {
 		all = append(all, ct.Scene{ct.Pod(fmt.Sprintf("%s-%d", prefix, i), 5*time.Hour, ct.Exited("main", 1, ago+time.Duration(i)*time.Second))}.Under(owners...)...)
 	}
@@ -62,9 +62,9 @@ func TestFailedPile(t *testing.T) {
 		{name: "the newest of each Job stays", given: twoRuns, want: deletes, writes: thins("CronJob/nightly", "new-3", "old-1", "old-2")},
 		{name: "the newest of each distinct failure stays", given: oldest(ct.Exited("main", 137, 2*time.Hour)), want: deletes, writes: allButOldest},
 		{name: "a pod that its Job has not counted stays", given: oldest(func(p *corev1.Pod) { p.Finalizers = []string{batchv1.JobTrackingFinalizer} }), want: deletes, writes: allButOldest},
-		{name: "a pod that has opted out stays", given: oldest(ct.Label(marks.Ignore, "true")), want: deletes, writes: allButOldest},
+		{name: "a pod that has opted out stays", given: oldest(ct.Label(wellknown.Ignore, "true")), want: deletes, writes: allButOldest},
 		{name: "the pods of a Job that has opted out stay", want: deletes, writes: thins("CronJob/nightly", "new-3"),
-			given: twoRuns.But(ct.Each(func(j *batchv1.Job) { j.Annotations[marks.Ignore] = strconv.FormatBool(j.Name == "old") }))},
+			given: twoRuns.But(ct.Each(func(j *batchv1.Job) { j.Annotations[wellknown.Ignore] = strconv.FormatBool(j.Name == "old") }))},
 		{name: "running and succeeded pods stay", want: deletes, writes: thins("Job/etl", "etl-3", "etl-4", "etl-5"),
 			given: pile.With(inJob(atWork("running"))[0], inJob(ct.Scene{ct.Pod("done", 5*time.Hour, ct.Exited("main", 0, 4*time.Hour))})[0])},
 		{name: "under a Deployment", given: failures("web", 4, time.Hour, ct.Deployment("web")...), want: deletes, writes: thins("Deployment/web", "web-3")},
@@ -79,10 +79,10 @@ func TestFailedPile(t *testing.T) {
 		{name: "an engine reads its own pods", given: failures("etl", 6, time.Hour, workflow)},
 		{name: "Airflow does too", given: failures("etl", 6, time.Hour).But(onPods(worker))},
 		{name: "an unknown owner may", given: failures("etl", 6, time.Hour, job, ct.Custom("example.com/v1", "Backup", "etl")), want: "failed-pile: explained"},
-		{name: "the workload has opted out", given: pile.But(annotated("Job", marks.Ignore, "true")), want: deletes + " held by opt-out"},
-		{name: "the workload asks for a longer grace", given: pile.But(annotated("Job", marks.Grace, "24h")), want: "failed-pile: waiting"},
-		{name: "its pods ask for a longer grace", given: pile.But(annotated("Pod", marks.Grace, "24h")), want: "failed-pile: waiting"},
-		{name: "the Jobs of a CronJob ask for a longer grace", given: twoRuns.But(annotated("Job", marks.Grace, "24h")), want: "failed-pile: waiting"},
+		{name: "the workload has opted out", given: pile.But(annotated("Job", wellknown.Ignore, "true")), want: deletes + " held by opt-out"},
+		{name: "the workload asks for a longer grace", given: pile.But(annotated("Job", wellknown.Grace, "24h")), want: "failed-pile: waiting"},
+		{name: "its pods ask for a longer grace", given: pile.But(annotated("Pod", wellknown.Grace, "24h")), want: "failed-pile: waiting"},
+		{name: "the Jobs of a CronJob ask for a longer grace", given: twoRuns.But(annotated("Job", wellknown.Grace, "24h")), want: "failed-pile: waiting"},
 	}
 	for i := range rows {
 		rows[i].sweepOnly = true
@@ -111,7 +111,7 @@ func TestAPileOf8000GoesInTwoSweepsOutsideTheBudget(t *testing.T) {
 		assert.NotContains(t, w.changes(), reserve)
 		assert.Len(t, w.events(), 2)
 		assert.Less(t, w.Reads(), 50)
-		left, err := w.List(t.Context(), cluster.Pods, cluster.Query{})
+		left, err := w.List(t.Context(), kube.Pods, kube.Query{})
 		require.NoError(t, err)
 		assert.Len(t, left, 8, "the newest of each Job stays")
 	})

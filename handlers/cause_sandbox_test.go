@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestSandboxFailing(t *testing.T) {

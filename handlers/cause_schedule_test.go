@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	batchv1 "k8s.io/api/batch/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestScheduleBlocked(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
-	"github.com/unstick/unstick/internal/marks"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 // outlived is a pod whose work ended some time ago, beside a container that runs on.
@@ -31,7 +31,7 @@ func TestSidecarOutlives(t *testing.T) {
 	imaged := func(image string) ct.PodChange { return ct.Spec("side", func(c *corev1.Container) { c.Image = image }) }
 	run(t, []row{
 		{name: "known by its image", given: inJob(outlived(0, long, "side", imaged("gcr.io/cloud-sql-connectors/cloud-sql-proxy:2.14"))), want: completes, writes: completed},
-		{name: "named by the workload", given: inJob(outlived(0, long, "side")).But(annotated("Job", marks.Sidecars, "other, side")), want: completes, writes: completed},
+		{name: "named by the workload", given: inJob(outlived(0, long, "side")).But(annotated("Job", wellknown.Sidecars, "other, side")), want: completes, writes: completed},
 		{name: "named by the policy", policy: "sidecars: [{name: si*}]", given: inJob(outlived(0, long, "side")), want: completes, writes: completed},
 		{name: "one of two work containers failed", given: inJob(outlived(0, long, "istio-proxy", ct.Exited("loader", 1, long))), want: "sidecar-outlives: fail-pod", writes: failsPod},
 
@@ -46,7 +46,7 @@ func TestSidecarOutlives(t *testing.T) {
 		{name: "there is no work, only sidecars", given: inJob(ct.Scene{etl(time.Hour, ct.Main("git-sync"), ct.Exited("git-sync", 0, long), ct.Running("istio-proxy", time.Hour))})},
 		{name: "the default container is work, whatever its name", given: inJob(outlived(0, long, "envoy", ct.Annotation("kubectl.kubernetes.io/default-container", "envoy")))},
 		{name: "a native sidecar may be uploading", given: inJob(outlived(0, 29*time.Minute, "istio-proxy", ct.Native("fluent-bit"), ct.Running("fluent-bit", time.Hour), ct.Exited("main", 0, 29*time.Minute))), want: "sidecar-outlives: waiting"},
-		{name: "a short grace does not cut an upload short", given: inJob(outlived(0, 29*time.Minute, "gke-gcsfuse-sidecar", ct.Annotation(marks.Grace, "1s"))), want: "sidecar-outlives: waiting"},
+		{name: "a short grace does not cut an upload short", given: inJob(outlived(0, 29*time.Minute, "gke-gcsfuse-sidecar", ct.Annotation(wellknown.Grace, "1s"))), want: "sidecar-outlives: waiting"},
 		{name: "a bare pod cannot be marked as succeeded", given: outlived(0, long, "istio-proxy"), want: "sidecar-outlives: explained"},
 	})
 }

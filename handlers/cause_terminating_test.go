@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestTerminating(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestUnschedulable(t *testing.T) {
@@ -23,7 +23,7 @@ func TestUnschedulable(t *testing.T) {
 		{name: "it waits for its gang", policy: optIn, want: explained,
 			given: inJob(ct.Unschedulable(pod, "3/4 tasks in gang unschedulable: pod group is not ready, 4 Pending, 4 minAvailable; Pending: 1 Schedulable, 3 Unschedulable"))},
 		{name: "its scheduler has said nothing", policy: optIn, want: explained,
-			given: scene(long).Without(cluster.Events).But(ct.Each(func(p *corev1.Pod) { p.Status.Conditions = nil }))},
+			given: scene(long).Without(kube.Events).But(ct.Each(func(p *corev1.Pod) { p.Status.Conditions = nil }))},
 		{name: "it has since been placed", policy: optIn, given: scene(long).With(inJob(atWork("etl-1"))...)},
 		{name: "it is gated", policy: optIn, given: scene(long).But(ct.Each(func(p *corev1.Pod) {
 			p.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "kueue.x-k8s.io/admission"}}

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 // skewed shifts every time that a kubelet wrote. The API server's own times stay, in managedFields too if it keeps them.
@@ -23,7 +23,7 @@ func skewed(by time.Duration, managed bool) ct.Edit {
 			stamp.Time = stamp.Add(by)
 		}
 	}
-	return func(obj cluster.Object) {
+	return func(obj kube.Object) {
 		var entry metav1.ManagedFieldsEntry
 		switch obj := obj.(type) {
 		case *corev1.Event:

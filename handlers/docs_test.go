@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/unstick/unstick/handlers/internal/facts"
-	"github.com/unstick/unstick/handlers/internal/owners"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/analyzer/owners"
 	"github.com/unstick/unstick/internal/text"
 )
 

@@ -11,8 +11,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
-	"github.com/unstick/unstick/internal/marks"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 var lastWords = ct.Each(func(p *corev1.Pod) {
@@ -29,7 +29,7 @@ func TestEvidenceIsSavedOnTheOwner(t *testing.T) {
 				w.SetLog("etl-3", "main", "password=hunter2")
 				w.sweep()
 
-				saved := ct.Stored(w.Fake, ct.Job("etl", 0)).Annotations[marks.Evidence]
+				saved := ct.Stored(w.Fake, ct.Job("etl", 0)).Annotations[wellknown.Evidence]
 				assert.True(t, json.Valid([]byte(saved)), saved)
 				assert.Regexp(t, `"exitCode":[13],.*no such table`, saved)
 				log(t, saved, "hunter2")

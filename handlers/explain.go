@@ -4,18 +4,18 @@ import (
 	"context"
 	"slices"
 
-	"github.com/unstick/unstick/handlers/internal/judge"
-	"github.com/unstick/unstick/handlers/internal/story"
-	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/judge"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/story"
 )
 
 // Explain tells the story of one workload, with what the function would do about it. It never writes.
-func (p *Pipeline) Explain(ctx context.Context, kind cluster.Kind, namespace, name string) (*finding.Story, error) {
+func (p *Pipeline) Explain(ctx context.Context, kind kube.Kind, namespace, name string) (*finding.Explanation, error) {
 	survey := judge.NewSurvey(ctx, p.options.Cluster, namespace, p.options.Policy())
 	in, ask := survey, func(source judge.Source) []*judge.Case { return source.Survey(ctx, survey) }
-	if kind == cluster.Pods {
+	if kind == kube.Pods {
 		// One pod needs no list of its namespace, unless an outage must be ruled out.
 		in = judge.NewScope(p.options.Cluster, namespace, p.options.Policy())
 	}
@@ -23,7 +23,7 @@ func (p *Pipeline) Explain(ctx context.Context, kind cluster.Kind, namespace, na
 	if err != nil {
 		return nil, err
 	}
-	if kind == cluster.Pods {
+	if kind == kube.Pods {
 		ask = func(source judge.Source) []*judge.Case { return source.Look(ctx, in, obj) }
 	}
 	cases := slices.DeleteFunc(p.collect(ctx, in, ask), func(c *judge.Case) bool { return !story.Concerns(ctx, in, c, obj) })

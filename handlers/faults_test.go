@@ -12,8 +12,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 // remedies has a scene for each way of writing that needs no opt-in.
@@ -37,7 +37,7 @@ func remedies() map[string]ct.Scene {
 func eachCall(t *testing.T, given ct.Scene, match func(ct.Call) bool, test func(t *testing.T, w, alone *world, at int, pass func())) {
 	for way, pass := range map[string]func(*world){"sweep": func(w *world) { w.sweep() }, "hint": func(w *world) { w.look(given[0]) }} {
 		alone := newWorld(t, "", given)
-		if way == "hint" && cluster.KindOf(given[0]) == cluster.Pods && cluster.Finished(ct.First[*corev1.Pod](given)) {
+		if way == "hint" && kube.KindOf(given[0]) == kube.Pods && kube.Finished(ct.First[*corev1.Pod](given)) {
 			continue // Only a sweep sees a pile.
 		}
 		pass(alone)
@@ -65,8 +65,8 @@ func TestAReadThatFailsLeadsToNoAction(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			needed := func(c ct.Call) bool {
 				pile := strings.Contains(name, "pile")
-				return !c.IsWrite() && c.Kind != cluster.FoundationDBClusters && (!pile || c.Kind != cluster.Events) &&
-					(c.Kind != cluster.Jobs || slices.ContainsFunc(given, func(obj cluster.Object) bool { return cluster.KindOf(obj) == cluster.Jobs }))
+				return !c.IsWrite() && c.Kind != kube.FoundationDBClusters && (!pile || c.Kind != kube.Events) &&
+					(c.Kind != kube.Jobs || slices.ContainsFunc(given, func(obj kube.Object) bool { return kube.KindOf(obj) == kube.Jobs }))
 			}
 			eachCall(t, given, needed, func(t *testing.T, w, alone *world, at int, pass func()) {
 				w.Before(func(ct.Call) error {

@@ -11,10 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 const (
@@ -35,7 +35,7 @@ func removedGroup(excluded time.Duration) ct.Scene {
 		ofGroup(&corev1.Service{ObjectMeta: ct.Meta("Service", "fdb-log-1", 9*time.Hour)}))
 }
 
-func ofGroup(obj cluster.Object) cluster.Object {
+func ofGroup(obj kube.Object) kube.Object {
 	obj.SetLabels(map[string]string{clusterLabel: "fdb", groupLabel: "log-1"})
 	return ct.Scene{obj}.Under(ct.Custom("apps.foundationdb.org/v1beta2", "FoundationDBCluster", "fdb"))[0]
 }
@@ -61,14 +61,14 @@ func TestLeftover(t *testing.T) {
 	run(t, []row{{name: "without the opt-in it is explained", given: left, want: explained, says: "fdb-log-1-data"}})
 
 	ownSettings := left.But(inDatabase(t, "spec.labels.matchLabels.db", "fdb"), inDatabase(t, "spec.labels.processGroupIDLabels", []any{"group", groupLabel}))
-	ownLabels := func(obj cluster.Object) { obj.SetLabels(map[string]string{"db": "fdb", "group": "log-1"}) }
-	pod := func(name string) cluster.Object { return ofGroup(atWork(name)[0]) }
+	ownLabels := func(obj kube.Object) { obj.SetLabels(map[string]string{"db": "fdb", "group": "log-1"}) }
+	pod := func(name string) kube.Object { return ofGroup(atWork(name)[0]) }
 	mounter := ct.Pod("rescue", time.Hour, ct.Running("main", time.Hour), func(p *corev1.Pod) {
 		p.Spec.Volumes = ct.First[*corev1.Pod](ct.MissingClaim(p, "fdb-log-1-data")).Spec.Volumes
 	})
 	rows := []row{
 		{name: "the cluster's own labels", given: ownSettings.But(ownLabels), want: deletes, writes: deletesLeftovers},
-		{name: "a group with no Service", given: left.Without(cluster.Services), want: deletes, writes: []string{reserve, deletesLeftovers[2]}},
+		{name: "a group with no Service", given: left.Without(kube.Services), want: deletes, writes: []string{reserve, deletesLeftovers[2]}},
 		{name: "the cluster's shared Service stays", given: left.With(ofGroup(&corev1.Service{ObjectMeta: ct.Meta("Service", "fdb", 9*time.Hour)})), want: deletes, writes: deletesLeftovers},
 		{name: "a claim's finalizer stays", want: deletes, writes: deletesLeftovers,
 			given: left.But(ct.Each(func(c *corev1.PersistentVolumeClaim) { c.Finalizers = []string{"kubernetes.io/pvc-protection"} }))},
@@ -90,7 +90,7 @@ func TestLeftover(t *testing.T) {
 		{name: "the claim is an earlier cluster's", given: left.But(ct.Each(func(c *corev1.PersistentVolumeClaim) { c.OwnerReferences[0].UID = "earlier" })), want: explained, says: "not owned"},
 		{name: "the Service has no owner", given: left.But(ct.Each(func(s *corev1.Service) { s.OwnerReferences = nil })), want: explained, says: "not owned"},
 		{name: "they have another cluster's label", given: left.But(labelled("Service", clusterLabel, "other"), labelled("PersistentVolumeClaim", clusterLabel, "other"))},
-		{name: "they have no group's label", given: left.But(func(obj cluster.Object) { obj.SetLabels(map[string]string{clusterLabel: "fdb"}) })},
+		{name: "they have no group's label", given: left.But(func(obj kube.Object) { obj.SetLabels(map[string]string{clusterLabel: "fdb"}) })},
 		{name: "they have only the labels that the cluster has replaced", given: ownSettings},
 		{name: "two claims match", given: left.With(ofGroup(&corev1.PersistentVolumeClaim{ObjectMeta: ct.Meta("PersistentVolumeClaim", "copy", 9*time.Hour)})), want: explained, says: "more than one"},
 		{name: "the group is not in the status", given: left.But(inGroup("processGroupID", "log-2")), want: explained, says: "no evidence"},
@@ -98,8 +98,8 @@ func TestLeftover(t *testing.T) {
 		{name: "the cluster is being deleted", given: left.But(deleted("FoundationDBCluster", 0))},
 	}
 	for _, obj := range left {
-		kind := cluster.KindOf(obj).Name
-		rows = append(rows, row{name: "the " + kind + " has opted out", given: left.But(annotated(kind, marks.Ignore, "true")), want: deletes + " held by opt-out"})
+		kind := kube.KindOf(obj).Name
+		rows = append(rows, row{name: "the " + kind + " has opted out", given: left.But(annotated(kind, wellknown.Ignore, "true")), want: deletes + " held by opt-out"})
 	}
 	for i := range rows {
 		rows[i].policy = optIn
@@ -113,7 +113,7 @@ func TestLeftoversAreDeletedOnlyOnAFreshRead(t *testing.T) {
 		"the process is included again": left.But(inGroup("exclusionTimestamp", nil))[:1],
 		"replication is lost":           left.But(inDatabase(t, "status.health.fullReplication", false))[:1],
 		"the pod comes back":            {ofGroup(ct.Pod("fdb-log-1", 0))},
-		"the claim is replaced":         left.But(func(obj cluster.Object) { obj.SetUID("successor") })[1:2],
+		"the claim is replaced":         left.But(func(obj kube.Object) { obj.SetUID("successor") })[1:2],
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachWay(t, remedying("leftover"), left, func(t *testing.T, w *world, pass func() *finding.Report) {
@@ -150,8 +150,8 @@ func TestWithoutFoundationDBThereIsNoNoise(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "", inJob(noSecret()))
 			w.Before(func(c ct.Call) error {
-				assert.NotContains(t, []cluster.Kind{cluster.Claims, cluster.Services}, c.Kind)
-				if c.Kind == cluster.FoundationDBClusters {
+				assert.NotContains(t, []kube.Kind{kube.Claims, kube.Services}, c.Kind)
+				if c.Kind == kube.FoundationDBClusters {
 					return answer
 				}
 				return nil

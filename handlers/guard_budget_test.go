@@ -14,9 +14,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/marks"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 func budgetOf(actions int) string { return fmt.Sprintf("guards: {budget: {actions: %d}}", actions) }
@@ -65,7 +65,7 @@ func TestTheBudgetGoesToBlockedCronJobsAndThenToWorkloadsInTurn(t *testing.T) {
 
 func TestNoReservationNoAction(t *testing.T) {
 	damaged := &coordinationv1.Lease{ObjectMeta: ct.Meta("Lease", "unstick-budget", time.Hour)}
-	damaged.Annotations[marks.Reservations] = "[{"
+	damaged.Annotations[wellknown.Reservations] = "[{"
 	run(t, []row{
 		{name: "a budget of nothing", policy: budgetOf(0), given: inJob(noSecret()), want: "volume-source-missing: fail-job held by budget"},
 		{name: "a damaged Lease", given: inJob(noSecret()).With(damaged), want: "volume-source-missing: fail-job held by unknown", says: "deleting the Lease", sweepOnly: true},

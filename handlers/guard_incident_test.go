@@ -9,9 +9,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -24,7 +24,7 @@ func onOneImage(n int) ct.Scene {
 }
 
 func TestFiveWorkloadsThatFailOnOneThingAreAnIncident(t *testing.T) {
-	under := func(owners func(name string) []cluster.Object, changes ...ct.PodChange) ct.Scene {
+	under := func(owners func(name string) []kube.Object, changes ...ct.PodChange) ct.Scene {
 		return many(5, func(name string) ct.Scene {
 			return ct.MissingImage(ct.Pod(name+"-1", long, changes...), "main", image).Under(owners(name)...)
 		})
@@ -57,11 +57,11 @@ func TestFiveWorkloadsThatFailOnOneThingAreAnIncident(t *testing.T) {
 		"nor five on a missing tag each": {acted: 5, given: many(5, func(name string) ct.Scene {
 			return ct.MissingImage(ct.Pod(name+"-1", long), "main", "reg.example.com/shop/etl:"+name).Under(ct.Job(name, long))
 		})},
-		"nor five workers of one Airflow": {given: under(func(string) []cluster.Object { return nil }, ct.Label("airflow-worker", "7")), acted: 5},
-		"nor five runs of one CronJob": {acted: 5, given: under(func(name string) []cluster.Object {
+		"nor five workers of one Airflow": {given: under(func(string) []kube.Object { return nil }, ct.Label("airflow-worker", "7")), acted: 5},
+		"nor five runs of one CronJob": {acted: 5, given: under(func(name string) []kube.Object {
 			return ct.Scene{ct.Job(name, long), ct.CronJob("nightly", batchv1.AllowConcurrent)}
 		})},
-		"nor five tasks of one Tekton pipeline": {acted: 5, given: under(func(name string) []cluster.Object {
+		"nor five tasks of one Tekton pipeline": {acted: 5, given: under(func(name string) []kube.Object {
 			return ct.Scene{ct.Custom("tekton.dev/v1", "TaskRun", name), ct.Custom("tekton.dev/v1", "PipelineRun", "release")}
 		})},
 	} {
@@ -114,7 +114,7 @@ func TestAnIncidentIsToldOnceWhileItLasts(t *testing.T) {
 			replace(w, second, "third-")
 		}, 3},
 		"whatever has expired in between": {func(w *world) {
-			expired, _ := w.List(w.context(), cluster.Events, cluster.Query{Namespace: ct.Home})
+			expired, _ := w.List(w.context(), kube.Events, kube.Query{Namespace: ct.Home})
 			replace(w, oldest.With(others...), "second-")
 			w.sweep()
 			w.Remove(expired...)

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -76,7 +76,7 @@ func TestAnUnreadableNamespaceIsAtMostObserved(t *testing.T) {
 func TestASweepOfAllActsByTheModeOfEach(t *testing.T) {
 	var given ct.Scene
 	for name, label := range map[string]policy.Mode{"enforced": policy.Enforce, "observed": policy.Observe, "off": policy.Off, "kube-system": ""} {
-		given = given.With(stuckJob(name, long).But(func(obj cluster.Object) { obj.SetNamespace(name) })...).With(ct.Namespace(name, label))
+		given = given.With(stuckJob(name, long).But(func(obj kube.Object) { obj.SetNamespace(name) })...).With(ct.Namespace(name, label))
 	}
 	w := newWorld(t, "mode: enforce", given)
 

@@ -9,10 +9,10 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 func TestWhatChangesBetweenTheReadAndTheWriteIsJudgedAgain(t *testing.T) {
@@ -40,17 +40,17 @@ func TestWhatChangesBetweenTheReadAndTheWriteIsJudgedAgain(t *testing.T) {
 		{"a pod heals", "patch Pod", bare, heals, nil},
 		{"a pod is replaced", "patch Pod", bare, replaced, nil},
 		{"a pod goes", "patch Pod", bare, goes, nil},
-		{"a pod opts out", "patch Pod", bare, pod(ct.Label(marks.Ignore, "true")), nil},
+		{"a pod opts out", "patch Pod", bare, pod(ct.Label(wellknown.Ignore, "true")), nil},
 		{"a pod heals between the two writes", "patch Pod/etl-1 deadline", bare, heals, []string{"patch Pod/etl-1/status ConfigIssue"}},
 		{"a pod gets its node", "patch Pod", ct.MissingClaim(etl(long), "data"), placed, nil},
 
 		{"a Job is merely touched", "patch Job", owned, job(func(j *batchv1.Job) { j.Labels["seen"] = "true" }), failsJob("etl")[1:]},
 		{"a Job is replaced", "patch Job", owned, job(func(j *batchv1.Job) { j.UID = "successor" }), nil},
 		{"a Job is suspended", "patch Job", owned, job(func(j *batchv1.Job) { j.Spec.Suspend = new(true) }), nil},
-		{"a Job opts out", "patch Job", owned, job(func(j *batchv1.Job) { j.Labels[marks.Ignore] = "true" }), nil},
+		{"a Job opts out", "patch Job", owned, job(func(j *batchv1.Job) { j.Labels[wellknown.Ignore] = "true" }), nil},
 		{"a Job's pod heals", reserving, owned, heals, nil},
 		{"a Job's pod is replaced", reserving, owned, replaced, nil},
-		{"a Job's pod opts out", reserving, owned, pod(ct.Label(marks.Ignore, "true")), nil},
+		{"a Job's pod opts out", reserving, owned, pod(ct.Label(wellknown.Ignore, "true")), nil},
 		{"a Job's pod gets its node", reserving, inJob(ct.MissingClaim(etl(long), "data")), func(w *world) { w.Set(inJob(ct.Scene{etl(0)})[0]) }, nil},
 		{"another pod of the Job starts", reserving, owned, func(w *world) { w.Set(inJob(atWork("etl-2"))[0]) }, failsMisconfiguredPod("etl-1")[1:]},
 		{"a crashing container starts", reserving, crashingJob(long), heals, nil},
@@ -72,7 +72,7 @@ func TestWhatChangesBetweenTheReadAndTheWriteIsJudgedAgain(t *testing.T) {
 
 func TestASweepDoesNotActOnItsLists(t *testing.T) {
 	optsOut := func(w *world) {
-		ct.Change(w.Fake, ct.CronJob("nightly", ""), func(c *batchv1.CronJob) { c.Labels[marks.Ignore] = "true" })
+		ct.Change(w.Fake, ct.CronJob("nightly", ""), func(c *batchv1.CronJob) { c.Labels[wellknown.Ignore] = "true" })
 	}
 	for name, test := range map[string]struct {
 		given  ct.Scene
@@ -91,7 +91,7 @@ func TestASweepDoesNotActOnItsLists(t *testing.T) {
 			// The mode is read once at the start, and again when the lists have been judged.
 			var modeReads int
 			w.Before(func(c ct.Call) error {
-				if c.Kind == cluster.Namespaces {
+				if c.Kind == kube.Namespaces {
 					if modeReads++; modeReads == 2 {
 						test.change(w)
 					}
@@ -107,7 +107,7 @@ func TestASweepDoesNotActOnItsLists(t *testing.T) {
 
 func TestAPodOfAPileThatChangesStays(t *testing.T) {
 	w := newWorld(t, "", failures("etl", 6, time.Hour, ct.Job("etl", 5*time.Hour)))
-	w.justBefore("patch Job", func() { ct.Change(w.Fake, ct.Pod("etl-4", 0), ct.Label(marks.Ignore, "true")) })
+	w.justBefore("patch Job", func() { ct.Change(w.Fake, ct.Pod("etl-4", 0), ct.Label(wellknown.Ignore, "true")) })
 	w.sweep()
 	assert.ElementsMatch(t, thins("Job/etl", "etl-3", "etl-5"), w.Actions())
 }

@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/events"
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestAHintThatIsWrongCausesNoWrite(t *testing.T) {
@@ -29,7 +29,7 @@ func TestAHintThatIsWrongCausesNoWrite(t *testing.T) {
 		hint  events.Hint
 	}{
 		"late: the pod has healed":            {healed, hintOf(etl(0))},
-		"late: the pod has gone":              {inJob(noSecret()).Without(cluster.Pods), hintOf(etl(0))},
+		"late: the pod has gone":              {inJob(noSecret()).Without(kube.Pods), hintOf(etl(0))},
 		"late: a warning of the healed pod":   {healed, hintOf(warning)},
 		"about an earlier pod of that name":   {successor, hintOf(etl(0))},
 		"a warning of that earlier pod":       {successor, hintOf(warning)},
@@ -54,7 +54,7 @@ func TestAHintThatIsWrongCausesNoWrite(t *testing.T) {
 func TestAHintAboutThePodItsWarningOrItsJobLeadsToTheRemedy(t *testing.T) {
 	given := inJob(noSecret())
 	for _, obj := range given {
-		t.Run(cluster.KindOf(obj).Name, func(t *testing.T) {
+		t.Run(kube.KindOf(obj).Name, func(t *testing.T) {
 			w := newWorld(t, "", given)
 			w.look(obj)
 			assert.Equal(t, failsJob("etl"), w.changes())

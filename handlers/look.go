@@ -8,9 +8,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/unstick/unstick/events"
-	"github.com/unstick/unstick/handlers/internal/judge"
-	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/judge"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -32,10 +32,10 @@ func shortestGrace(p *policy.Policy) time.Duration {
 	return time.Duration(shortest)
 }
 
-func (p *Pipeline) kindOf(hint events.Hint) (cluster.Kind, bool) {
-	kind, _ := cluster.KindFor(hint.APIVersion, hint.Kind)
+func (p *Pipeline) kindOf(hint events.Hint) (kube.Kind, bool) {
+	kind, _ := kube.KindFor(hint.APIVersion, hint.Kind)
 	if !hint.Bereaved {
-		return kind, kind == cluster.Pods || kind == cluster.Jobs || kind == cluster.Events
+		return kind, kind == kube.Pods || kind == kube.Jobs || kind == kube.Events
 	}
 	for _, source := range p.sources {
 		if mourner, ok := source.(judge.Mourner); ok && mourner.Bereaved().Is(kind) {
@@ -70,7 +70,7 @@ func (p *Pipeline) Look(ctx context.Context, hint events.Hint) *finding.Report {
 }
 
 // find reads the object of a hint. A reference to an Event leads on to what the Event is about.
-func (p *Pipeline) find(ctx context.Context, in *judge.Scope, hint events.Hint) cluster.Object {
+func (p *Pipeline) find(ctx context.Context, in *judge.Scope, hint events.Hint) kube.Object {
 	kind, ok := p.kindOf(hint)
 	if !ok {
 		return nil
@@ -81,7 +81,7 @@ func (p *Pipeline) find(ctx context.Context, in *judge.Scope, hint events.Hint) 
 		in.Fail(err)
 	}
 	if event, ok := obj.(*corev1.Event); ok {
-		if about := events.About(event); about.Kind != cluster.Events.Name && about.Namespace == in.Namespace {
+		if about := events.About(event); about.Kind != kube.Events.Name && about.Namespace == in.Namespace {
 			return p.find(ctx, in, about)
 		}
 		return nil

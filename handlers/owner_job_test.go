@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestAJobIsFailedWhoeverMadeIt(t *testing.T) {

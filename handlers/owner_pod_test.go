@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 func TestAPodThatRunsToCompletionIsFailed(t *testing.T) {
@@ -57,7 +57,7 @@ func TestAPodWhoseOwnerWouldNotMoveOnIsExplained(t *testing.T) {
 		{name: "a known kind's namesake in another group", given: noSecret().Under(ct.Custom("batch.volcano.sh/v1alpha1", "Job", "etl"))},
 		{name: "a worker that an unknown kind has adopted", given: noSecret(worker).Under(ct.Custom("example.com/v1", "Backup", "etl"))},
 		{name: "an unknown kind above a Job", given: noSecret().Under(ct.Job("etl", long), ct.Custom("example.com/v1", "Backup", "etl"))},
-		{name: "a Job that is gone", given: inJob(noSecret()).Without(cluster.Jobs)},
+		{name: "a Job that is gone", given: inJob(noSecret()).Without(kube.Jobs)},
 		{name: "a Job whose name another now has", given: inJob(noSecret()).But(ct.Each(func(j *batchv1.Job) { j.UID = "successor" }))},
 		{name: "a CronJob that is being deleted", given: inCronJob(noSecret(), batchv1.AllowConcurrent).But(deleted("CronJob", 0))},
 	}
@@ -101,7 +101,7 @@ func TestAnAirflowWorkerFailsBeforeAirflowRequeuesIt(t *testing.T) {
 
 func TestAWorkerThatUnstickFailedIsDeletedTenMinutesLater(t *testing.T) {
 	failed := func(ago time.Duration, changes ...ct.PodChange) ct.Scene {
-		pod := etl(time.Hour, append(changes, ct.Annotation(marks.Cause, "claim-missing"), ct.Annotation(marks.ActedAt, ct.Ago(ago).Format(time.RFC3339)))...)
+		pod := etl(time.Hour, append(changes, ct.Annotation(wellknown.Cause, "claim-missing"), ct.Annotation(wellknown.ActedAt, ct.Ago(ago).Format(time.RFC3339)))...)
 		pod.Status.Phase, pod.Spec.ActiveDeadlineSeconds = corev1.PodFailed, new(int64(1))
 		return ct.Scene{pod}
 	}
@@ -109,7 +109,7 @@ func TestAWorkerThatUnstickFailedIsDeletedTenMinutesLater(t *testing.T) {
 	run(t, []row{
 		{name: "not one that failed by itself", given: ct.Scene{etl(time.Hour, worker, ct.Exited("base", 1, time.Hour))}},
 		{name: "not a pod of another owner", given: failed(long)},
-		{name: "not one that has opted out since", given: failed(long, worker, ct.Label(marks.Ignore, "true")), want: "claim-missing: delete-pod held by opt-out"},
+		{name: "not one that has opted out since", given: failed(long, worker, ct.Label(wellknown.Ignore, "true")), want: "claim-missing: delete-pod held by opt-out"},
 		{name: "the ten minutes count from when the kubelet failed it", want: "claim-missing: waiting",
 			given: failed(long, worker, func(p *corev1.Pod) {
 				p.ManagedFields = []metav1.ManagedFieldsEntry{ct.Written("kubelet", "status", ct.Ago(time.Minute))}

@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
-	"github.com/unstick/unstick/internal/marks"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 const patching = "causes: {init-order: {patchTemplate: true}}"
@@ -36,7 +36,7 @@ func TestPatchTemplate(t *testing.T) {
 			given: ct.Scene{etl(long, always, ct.Init("download"), ct.Native("cloud-sql-proxy"), ct.Running("download", long))}.Under(ct.Deployment("web")...)},
 		{name: "not when the sidecar is injected", policy: patching, given: template(func(s *corev1.PodSpec) { s.InitContainers = s.InitContainers[:1] }), want: explained},
 		{name: "not when the template has been mended", policy: patching, given: template(func(s *corev1.PodSpec) { slices.Reverse(s.InitContainers) }), want: explained},
-		{name: "not when the Deployment has opted out", policy: patching, given: web.But(annotated("Deployment", marks.Ignore, "true")), want: patches + " held by opt-out"},
+		{name: "not when the Deployment has opted out", policy: patching, given: web.But(annotated("Deployment", wellknown.Ignore, "true")), want: patches + " held by opt-out"},
 	})
 }
 

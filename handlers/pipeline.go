@@ -9,21 +9,21 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/unstick/unstick/handlers/internal/act"
-	"github.com/unstick/unstick/handlers/internal/airflow"
-	"github.com/unstick/unstick/handlers/internal/causes"
-	"github.com/unstick/unstick/handlers/internal/foundationdb"
-	"github.com/unstick/unstick/handlers/internal/judge"
-	"github.com/unstick/unstick/handlers/internal/messages"
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/act"
+	"github.com/unstick/unstick/internal/analyzer/airflowtasks"
+	"github.com/unstick/unstick/internal/analyzer/causes"
+	"github.com/unstick/unstick/internal/analyzer/foundationdb"
+	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/judge"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 // sources lists what finds stuck things. Where two have a finding for one object, the earlier wins.
 func sources() []judge.Source {
 	return []judge.Source{
-		&airflow.Source{},
+		&airflowtasks.Source{},
 		foundationdb.Source{},
 		judge.Workloads{},
 	}
@@ -32,7 +32,7 @@ func sources() []judge.Source {
 // Options set a pipeline up. Cluster and Policy are required.
 type Options struct {
 	// Cluster is written to only if it is a live one.
-	Cluster cluster.Reader
+	Cluster kube.Reader
 	// Policy returns the policy that is in force. It is asked again before each action.
 	Policy   func() *policy.Policy
 	Listener finding.Listener
@@ -70,7 +70,7 @@ func New(options Options) *Pipeline {
 func Causes() []policy.Known {
 	var known []policy.Known
 	for _, cause := range allCauses() {
-		defaults := policy.Cause{Grace: new(policy.Duration(cause.Grace)), Action: cause.Action, PatchTemplate: cause.PatchTemplate}
+		defaults := policy.CauseSettings{Grace: new(policy.Duration(cause.Grace)), Action: cause.Action, PatchTemplate: cause.PatchTemplate}
 		if cause.UploadGrace != 0 {
 			defaults.UploadGrace = new(policy.Duration(cause.UploadGrace))
 		}
@@ -98,7 +98,7 @@ func (p *Pipeline) collect(ctx context.Context, in *judge.Scope, ask func(judge.
 	}
 	seen := map[key]bool{}
 	for _, source := range p.sources {
-		in.Try(ctx, finding.Ref{Kind: cluster.Namespaces.Name, Name: in.Namespace}, func() {
+		in.Try(ctx, finding.Ref{Kind: kube.Namespaces.Name, Name: in.Namespace}, func() {
 			for _, c := range ask(source) {
 				if k := (key{c.Finding.UID, c.Finding.Name, c.Finding.Pods > 0}); !seen[k] {
 					seen[k] = true

@@ -7,8 +7,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
-	"github.com/unstick/unstick/internal/marks"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 func TestTheFirstCauseThatHoldsWins(t *testing.T) {
@@ -40,8 +40,8 @@ func TestThePolicyAndTheWorkloadTuneACause(t *testing.T) {
 		{name: "ignore, which no later cause undoes", policy: "causes: {volume-source-missing: {action: ignore}, not-starting: {action: remedy}}", given: stuck},
 		{name: "an override that selects the owner", policy: patientWithData, given: stuck.But(labelled("Job", "team", "data")), want: waits},
 		{name: "an override that selects others", policy: patientWithData, given: stuck.But(labelled("Job", "team", "web")), want: fails, writes: failsJob("etl")},
-		{name: "the owner's own grace", given: stuck.But(annotated("Job", marks.Grace, "1h")), want: waits},
-		{name: "a grace that cannot be read may have meant longer", given: stuck.But(annotated("Job", marks.Grace, "1 day")), want: fails + " held by unknown", says: marks.Grace},
+		{name: "the owner's own grace", given: stuck.But(annotated("Job", wellknown.Grace, "1h")), want: waits},
+		{name: "a grace that cannot be read may have meant longer", given: stuck.But(annotated("Job", wellknown.Grace, "1 day")), want: fails + " held by unknown", says: wellknown.Grace},
 		{name: "a message pattern", policy: "messages: [{cause: volume-refused, match: wrong phase}]", want: "volume-refused: fail-job", writes: failsJob("etl"),
 			given: inJob(ct.FailingMount(etl(long), corev1.VolumeSource{NFS: &corev1.NFSVolumeSource{}}, "the moon is in the wrong phase"))},
 	})

@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"pgregory.net/rapid"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 // trouble is a way for a pod to be, and the default grace before which nothing may be done about it.
@@ -141,8 +141,8 @@ func drawWorkload(t *rapid.T, name string) workload {
 		w.objects = w.objects.With(scene.Under(owners...)...)
 	}
 	for _, obj := range w.objects {
-		if cluster.KindOf(obj) != cluster.Events && rapid.IntRange(0, 11).Draw(t, "opt-out") == 5 {
-			obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{marks.Ignore: "true"}))
+		if kube.KindOf(obj) != kube.Events && rapid.IntRange(0, 11).Draw(t, "opt-out") == 5 {
+			obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{wellknown.Ignore: "true"}))
 			_, isPod := obj.(*corev1.Pod)
 			for pod := range w.due {
 				w.optedOut[pod] = w.optedOut[pod] || !isPod || pod == obj.GetName()
@@ -153,16 +153,16 @@ func drawWorkload(t *rapid.T, name string) workload {
 }
 
 // allows checks an action on the workload against what must never happen.
-func (w workload) allows(t *rapid.T, action ct.Call, unreadable cluster.Kind) {
-	require.False(t, slices.ContainsFunc(w.objects, func(obj cluster.Object) bool { return cluster.KindOf(obj).Is(unreadable) }), "%s, though no %s can be read", action, unreadable.Name)
+func (w workload) allows(t *rapid.T, action ct.Call, unreadable kube.Kind) {
+	require.False(t, slices.ContainsFunc(w.objects, func(obj kube.Object) bool { return kube.KindOf(obj).Is(unreadable) }), "%s, though no %s can be read", action, unreadable.Name)
 	hit, due := slices.Collect(maps.Keys(w.due)), false
-	if action.Kind == cluster.Pods {
+	if action.Kind == kube.Pods {
 		hit = []string{action.Name}
 	}
 	for _, pod := range hit {
 		due = due || w.due[pod]
 		// Evidence on a StatefulSet removes none of its pods.
-		if action.Kind != cluster.StatefulSets {
+		if action.Kind != kube.StatefulSets {
 			require.False(t, w.optedOut[pod], "%s, though %s has opted out", action, pod)
 			require.False(t, w.working[pod], "%s, though %s is at work", action, pod)
 		}
@@ -191,9 +191,9 @@ func TestNothingHealthyOptedOutEarlyOrUnreadableIsEverActedOn(t *testing.T) {
 			all = append(all, workloads[name].objects...)
 		}
 		w.Set(all...)
-		var unreadable cluster.Kind
+		var unreadable kube.Kind
 		if rapid.IntRange(0, 3).Draw(rt, "fault") == 2 {
-			unreadable = rapid.SampledFrom([]cluster.Kind{cluster.Events, cluster.Jobs, cluster.CronJobs, cluster.StatefulSets, {Group: "argoproj.io", Name: "Workflow"}}).Draw(rt, "unreadable")
+			unreadable = rapid.SampledFrom([]kube.Kind{kube.Events, kube.Jobs, kube.CronJobs, kube.StatefulSets, {Group: "argoproj.io", Name: "Workflow"}}).Draw(rt, "unreadable")
 			w.Before(func(c ct.Call) error {
 				if !c.IsWrite() && c.Kind.Is(unreadable) {
 					return errForbidden

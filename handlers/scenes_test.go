@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 // long is past every grace of a pod, and within the hour for which an outage is held.
@@ -82,16 +82,16 @@ func onPods(changes ...ct.PodChange) ct.Edit {
 
 // annotated sets an annotation on a scene's objects of one kind.
 func annotated(kind, key, value string) ct.Edit {
-	return func(obj cluster.Object) {
-		if cluster.KindOf(obj).Name == kind {
+	return func(obj kube.Object) {
+		if kube.KindOf(obj).Name == kind {
 			obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{key: value}))
 		}
 	}
 }
 
 func labelled(kind, key, value string) ct.Edit {
-	return func(obj cluster.Object) {
-		if cluster.KindOf(obj).Name == kind {
+	return func(obj kube.Object) {
+		if kube.KindOf(obj).Name == kind {
 			obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{key: value}))
 		}
 	}
@@ -99,8 +99,8 @@ func labelled(kind, key, value string) ct.Edit {
 
 // deleted marks a scene's objects of one kind as on their way out.
 func deleted(kind string, deadline time.Duration) ct.Edit {
-	return func(obj cluster.Object) {
-		if cluster.KindOf(obj).Name == kind {
+	return func(obj kube.Object) {
+		if kube.KindOf(obj).Name == kind {
 			obj.SetDeletionTimestamp(new(ct.Ago(deadline)))
 		}
 	}

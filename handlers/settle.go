@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/unstick/unstick/handlers/internal/act"
-	"github.com/unstick/unstick/handlers/internal/judge"
+	"github.com/unstick/unstick/internal/act"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/judge"
 )
 
 // announcedPerWorkload keeps 8,000 stuck runs of one CronJob from becoming 16,000 Events.

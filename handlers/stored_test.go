@@ -8,7 +8,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 // Marks on objects outlive the release that they were written for, so they are spelled out here.

@@ -11,10 +11,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/unstick/unstick/handlers/internal/guards"
-	"github.com/unstick/unstick/handlers/internal/judge"
-	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/guards"
+	"github.com/unstick/unstick/internal/judge"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -76,13 +76,13 @@ type namespaceMode struct {
 
 func (p *Pipeline) modes(ctx context.Context) ([]namespaceMode, error) {
 	var modes []namespaceMode
-	if snapshot, ok := p.options.Cluster.(*cluster.Snapshot); ok {
+	if snapshot, ok := p.options.Cluster.(*kube.Snapshot); ok {
 		for _, namespace := range snapshot.Namespaces() {
 			modes = append(modes, namespaceMode{namespace, p.actor.Mode(ctx, namespace)})
 		}
 		return modes, nil
 	}
-	namespaces, err := p.options.Cluster.List(ctx, cluster.Namespaces, cluster.Query{})
+	namespaces, err := p.options.Cluster.List(ctx, kube.Namespaces, kube.Query{})
 	for _, namespace := range namespaces {
 		modes = append(modes, namespaceMode{namespace.GetName(), guards.ModeOf(p.options.Policy(), namespace, p.options.Consent)})
 	}
@@ -99,12 +99,12 @@ func (p *Pipeline) sweep(ctx context.Context, namespace string, mode guards.Mode
 		return &finding.Report{Skipped: []string{namespace}}
 	}
 	in := judge.NewSurvey(ctx, p.options.Cluster, namespace, p.options.Policy())
-	_, err := in.Reader.Get(ctx, cluster.Pods, namespace, "")
+	_, err := in.Reader.Get(ctx, kube.Pods, namespace, "")
 	switch {
 	case apierrors.IsForbidden(err) && oneOfAll && !mode.Labelled && !p.options.Consent:
 		// Access is granted namespace by namespace, and nobody has asked for this one.
 		return &finding.Report{Skipped: []string{namespace}}
-	case cluster.Unreadable(err):
+	case kube.Unreadable(err):
 		in.Fail(err)
 		in.Report.Unfinished = ctx.Err() != nil
 		return report(in, nil)

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -109,7 +109,7 @@ func (r row) run(t *testing.T) {
 	t.Run("hint", func(t *testing.T) { r.check(t, func(w *world) *finding.Report { return w.look(r.given[0]) }) })
 	t.Run("explain", func(t *testing.T) {
 		w := newWorld(t, r.policy, r.given)
-		story, err := w.pipeline().Explain(t.Context(), cluster.KindOf(r.given[0]), ct.Home, r.given[0].GetName())
+		story, err := w.pipeline().Explain(t.Context(), kube.KindOf(r.given[0]), ct.Home, r.given[0].GetName())
 		require.NoError(t, err)
 		assert.Equal(t, r.want, verdicts(story.Findings))
 		assert.Empty(t, w.Writes())

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	batchv1 "k8s.io/api/batch/v1"
 
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
 )
 

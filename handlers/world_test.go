@@ -21,9 +21,9 @@ import (
 	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers"
-	"github.com/unstick/unstick/internal/cluster"
-	ct "github.com/unstick/unstick/internal/cluster/clustertest"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -59,15 +59,15 @@ func (w *world) context() context.Context {
 
 func (w *world) sweep() *finding.Report { return w.pipeline().Sweep(w.context(), ct.Home) }
 
-func (w *world) look(obj cluster.Object) *finding.Report {
+func (w *world) look(obj kube.Object) *finding.Report {
 	return w.pipeline().Look(w.context(), hintOf(obj))
 }
 
-func hintOf(obj cluster.Object) events.Hint {
-	kind := cluster.KindOf(obj)
+func hintOf(obj kube.Object) events.Hint {
+	kind := kube.KindOf(obj)
 	return events.Hint{
 		APIVersion: kind.GVK().GroupVersion().String(), Kind: kind.Name, Namespace: obj.GetNamespace(), Name: obj.GetName(),
-		Bereaved: kind.Is(cluster.FoundationDBClusters),
+		Bereaved: kind.Is(kube.FoundationDBClusters),
 	}
 }
 
@@ -85,11 +85,11 @@ func eachWay(t *testing.T, policyFile string, given ct.Scene, test func(t *testi
 
 // changes describes every write but those of Events.
 func (w *world) changes() []string {
-	return describe(slices.DeleteFunc(w.Writes(), func(c ct.Call) bool { return c.Kind == cluster.Events }))
+	return describe(slices.DeleteFunc(w.Writes(), func(c ct.Call) bool { return c.Kind == kube.Events }))
 }
 
 func (w *world) events() []string {
-	return describe(slices.DeleteFunc(w.Writes(), func(c ct.Call) bool { return c.Kind != cluster.Events }))
+	return describe(slices.DeleteFunc(w.Writes(), func(c ct.Call) bool { return c.Kind != kube.Events }))
 }
 
 func describe(calls []ct.Call) (words []string) {

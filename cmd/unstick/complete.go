@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -37,7 +37,7 @@ func (t *target) completeWorkload(cmd *cobra.Command, args []string, typed strin
 }
 
 // names lists objects, or nothing if the cluster does not answer at once.
-func (t *target) names(ctx context.Context, kind cluster.Kind) []string {
+func (t *target) names(ctx context.Context, kind kube.Kind) []string {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	api, namespace, err := t.connect(ctx)
@@ -47,7 +47,7 @@ func (t *target) names(ctx context.Context, kind cluster.Kind) []string {
 	if !kind.Namespaced() {
 		namespace = ""
 	}
-	objects, _ := api.List(ctx, kind, cluster.Query{Namespace: namespace})
+	objects, _ := api.List(ctx, kind, kube.Query{Namespace: namespace})
 	var names []string
 	for _, obj := range objects {
 		names = append(names, text.Line(obj.GetName()))

@@ -10,21 +10,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unstick/unstick/handlers"
-	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
 )
 
 // explainable lists the kinds that explain takes, with kubectl's short names.
 var explainable = []struct {
-	kind  cluster.Kind
+	kind  kube.Kind
 	short string
 }{
-	{cluster.Pods, "po"}, {cluster.Jobs, "job"}, {cluster.CronJobs, "cj"}, {cluster.Deployments, "deploy"},
-	{cluster.StatefulSets, "sts"}, {cluster.ReplicaSets, "rs"}, {cluster.DaemonSets, "ds"},
+	{kube.Pods, "po"}, {kube.Jobs, "job"}, {kube.CronJobs, "cj"}, {kube.Deployments, "deploy"},
+	{kube.StatefulSets, "sts"}, {kube.ReplicaSets, "rs"}, {kube.DaemonSets, "ds"},
 }
 
 // kindNamed reads a type as kubectl does: job, jobs, Job or jobs.batch.
-func kindNamed(name string) (cluster.Kind, error) {
+func kindNamed(name string) (kube.Kind, error) {
 	resource, group, _ := strings.Cut(strings.ToLower(name), ".")
 	for _, known := range explainable {
 		kind := known.kind
@@ -33,7 +33,7 @@ func kindNamed(name string) (cluster.Kind, error) {
 			return kind, nil
 		}
 	}
-	return cluster.Kind{}, fmt.Errorf("cannot explain a %q: give a pod, job, cronjob, deployment, statefulset, replicaset or daemonset", name)
+	return kube.Kind{}, fmt.Errorf("cannot explain a %q: give a pod, job, cronjob, deployment, statefulset, replicaset or daemonset", name)
 }
 
 type explain struct {
@@ -79,7 +79,7 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	}
 	e.complain("error", source.problems...)
 	story, err := tell(ctx, handlers.New(handlers.Options{Cluster: source.reader, Policy: policy, DryRun: true}), source, kind, name)
-	if errors.Is(err, cluster.ErrAbsent) {
+	if errors.Is(err, kube.ErrAbsent) {
 		return fmt.Errorf("%w in namespace %s; choose another with -n", err, source.namespace)
 	}
 	if err != nil {
@@ -99,13 +99,13 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (e *explain) parseWorkload(args []string) (kind cluster.Kind, name string, err error) {
+func (e *explain) parseWorkload(args []string) (kind kube.Kind, name string, err error) {
 	if len(args) > 0 {
 		args = slices.Concat(strings.SplitN(args[0], "/", 2), args[1:])
 	}
 	switch {
 	case len(args) == 1:
-		return cluster.Pods, args[0], nil
+		return kube.Pods, args[0], nil
 	case len(args) != 2 || args[1] == "":
 		return kind, "", fmt.Errorf("name one workload, as in: %s explain job/report", e.name)
 	}
@@ -114,13 +114,13 @@ func (e *explain) parseWorkload(args []string) (kind cluster.Kind, name string, 
 }
 
 // tell looks in the namespace that was asked for. Files have no current one, so all of theirs are tried.
-func tell(ctx context.Context, pipeline *handlers.Pipeline, source *opened, kind cluster.Kind, name string) (*finding.Story, error) {
-	snapshot, files := source.reader.(*cluster.Snapshot)
+func tell(ctx context.Context, pipeline *handlers.Pipeline, source *opened, kind kube.Kind, name string) (*finding.Explanation, error) {
+	snapshot, files := source.reader.(*kube.Snapshot)
 	if !files || source.namespace != "" {
 		return pipeline.Explain(ctx, kind, source.namespace, name)
 	}
 	var (
-		story *finding.Story
+		story *finding.Explanation
 		found []string
 	)
 	for _, namespace := range snapshot.Namespaces() {
@@ -130,7 +130,7 @@ func tell(ctx context.Context, pipeline *handlers.Pipeline, source *opened, kind
 	}
 	switch len(found) {
 	case 0:
-		return nil, fmt.Errorf("%s %q %w", kind.Name, name, cluster.ErrOmitted)
+		return nil, fmt.Errorf("%s %q %w", kind.Name, name, kube.ErrOmitted)
 	case 1:
 		return story, nil
 	default:

@@ -19,7 +19,7 @@ import (
 
 const (
 	fixtures = "../../events/testdata/"
-	pastes   = "../../internal/saved/testdata/pastes/"
+	pastes   = "../../internal/input/testdata/pastes/"
 	lab      = fixtures + "cluster.json.gz"
 )
 

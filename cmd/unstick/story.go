@@ -11,7 +11,7 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-func (s *screen) story(story *finding.Story, files bool) {
+func (s *screen) story(story *finding.Explanation, files bool) {
 	s.paragraph("", bold, headline(story))
 	s.section("Owners")
 	s.tree(story.Tree)
@@ -48,9 +48,9 @@ func (s *screen) section(title string) {
 	s.line(span{bold, title})
 }
 
-func headline(story *finding.Story) string {
+func headline(story *finding.Explanation) string {
 	name := fmt.Sprintf("%s %s/%s", story.Object.Kind, story.Namespace, story.Object.Name)
-	own := story.Tree[slices.IndexFunc(story.Tree, func(b finding.Branch) bool { return b.Ref == story.Object })]
+	own := story.Tree[slices.IndexFunc(story.Tree, func(b finding.TreeNode) bool { return b.Ref == story.Object })]
 	switch {
 	case len(story.Findings) > 0:
 		return name + " " + predicament(&story.Findings[0], story.Time)
@@ -85,7 +85,7 @@ var deeds = map[finding.Action]string{
 	finding.PatchTemplate: "reorder the template's init containers",
 }
 
-func intention(r *row, story *finding.Story, files bool) string {
+func intention(r *row, story *finding.Explanation, files bool) string {
 	remedy := r.Remedy
 	action := cmp.Or(remedy.Next, remedy.Action)
 	deed := fmt.Sprintf("%s (%s)", deeds[action], action)
@@ -113,8 +113,8 @@ func intention(r *row, story *finding.Story, files bool) string {
 	return words
 }
 
-func (s *screen) tree(branches []finding.Branch) {
-	var more []finding.Branch
+func (s *screen) tree(branches []finding.TreeNode) {
+	var more []finding.TreeNode
 	flush := func(depth int) {
 		for ; len(more) > 0 && more[len(more)-1].Depth >= depth; more = more[:len(more)-1] {
 			last := more[len(more)-1]
@@ -141,7 +141,7 @@ func indent(depth int) string {
 	return "  " + strings.Repeat("   ", depth-1) + "└─ "
 }
 
-func (s *screen) timeline(story *finding.Story) {
+func (s *screen) timeline(story *finding.Explanation) {
 	for _, m := range story.Timeline {
 		words, in := m.Object.Kind+" "+m.Reason, plain
 		if m.Message != "" {

@@ -19,8 +19,8 @@ import (
 	"knative.dev/pkg/logging"
 
 	"github.com/unstick/unstick/config"
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/saved"
+	"github.com/unstick/unstick/internal/input"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/telemetry"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -50,7 +50,7 @@ func (t *target) bindConnection(cmd *cobra.Command) {
 	}
 	flags.StringVar(&t.kubeconfig, clientcmd.RecommendedConfigPathFlag, "", "the kubeconfig file")
 	cmd.Flags().AddFlagSet(flags)
-	complete(cmd, clientcmd.FlagNamespace, func(ctx context.Context) []string { return t.names(ctx, cluster.Namespaces) })
+	complete(cmd, clientcmd.FlagNamespace, func(ctx context.Context) []string { return t.names(ctx, kube.Namespaces) })
 	complete(cmd, clientcmd.FlagContext, func(context.Context) []string {
 		raw, _ := t.loader().RawConfig()
 		return slices.Sorted(maps.Keys(raw.Contexts))
@@ -89,7 +89,7 @@ func (t *target) restConfig() (*rest.Config, error) { return t.loader().ClientCo
 
 // opened is a cluster or files, ready to judge.
 type opened struct {
-	reader cluster.Reader
+	reader kube.Reader
 	// namespace is empty for all of them.
 	namespace string
 	// problems are the parts of the files that could not be read.
@@ -108,7 +108,7 @@ func (t *target) open(ctx context.Context) (*opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	input := saved.Read(t.files, saved.Options{Stdin: t.in, Now: now, Clock: t.now(), Namespace: t.overrides.Context.Namespace})
+	input := input.Read(t.files, input.Options{Stdin: t.in, Now: now, Clock: t.now(), Namespace: t.overrides.Context.Namespace})
 	o := &opened{reader: input.Snapshot}
 	if !t.allNamespaces {
 		o.namespace = t.overrides.Context.Namespace
@@ -120,7 +120,7 @@ func (t *target) open(ctx context.Context) (*opened, error) {
 }
 
 // connect returns a cluster that has answered, and the namespace that was asked for.
-func (t *target) connect(ctx context.Context) (*cluster.API, string, error) {
+func (t *target) connect(ctx context.Context) (*kube.API, string, error) {
 	connection, err := t.restConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, "", errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig, or give saved kubectl output with -f")
@@ -128,7 +128,7 @@ func (t *target) connect(ctx context.Context) (*cluster.API, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; check --kubeconfig and --context", err)
 	}
-	api, err := cluster.NewAPI(connection)
+	api, err := kube.NewAPI(connection)
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; check the kubeconfig", err)
 	}

@@ -33,26 +33,26 @@ const (
 
 // Policy is the policy file, with every default filled in. The doc tags describe the keys to editors.
 type Policy struct {
-	Mode             Mode       `yaml:"mode" doc:"The mode of a namespace that has no unstick/mode label."`
-	MaxMode          Mode       `yaml:"maxMode" doc:"The stop switch: caps every label, override and scan --apply."`
-	SystemNamespaces []Glob     `yaml:"systemNamespaces" doc:"Namespaces that are off unless a label or an override says otherwise."`
-	Causes           Causes     `yaml:"causes" doc:"The grace and the action of each cause."`
-	Overrides        []Override `yaml:"overrides" doc:"Other settings for some namespaces or workloads. A later entry wins."`
-	Sidecars         []Sidecar  `yaml:"sidecars" doc:"More containers that serve the work and never end by themselves."`
-	Owners           []Owner    `yaml:"owners" doc:"More custom kinds that notice when their pod or Job fails."`
-	Messages         []Message  `yaml:"messages" doc:"More message patterns. They are tried before the built-in ones."`
-	Guards           Guards     `yaml:"guards" doc:"The limits on acting."`
-	Piles            Piles      `yaml:"piles" doc:"Which Failed pods count as a pile, and how many stay."`
-	Workers          Workers    `yaml:"workers" doc:"The pods of Airflow's Kubernetes executor."`
-	Evidence         Evidence   `yaml:"evidence" doc:"What is saved on the owner before pods are removed."`
-	Airflow          []Airflow  `yaml:"airflow" doc:"Connections to Airflow's REST API, one for a namespace."`
+	Mode             Mode        `yaml:"mode" doc:"The mode of a namespace that has no unstick/mode label."`
+	MaxMode          Mode        `yaml:"maxMode" doc:"The stop switch: caps every label, override and scan --apply."`
+	SystemNamespaces []Glob      `yaml:"systemNamespaces" doc:"Namespaces that are off unless a label or an override says otherwise."`
+	Causes           Causes      `yaml:"causes" doc:"The grace and the action of each cause."`
+	Overrides        []Override  `yaml:"overrides" doc:"Other settings for some namespaces or workloads. A later entry wins."`
+	Sidecars         []Sidecar   `yaml:"sidecars" doc:"More containers that serve the work and never end by themselves."`
+	Owners           []OwnerKind `yaml:"owners" doc:"More custom kinds that notice when their pod or Job fails."`
+	Messages         []Message   `yaml:"messages" doc:"More message patterns. They are tried before the built-in ones."`
+	Guards           Guards      `yaml:"guards" doc:"The limits on acting."`
+	Piles            Piles       `yaml:"piles" doc:"Which Failed pods count as a pile, and how many stay."`
+	Workers          Workers     `yaml:"workers" doc:"The pods of Airflow's Kubernetes executor."`
+	Evidence         Evidence    `yaml:"evidence" doc:"What is saved on the owner before pods are removed."`
+	Airflow          []Airflow   `yaml:"airflow" doc:"Connections to Airflow's REST API, one for a namespace."`
 }
 
 // Causes holds settings by the name of their cause.
-type Causes map[finding.Cause]Cause
+type Causes map[finding.Cause]CauseSettings
 
-// Cause tunes one cause. What is left out keeps its earlier value.
-type Cause struct {
+// CauseSettings tunes one cause. What is left out keeps its earlier value.
+type CauseSettings struct {
 	Grace         *Duration `yaml:"grace,omitempty" doc:"How long the cause must hold before the finding is stuck."`
 	Action        Response  `yaml:"action,omitempty" doc:"Whether to act, only to report, or to say nothing."`
 	UploadGrace   *Duration `yaml:"uploadGrace,omitempty" doc:"The grace while a sidecar may still be uploading."`
@@ -63,7 +63,7 @@ type Cause struct {
 type Known struct {
 	Name finding.Cause
 	// Defaults has a value for each setting that the cause takes.
-	Defaults Cause
+	Defaults CauseSettings
 	// FromMessage means that a message pattern can show the cause.
 	FromMessage bool
 }
@@ -98,8 +98,8 @@ type Sidecar struct {
 	Role  Role   `yaml:"role,omitempty" doc:"What the sidecar does. The default is helper."`
 }
 
-// Owner is a custom kind that runs pods or Jobs to completion.
-type Owner struct {
+// OwnerKind is a custom kind that runs pods or Jobs to completion.
+type OwnerKind struct {
 	APIVersion string `yaml:"apiVersion" doc:"Group and version, as in an ownerReference."`
 	Kind       string `yaml:"kind" doc:"The kind, as in an ownerReference."`
 	Resource   string `yaml:"resource,omitempty" doc:"The plural in the API's paths. The default is guessed from the kind."`

@@ -27,7 +27,7 @@ func DefaultMode(p *Policy, namespace string) Mode {
 }
 
 // For returns the settings of a cause for an object with these labels.
-func For(p *Policy, cause finding.Cause, namespace string, labels map[string]string) Cause {
+func For(p *Policy, cause finding.Cause, namespace string, labels map[string]string) CauseSettings {
 	settings := p.Causes[cause]
 	for _, override := range p.Overrides {
 		if override.covers(namespace) && override.Selector.Matches(labels) {
@@ -38,8 +38,8 @@ func For(p *Policy, cause finding.Cause, namespace string, labels map[string]str
 }
 
 // Merge returns base with whatever over sets.
-func Merge(base, over Cause) Cause {
-	return Cause{
+func Merge(base, over CauseSettings) CauseSettings {
+	return CauseSettings{
 		Grace:         cmp.Or(over.Grace, base.Grace),
 		Action:        cmp.Or(over.Action, base.Action),
 		UploadGrace:   cmp.Or(over.UploadGrace, base.UploadGrace),

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/unstick/unstick/events"
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
 )
 
 // source stands in for the API server's address, which is nobody's business in a fixture.
@@ -22,17 +22,17 @@ const source = "/unstick/record"
 
 // kinds come in an order in which a replay has an object's facts before it first looks at it.
 // All but the last three only add to what a replay knows, and may be forbidden.
-var kinds = []cluster.Kind{
-	cluster.Accounts, cluster.Claims, cluster.Services, cluster.FoundationDBClusters,
-	cluster.CronJobs, cluster.Deployments, cluster.ReplicaSets, cluster.StatefulSets, cluster.DaemonSets,
-	cluster.Events, cluster.Jobs, cluster.Pods,
+var kinds = []kube.Kind{
+	kube.ServiceAccounts, kube.Claims, kube.Services, kube.FoundationDBClusters,
+	kube.CronJobs, kube.Deployments, kube.ReplicaSets, kube.StatefulSets, kube.DaemonSets,
+	kube.Events, kube.Jobs, kube.Pods,
 }
 
 const requiredKinds = 3
 
 // Recorder writes a cluster's objects and their changes, redacted, as a recording.
 type Recorder struct {
-	API       *cluster.API
+	API       *kube.API
 	Namespace string
 	Out       io.Writer
 	// Skipped is told of each kind that may not be read.
@@ -63,7 +63,7 @@ func (r *Recorder) Record(ctx, follow context.Context) (int, error) {
 		err = errors.Join(err, wait())
 	}
 	if r.written > 0 || err == nil {
-		r.write(wire.NewPing(r.Namespace, r.API.Now()))
+		r.write(apiserversource.NewPing(r.Namespace, r.API.Now()))
 	}
 	return r.written, errors.Join(err, r.err)
 }
@@ -73,16 +73,16 @@ func (r *Recorder) begin(ctx, follow context.Context, send func(*event.Event)) (
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i, kind := range kinds {
-		var objects []cluster.Object
+		var objects []kube.Object
 		wait, err := func() error { return nil }, error(nil)
 		if follow.Err() == nil {
-			wait, err = events.Watch(follow, r.API, r.Namespace, []cluster.Kind{kind}, send)
+			wait, err = events.Watch(follow, r.API, r.Namespace, []kube.Kind{kind}, send)
 		}
 		if err == nil {
 			waits = append(waits, wait)
 		}
 		if err == nil || follow.Err() != nil {
-			objects, err = r.API.List(ctx, kind, cluster.Query{Namespace: r.Namespace})
+			objects, err = r.API.List(ctx, kind, kube.Query{Namespace: r.Namespace})
 		}
 		switch optional := i < len(kinds)-requiredKinds; {
 		case optional && apierrors.IsNotFound(err):
@@ -98,15 +98,15 @@ func (r *Recorder) begin(ctx, follow context.Context, send func(*event.Event)) (
 	return waits, nil
 }
 
-func (r *Recorder) object(change watch.EventType, kind cluster.Kind, obj cluster.Object) {
+func (r *Recorder) object(change watch.EventType, kind kube.Kind, obj kube.Object) {
 	data, err := json.Marshal(Redact(obj))
 	if r.err = errors.Join(r.err, err); err == nil {
-		r.write(wire.Resource(source, change, kind, obj, data, r.API.Now()))
+		r.write(apiserversource.Resource(source, change, kind, obj, data, r.API.Now()))
 	}
 }
 
 func (r *Recorder) change(e *event.Event) {
-	obj, err := cluster.Decode(wire.Extension(e, "apiversion"), wire.Extension(e, "kind"), e.Data())
+	obj, err := kube.Decode(apiserversource.Extension(e, "apiversion"), apiserversource.Extension(e, "kind"), e.Data())
 	if err == nil {
 		e.DataEncoded, err = json.Marshal(Redact(obj))
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 const (
@@ -63,7 +63,7 @@ func TestRedactLeavesNoSecret(t *testing.T) {
 		{"v1", "Service", `"spec":{"externalName":"hush"}`},
 		{"apps.foundationdb.org/v1beta2", "FoundationDBCluster", `"spec":{"skip":true,"processes":{"env":"hush"}},"status":{"connectionString":"hush"}`},
 	} {
-		obj, err := cluster.Decode(row[0], row[1], []byte("{"+meta+","+row[2]+"}"))
+		obj, err := kube.Decode(row[0], row[1], []byte("{"+meta+","+row[2]+"}"))
 		require.NoError(t, err)
 		before, err := json.Marshal(obj)
 		require.NoError(t, err)
@@ -71,13 +71,13 @@ func TestRedactLeavesNoSecret(t *testing.T) {
 		data, err := json.Marshal(clean)
 		require.NoError(t, err)
 		assert.NotContains(t, string(data), "hush", row[1])
-		assert.Equal(t, "true", clean.GetAnnotations()[marks.Ignore], row[1])
+		assert.Equal(t, "true", clean.GetAnnotations()[wellknown.Ignore], row[1])
 
 		after, err := json.Marshal(obj)
 		require.NoError(t, err)
 		assert.Equal(t, before, after, "the original is left as it was")
 		if pod, ok := clean.(*corev1.Pod); ok {
-			assert.True(t, marks.IsWait(pod, &pod.Spec.InitContainers[0]), "a replay must still see that it waits")
+			assert.True(t, wellknown.IsWait(pod, &pod.Spec.InitContainers[0]), "a replay must still see that it waits")
 		}
 	}
 }

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 const redacted = "(redacted)"
@@ -22,7 +22,7 @@ const redacted = "(redacted)"
 // keptAnnotations are those that a decision reads, by name or by a prefix that ends in a slash.
 // Any other may hold a whole manifest, as kubectl's last-applied does.
 var keptAnnotations = []string{
-	marks.Ignore, marks.Grace, marks.Sidecars, marks.Cause, marks.ActedAt, marks.Waits,
+	wellknown.Ignore, wellknown.Grace, wellknown.Sidecars, wellknown.Cause, wellknown.ActedAt, wellknown.Waits,
 	"dag_id", "task_id", "run_id", "try_number", "map_index", "primary_container_name", "job.runner.gitlab.com/id",
 	corev1.MirrorPodAnnotationKey, "kubectl.kubernetes.io/default-container",
 	"traffic.sidecar.istio.io/", "traffic.kuma.io/", "config.linkerd.io/skip-outbound-ports", "config.linkerd.io/skip-subnets",
@@ -45,8 +45,8 @@ var quotedValue = sync.OnceValue(func() *regexp.Regexp {
 
 // Redact returns a copy of an object without what may be secret: env values, commands and
 // their arguments, probes, hooks, termination messages, and annotations that no decision reads.
-func Redact(obj cluster.Object) cluster.Object {
-	obj, _ = obj.DeepCopyObject().(cluster.Object)
+func Redact(obj kube.Object) kube.Object {
+	obj, _ = obj.DeepCopyObject().(kube.Object)
 	redactMeta(obj)
 	switch o := obj.(type) {
 	case *corev1.Pod:
@@ -97,12 +97,12 @@ func redactMeta(meta metav1.Object) {
 func redactPod(pod *corev1.Pod) {
 	var waits []string
 	for i := range pod.Spec.InitContainers {
-		if c := &pod.Spec.InitContainers[i]; marks.IsWait(pod, c) {
+		if c := &pod.Spec.InitContainers[i]; wellknown.IsWait(pod, c) {
 			waits = append(waits, c.Name)
 		}
 	}
 	if len(waits) > 0 {
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, marks.Waits, strings.Join(waits, ","))
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, wellknown.Waits, strings.Join(waits, ","))
 	}
 	redactSpec(&pod.Spec)
 	pod.Status.EphemeralContainerStatuses = nil

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 )
 
 // call is a request of unstick's ServiceAccount, as the API server's audit log has it.
@@ -27,7 +27,7 @@ type call struct {
 	Received time.Time                       `json:"requestReceivedTimestamp"`
 }
 
-func (c call) is(verb string, kind cluster.Kind) bool {
+func (c call) is(verb string, kind kube.Kind) bool {
 	return c.Verb == verb && c.Object.Resource == kind.Resource
 }
 
@@ -37,7 +37,7 @@ func (all calls) where(match func(call) bool) calls {
 	return slices.DeleteFunc(slices.Clone(all), func(c call) bool { return !match(c) })
 }
 
-func (all calls) count(verb string, kind cluster.Kind) int {
+func (all calls) count(verb string, kind kube.Kind) int {
 	return len(all.where(func(c call) bool { return c.is(verb, kind) }))
 }
 
@@ -55,7 +55,7 @@ func (s *stage) audit(b *testing.B, work func()) calls {
 	// A line is written after its answer. That of one more request shows that the log has caught up.
 	const marker = "end-of-audit-"
 	last := marker + strings.ToLower(rand.Text())
-	_ = newClient(b, s.account, "bench").Get().AbsPath(pathOf(cluster.Pods, s.namespace), last).Do(b.Context()) // There is no such pod.
+	_ = newClient(b, s.account, "bench").Get().AbsPath(pathOf(kube.Pods, s.namespace), last).Do(b.Context()) // There is no such pod.
 	var written bytes.Buffer
 	s.For(b).Eventually(patience, "the audit log", func() bool {
 		_, err := written.ReadFrom(log)

@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/test/lab"
 )
 
@@ -70,7 +70,7 @@ type listFile struct {
 	before string
 }
 
-func (l *listFile) add(obj cluster.Object) error {
+func (l *listFile) add(obj kube.Object) error {
 	const indent = "    "
 	obj.SetUID(uuid.NewUUID())
 	item, err := json.MarshalIndent(obj, indent+indent, indent)

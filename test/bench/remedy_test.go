@@ -11,7 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/test/lab"
 )
@@ -45,7 +45,7 @@ func BenchmarkRemedy(b *testing.B) {
 // remedy sends one warning to a new function, checks that the workload is ended, and reports what that took.
 func (s *stage) remedy(b *testing.B, warning *corev1.Event) {
 	name := warning.InvolvedObject.Name
-	owner := cluster.OwnerOf(lab.Get[*corev1.Pod](s.For(b), cluster.Pods, s.namespace, name))
+	owner := kube.OwnerOf(lab.Get[*corev1.Pod](s.For(b), kube.Pods, s.namespace, name))
 	f := s.serve(b)
 	var (
 		sent time.Time
@@ -57,9 +57,9 @@ func (s *stage) remedy(b *testing.B, warning *corev1.Event) {
 		peak = peakUntil(f.Process, func() { require.Zero(b, f.Stop()) })
 	})
 	if owner == nil {
-		require.Equal(b, new(int64(1)), lab.Get[*corev1.Pod](s.For(b), cluster.Pods, s.namespace, name).Spec.ActiveDeadlineSeconds)
+		require.Equal(b, new(int64(1)), lab.Get[*corev1.Pod](s.For(b), kube.Pods, s.namespace, name).Spec.ActiveDeadlineSeconds)
 	} else {
-		conditions := lab.Get[*batchv1.Job](s.For(b), cluster.Jobs, s.namespace, owner.Name).Status.Conditions
+		conditions := lab.Get[*batchv1.Job](s.For(b), kube.Jobs, s.namespace, owner.Name).Status.Conditions
 		require.NotEmpty(b, conditions)
 		require.Equal(b, batchv1.JobFailureTarget, conditions[0].Type)
 	}

@@ -15,9 +15,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/recording"
-	"github.com/unstick/unstick/internal/wire"
 	"github.com/unstick/unstick/test/lab"
 )
 
@@ -48,10 +48,10 @@ func deliver(b *testing.B, url string, event recording.Request) {
 // hintOf returns what an ApiServerSource sends when the kubelet repeats a warning.
 func hintOf(b *testing.B, warning *corev1.Event) recording.Request {
 	b.Helper()
-	warning.SetGroupVersionKind(cluster.Events.GVK())
+	warning.SetGroupVersionKind(kube.Events.GVK())
 	data, err := json.Marshal(warning)
 	require.NoError(b, err)
-	request, err := recording.Of(wire.Resource("https://127.0.0.1:6443", watch.Modified, cluster.Events, warning, data, time.Now()))
+	request, err := recording.Of(apiserversource.Resource("https://127.0.0.1:6443", watch.Modified, kube.Events, warning, data, time.Now()))
 	require.NoError(b, err)
 	return request
 }

@@ -24,7 +24,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/test/lab"
 )
@@ -65,7 +65,7 @@ func newClient(b *testing.B, connection *rest.Config, agent string) *rest.RESTCl
 }
 
 // pathOf returns the URL of the objects of a kind.
-func pathOf(kind cluster.Kind, namespace string) string {
+func pathOf(kind kube.Kind, namespace string) string {
 	prefix := path.Join("/apis", kind.Group, kind.Version)
 	if kind.Group == "" {
 		prefix = path.Join("/api", kind.Version)
@@ -83,7 +83,7 @@ func (s *stage) keepNode(b *testing.B) {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}}
 	require.NoError(b, s.add(node))
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: node.Name, OwnerReferences: ownedBy(node, cluster.Nodes)}}
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: node.Name, OwnerReferences: ownedBy(node, kube.Nodes)}}
 	require.NoError(b, s.add(lease))
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
@@ -127,7 +127,7 @@ func (s *stage) fill(b *testing.B, workloads ...workload) []*corev1.Event {
 	return warnings
 }
 
-func (s *stage) add(obj cluster.Object) error {
+func (s *stage) add(obj kube.Object) error {
 	wanted := obj.DeepCopyObject()
 	if err := s.create(obj); err != nil {
 		return err
@@ -152,7 +152,7 @@ func (s *stage) finish(job *batchv1.Job, status batchv1.JobStatus) error {
 		if err := s.put(job, "status"); !apierrors.IsConflict(err) {
 			return err
 		}
-		if err := s.kubelet.Get().AbsPath(pathOf(cluster.Jobs, s.namespace), job.Name).Do(s.ctx).Into(job); err != nil {
+		if err := s.kubelet.Get().AbsPath(pathOf(kube.Jobs, s.namespace), job.Name).Do(s.ctx).Into(job); err != nil {
 			return err
 		}
 	}
@@ -164,7 +164,7 @@ func (s *stage) start(job *batchv1.Job, wanted func() *corev1.Pod) (*corev1.Pod,
 	}
 	var pods corev1.PodList
 	err := wait.PollUntilContextTimeout(s.ctx, 100*time.Millisecond, patience, false, func(ctx context.Context) (bool, error) {
-		err := s.kubelet.Get().AbsPath(pathOf(cluster.Pods, s.namespace)).Param("resourceVersion", "0").
+		err := s.kubelet.Get().AbsPath(pathOf(kube.Pods, s.namespace)).Param("resourceVersion", "0").
 			Param("labelSelector", batchv1.JobNameLabel+"="+job.Name).Do(ctx).Into(&pods)
 		return len(pods.Items) > 0, err
 	})
@@ -181,16 +181,16 @@ func (s *stage) report(pod *corev1.Pod, status corev1.PodStatus) error {
 	return s.put(pod, "status")
 }
 
-func (s *stage) create(obj cluster.Object) error {
-	err := s.kubelet.Post().AbsPath(pathOf(cluster.KindOf(obj), obj.GetNamespace())).Body(obj).Do(s.ctx).Into(obj)
+func (s *stage) create(obj kube.Object) error {
+	err := s.kubelet.Post().AbsPath(pathOf(kube.KindOf(obj), obj.GetNamespace())).Body(obj).Do(s.ctx).Into(obj)
 	if err != nil {
 		return fmt.Errorf("create %q: %w", obj.GetName(), err)
 	}
 	return nil
 }
 
-func (s *stage) put(obj cluster.Object, subresource string) error {
-	err := s.kubelet.Put().AbsPath(pathOf(cluster.KindOf(obj), obj.GetNamespace()), obj.GetName(), subresource).Body(obj).Do(s.ctx).Into(obj)
+func (s *stage) put(obj kube.Object, subresource string) error {
+	err := s.kubelet.Put().AbsPath(pathOf(kube.KindOf(obj), obj.GetNamespace()), obj.GetName(), subresource).Body(obj).Do(s.ctx).Into(obj)
 	if err != nil {
 		return fmt.Errorf("update %q: %w", obj.GetName(), err)
 	}
@@ -198,9 +198,9 @@ func (s *stage) put(obj cluster.Object, subresource string) error {
 }
 
 // count returns how many objects of a kind the namespace has.
-func (s *stage) count(b *testing.B, kind cluster.Kind) (n int) {
+func (s *stage) count(b *testing.B, kind kube.Kind) (n int) {
 	b.Helper()
-	_, err := s.List(b.Context(), kind, cluster.Query{Namespace: s.namespace, Keep: func(cluster.Object) bool { n++; return false }})
+	_, err := s.List(b.Context(), kind, kube.Query{Namespace: s.namespace, Keep: func(kube.Object) bool { n++; return false }})
 	require.NoError(b, err)
 	return n
 }

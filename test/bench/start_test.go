@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/recording"
 	"github.com/unstick/unstick/test/lab"
@@ -44,7 +44,7 @@ func BenchmarkStart(b *testing.B) {
 				first("warning", serve, warning)
 			}
 		})
-		require.Equal(b, rounds, made.count("get", cluster.Pods))
+		require.Equal(b, rounds, made.count("get", kube.Pods))
 		require.Empty(b, made.where(func(c call) bool { return c.Object.Resource == "" || c.Verb == "watch" }), "discovery or a cache")
 		all := figures{"warning-calls": float64(len(made)) / rounds, "target-ms": 3*millis(median(times["empty"])) + 50}
 		for name, took := range times {

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/recording"
 	"github.com/unstick/unstick/test/bench/baseline"
@@ -38,7 +38,7 @@ func BenchmarkStorm(b *testing.B) {
 	b.Run("plain", func(b *testing.B) {
 		api := newClient(b, s.account, "plain")
 		plain := httptest.NewServer(baseline.Handler(func(e *corev1.Event) error {
-			return api.Get().AbsPath(pathOf(cluster.Pods, e.Namespace), e.InvolvedObject.Name).Do(b.Context()).Error()
+			return api.Get().AbsPath(pathOf(kube.Pods, e.Namespace), e.InvolvedObject.Name).Do(b.Context()).Error()
 		}))
 		defer plain.Close()
 		for b.Loop() {
@@ -114,7 +114,7 @@ func (s *stage) storm(b *testing.B, url string, warnings []*corev1.Event, finish
 		finish()
 	})
 
-	looks := made.where(func(c call) bool { return c.is("get", cluster.Pods) })
+	looks := made.where(func(c call) bool { return c.is("get", kube.Pods) })
 	for _, warning := range warnings {
 		pod := warning.InvolvedObject.Name
 		require.True(b, slices.ContainsFunc(looks, func(c call) bool { return c.Object.Name == pod }), "pod %s was not looked at", pod)

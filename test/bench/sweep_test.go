@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -18,10 +18,10 @@ func BenchmarkSweep(b *testing.B) {
 	s := newStage(b, policy.Observe)
 	workloads := crowd(size(10_000))
 	s.fill(b, workloads...)
-	pods, jobs, events := s.count(b, cluster.Pods), s.count(b, cluster.Jobs), s.count(b, cluster.Events)
+	pods, jobs, events := s.count(b, kube.Pods), s.count(b, kube.Jobs), s.count(b, kube.Events)
 	require.Equal(b, podsOf(workloads), pods)
 	b.Logf("%d CronJobs, %d Jobs, %d Events and %d pods, of which %d are stuck and %d have failed",
-		s.count(b, cluster.CronJobs), jobs, events, pods, podsOf(workloads, stuck), podsOf(workloads, failed))
+		s.count(b, kube.CronJobs), jobs, events, pods, podsOf(workloads, stuck), podsOf(workloads, failed))
 
 	b.Run("kubectl", func(b *testing.B) {
 		get := s.kubectl(b)("get", "pods,jobs,events", "-o", "json")
@@ -41,14 +41,14 @@ func BenchmarkSweep(b *testing.B) {
 	for _, name := range []string{"first-ping", "next-ping"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				require.NotZero(b, s.ping(b).count("list", cluster.Pods))
+				require.NotZero(b, s.ping(b).count("list", kube.Pods))
 			}
 		})
 	}
 	b.Run("enforcing-ping", func(b *testing.B) {
 		s.SetMode(s.namespace, policy.Enforce)
 		for b.Loop() {
-			require.NotZero(b, s.ping(b).count("update", cluster.Leases))
+			require.NotZero(b, s.ping(b).count("update", kube.Leases))
 		}
 	})
 }

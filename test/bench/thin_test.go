@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -63,11 +63,11 @@ func thin(b *testing.B, p pile, contender func(*stage) figures) {
 	for b.Loop() {
 		s := newStage(b, policy.Enforce)
 		s.fill(b, p.workloads...)
-		before := s.count(b, cluster.Pods)
+		before := s.count(b, kube.Pods)
 		require.Equal(b, podsOf(p.workloads), before)
 		var all figures
 		made := s.audit(b, func() { all = contender(s) })
-		require.Equal(b, p.kept, s.count(b, cluster.Pods))
+		require.Equal(b, p.kept, s.count(b, kube.Pods))
 		all["calls"], all["deleted"] = float64(len(made)), float64(before-p.kept)
 		all["pods/s"] = all["deleted"] / all["s"]
 		all.report(b)

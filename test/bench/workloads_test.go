@@ -12,12 +12,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 )
 
 // workload is a CronJob with its runs, a Job by itself, or an Airflow worker.
 type workload struct {
-	kind cluster.Kind
+	kind kube.Kind
 	name string
 	runs []run
 	// old means that the Events of its pods have expired.
@@ -31,15 +31,15 @@ type run struct {
 }
 
 func cronJob(name string, runs ...run) workload {
-	return workload{kind: cluster.CronJobs, name: name, runs: runs}
+	return workload{kind: kube.CronJobs, name: name, runs: runs}
 }
 
 func stuckJob(name string) workload {
-	return workload{kind: cluster.Jobs, name: name, runs: []run{{stuck, 1}}}
+	return workload{kind: kube.Jobs, name: name, runs: []run{{stuck, 1}}}
 }
 
 func worker(name string, f fate) workload {
-	return workload{kind: cluster.Pods, name: name, runs: []run{{f, 1}}}
+	return workload{kind: kube.Pods, name: name, runs: []run{{f, 1}}}
 }
 
 // crowd is a busy namespace, in the proportions of 768 CronJobs to 10,000 pods. Each CronJob keeps
@@ -83,7 +83,7 @@ func podsOf(workloads []workload, fates ...fate) (pods int) {
 // store is where workloads are made: a cluster or a file. Its methods fill in the UID.
 type store interface {
 	// add makes an object, with its status.
-	add(obj cluster.Object) error
+	add(obj kube.Object) error
 	// start makes an unfinished Job and the pod that runs it, which may get another name.
 	start(job *batchv1.Job, pod func() *corev1.Pod) (*corev1.Pod, error)
 }
@@ -100,7 +100,7 @@ type maker struct {
 // make makes a workload, and returns the warnings about its stuck pods.
 func (m *maker) make(w workload) (warnings []*corev1.Event, err error) {
 	var owner *batchv1.CronJob
-	if w.kind == cluster.CronJobs {
+	if w.kind == kube.CronJobs {
 		owner = m.newCronJob(w)
 		if err := m.store.add(owner); err != nil {
 			return nil, err
@@ -127,7 +127,7 @@ func (m *maker) make(w workload) (warnings []*corev1.Event, err error) {
 
 func (m *maker) makeRun(w workload, i int, owner *batchv1.CronJob) ([]*corev1.Pod, error) {
 	r := w.runs[i]
-	if w.kind == cluster.Pods {
+	if w.kind == kube.Pods {
 		pod := m.newPod(w, r.fate, w.name)
 		pod.Labels, pod.Annotations = maps.Clone(m.worker.Labels), maps.Clone(m.worker.Annotations)
 		delete(pod.Annotations, corev1.LastAppliedConfigAnnotation)
@@ -137,7 +137,7 @@ func (m *maker) makeRun(w workload, i int, owner *batchv1.CronJob) ([]*corev1.Po
 	job := m.newJob(w, i, owner)
 	podOfJob := func(n int) *corev1.Pod {
 		pod := m.newPod(w, r.fate, fmt.Sprintf("%s-%05d", job.Name, n))
-		pod.GenerateName, pod.OwnerReferences = job.Name+"-", ownedBy(job, cluster.Jobs)
+		pod.GenerateName, pod.OwnerReferences = job.Name+"-", ownedBy(job, kube.Jobs)
 		pod.Labels = map[string]string{
 			batchv1.ControllerUidLabel: string(job.UID), batchv1.JobNameLabel: job.Name, "controller-uid": string(job.UID), "job-name": job.Name,
 		}
@@ -182,7 +182,7 @@ func (m *maker) newJob(w workload, i int, owner *batchv1.CronJob) *batchv1.Job {
 	job := m.of[w.runs[i].fate].job.DeepCopy()
 	job.ObjectMeta = m.meta(w.name, job.ObjectMeta)
 	if owner != nil {
-		job.Name, job.OwnerReferences = fmt.Sprintf("%s-%d", w.name, 29_969_894-i), ownedBy(owner, cluster.CronJobs)
+		job.Name, job.OwnerReferences = fmt.Sprintf("%s-%d", w.name, 29_969_894-i), ownedBy(owner, kube.CronJobs)
 	}
 	job.Spec.Selector, job.Spec.Template.Labels = nil, nil
 	m.place(w, &job.Spec.Template.Spec)
@@ -230,6 +230,6 @@ func (m *maker) newEvents(w workload, f fate, pod *corev1.Pod) []*corev1.Event {
 	return events
 }
 
-func ownedBy(owner cluster.Object, kind cluster.Kind) []metav1.OwnerReference {
+func ownedBy(owner kube.Object, kind kube.Kind) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, kind.GVK())}
 }

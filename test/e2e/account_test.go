@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/test/lab"
 )
@@ -36,5 +36,5 @@ func TestTheAPIServerConfinesTheAccount(t *testing.T) {
 	assert.ErrorContains(t, try("patch", "pod", "app", "-n", other, "-p", deadline), "forbidden")
 	assert.ErrorContains(t, try("delete", "pod", "app", "-n", other), "forbidden")
 	assert.NoError(t, try("patch", "pod", "app", "-n", enrolled, "-p", deadline), "its own remedy passes")
-	assert.Equal(t, busybox, lab.Get[*corev1.Pod](c, cluster.Pods, enrolled, "app").Spec.Containers[0].Image)
+	assert.Equal(t, busybox, lab.Get[*corev1.Pod](c, kube.Pods, enrolled, "app").Spec.Containers[0].Image)
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/test/lab"
 	"github.com/unstick/unstick/test/proxy"
@@ -75,7 +75,7 @@ func TestAgainstRealAirflow(t *testing.T) {
 
 	c.Eventually(patience, "the abandoned worker to go", func() bool {
 		f.Ping(namespace)
-		return lab.Get[*corev1.Pod](c, cluster.Pods, namespace, "worker-load") == nil
+		return lab.Get[*corev1.Pod](c, kube.Pods, namespace, "worker-load") == nil
 	})
 	assert.Equal(t, "queued", airflow.task("extract").State, "a task is failed only on opt-in")
 

@@ -16,8 +16,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/test/lab"
 	"github.com/unstick/unstick/test/proxy"
 )
@@ -58,7 +58,7 @@ func condition(job *batchv1.Job, name batchv1.JobConditionType) *batchv1.JobCond
 
 func failedJobs(c *lab.Cluster, namespace string) []string {
 	var names []string
-	for _, job := range lab.List[*batchv1.Job](c, cluster.Jobs, namespace, "") {
+	for _, job := range lab.List[*batchv1.Job](c, kube.Jobs, namespace, "") {
 		if condition(job, batchv1.JobFailed) != nil {
 			names = append(names, job.Name)
 		}
@@ -83,7 +83,7 @@ func workloadWrites(proxies ...*proxy.Proxy) []string {
 
 // ownEvents returns unstick's Events in a namespace that have this reason.
 func ownEvents(c *lab.Cluster, namespace, reason string) []*corev1.Event {
-	return slices.DeleteFunc(lab.List[*corev1.Event](c, cluster.Events, namespace, "unstick."), func(e *corev1.Event) bool { return e.Reason != reason })
+	return slices.DeleteFunc(lab.List[*corev1.Event](c, kube.Events, namespace, "unstick."), func(e *corev1.Event) bool { return e.Reason != reason })
 }
 
 // deliver sends an event to some replicas at the same moment.
@@ -111,7 +111,7 @@ func pingEvery(t *testing.T, interval time.Duration, f *lab.Function, namespaces
 			case <-time.After(interval):
 			}
 			for _, namespace := range namespaces {
-				deliver(t, wire.NewPing(namespace, time.Now()), f)
+				deliver(t, apiserversource.NewPing(namespace, time.Now()), f)
 			}
 		}
 	})
@@ -129,7 +129,7 @@ func newHistory() *history {
 }
 
 func (h *history) add(t *testing.T, e *event.Event) {
-	obj, err := cluster.Decode(wire.Extension(e, "apiversion"), wire.Extension(e, "kind"), e.Data())
+	obj, err := kube.Decode(apiserversource.Extension(e, "apiversion"), apiserversource.Extension(e, "kind"), e.Data())
 	if !assert.NoError(t, err) {
 		return
 	}
@@ -148,7 +148,7 @@ func (h *history) podsOf(prefix string) []*corev1.Pod  { return recall(h, h.pods
 func (h *history) jobsOf(prefix string) []*batchv1.Job { return recall(h, h.jobs, prefix) }
 
 // recall returns the objects whose "namespace/name/" begins with a prefix, the oldest first.
-func recall[T cluster.Object](h *history, objects map[string]T, prefix string) []T {
+func recall[T kube.Object](h *history, objects map[string]T, prefix string) []T {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	var found []T

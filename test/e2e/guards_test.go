@@ -14,10 +14,10 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
-	"github.com/unstick/unstick/internal/wire"
 	"github.com/unstick/unstick/test/lab"
 	"github.com/unstick/unstick/test/proxy"
 )
@@ -112,10 +112,10 @@ func TestTwoReplicasShareOneBudget(t *testing.T) {
 	// Each pod changes, so that both replicas get the same hints while both sweep.
 	c.Kubectl("label", "pods", "--all", "-n", namespace, "touched=yes")
 	c.Eventually(patience, "the budget to be spent", func() bool {
-		deliver(t, wire.NewPing(namespace, time.Now()), replicas...)
+		deliver(t, apiserversource.NewPing(namespace, time.Now()), replicas...)
 		return len(failedJobs(c, namespace)) >= budget
 	})
-	deliver(t, wire.NewPing(namespace, time.Now()), replicas...)
+	deliver(t, apiserversource.NewPing(namespace, time.Now()), replicas...)
 
 	var want []string
 	for _, name := range failedJobs(c, namespace) {
@@ -196,12 +196,12 @@ spec:
 	var job *batchv1.Job
 	c.Eventually(patience, "an index to fail", func() bool {
 		f.Ping(namespace)
-		job = lab.Get[*batchv1.Job](c, cluster.Jobs, namespace, "shards")
+		job = lab.Get[*batchv1.Job](c, kube.Jobs, namespace, "shards")
 		return job.Status.Failed > 0
 	})
 	assert.Equal(t, "1", *job.Status.FailedIndexes)
 	assert.Empty(t, job.Status.Conditions)
-	assert.Equal(t, corev1.PodRunning, lab.List[*corev1.Pod](c, cluster.Pods, namespace, "shards-0")[0].Status.Phase)
+	assert.Equal(t, corev1.PodRunning, lab.List[*corev1.Pod](c, kube.Pods, namespace, "shards-0")[0].Status.Phase)
 }
 
 func TestAFixedTemplateEndsTheRunThatBlocksIt(t *testing.T) {
@@ -227,7 +227,7 @@ spec:
 	c.Kubectl("set", "image", "cronjob/report", "main="+busybox, "-n", namespace)
 	c.Eventually(patience, "a run to succeed", func() bool {
 		f.Ping(namespace)
-		return lab.Get[*batchv1.CronJob](c, cluster.CronJobs, namespace, "report").Status.LastSuccessfulTime != nil
+		return lab.Get[*batchv1.CronJob](c, kube.CronJobs, namespace, "report").Status.LastSuccessfulTime != nil
 	})
 	assert.Len(t, failedJobs(c, namespace), 1)
 }

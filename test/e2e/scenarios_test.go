@@ -18,9 +18,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/wellknown"
 	"github.com/unstick/unstick/test/lab"
 	"github.com/unstick/unstick/test/proxy"
 )
@@ -142,12 +142,12 @@ var failingJobs = map[string][2]string{
 
 func (s *scenarios) awaitJob(name string, end batchv1.JobConditionType) (job *batchv1.Job) {
 	s.Eventually(patience, "Job "+name+" to be "+string(end), func() bool {
-		job = lab.Get[*batchv1.Job](s.Cluster, cluster.Jobs, "batch", name)
+		job = lab.Get[*batchv1.Job](s.Cluster, kube.Jobs, "batch", name)
 		return condition(job, end) != nil
 	})
 	s.Eventually(time.Minute, "the pods of Job "+name+" to end", func() bool {
-		return !slices.ContainsFunc(lab.List[*corev1.Pod](s.Cluster, cluster.Pods, "batch", name), func(pod *corev1.Pod) bool {
-			return cluster.OwnerOf(pod).UID == job.UID && !cluster.Finished(pod)
+		return !slices.ContainsFunc(lab.List[*corev1.Pod](s.Cluster, kube.Pods, "batch", name), func(pod *corev1.Pod) bool {
+			return kube.OwnerOf(pod).UID == job.UID && !kube.Finished(pod)
 		})
 	})
 	return job
@@ -159,7 +159,7 @@ func (s *scenarios) jobsFail(t *testing.T) {
 		assert.Equal(t, want[0], failed.Reason, name)
 		assert.Contains(t, failed.Message, want[1], name)
 	}
-	evidence := s.awaitJob("crash-loop", batchv1.JobFailed).Annotations[marks.Evidence]
+	evidence := s.awaitJob("crash-loop", batchv1.JobFailed).Annotations[wellknown.Evidence]
 	assert.Contains(t, evidence, `"exitCode":3`)
 	assert.Contains(t, evidence, "DB_URL is not set")
 	assert.True(t, slices.ContainsFunc(ownEvents(s.Cluster, "batch", "RemedyApplied"), func(e *corev1.Event) bool {
@@ -178,17 +178,17 @@ func (s *scenarios) podsFail(t *testing.T) {
 		s.Eventually(patience, name+" to fail", func() bool { return s.history.podsOf(name)[0].Status.Phase == corev1.PodFailed })
 	}
 	s.Eventually(patience, "the failed workers to go", func() bool {
-		return len(lab.List[*corev1.Pod](s.Cluster, cluster.Pods, "airflow", "worker-missing")) == 0
+		return len(lab.List[*corev1.Pod](s.Cluster, kube.Pods, "airflow", "worker-missing")) == 0
 	})
 	// A kubelet reverts a patched phase within 30 s, so a worker that is still Failed after 40 s stays so.
 	for _, worker := range s.history.podsOf("airflow/worker-missing") {
 		assert.Equal(t, corev1.PodFailed, worker.Status.Phase)
-		actedAt, err := time.Parse(time.RFC3339, worker.Annotations[marks.ActedAt])
+		actedAt, err := time.Parse(time.RFC3339, worker.Annotations[wellknown.ActedAt])
 		require.NoError(t, err)
 		require.NotNil(t, worker.DeletionTimestamp)
 		assert.GreaterOrEqual(t, worker.DeletionTimestamp.Sub(actedAt), 40*time.Second)
 	}
-	assert.Equal(t, corev1.PodFailed, lab.Get[*corev1.Pod](s.Cluster, cluster.Pods, "apps", "bare-missing-secret").Status.Phase)
+	assert.Equal(t, corev1.PodFailed, lab.Get[*corev1.Pod](s.Cluster, kube.Pods, "apps", "bare-missing-secret").Status.Phase)
 }
 
 func (s *scenarios) cronJobsMoveOn(t *testing.T) {
@@ -196,11 +196,11 @@ func (s *scenarios) cronJobsMoveOn(t *testing.T) {
 	assert.Equal(t, "ImageUnavailable", condition(s.history.jobsOf("cron/forbid-blocked")[0], batchv1.JobFailed).Reason)
 
 	s.Eventually(patience, "the history limit to reap the first of pending-pile", func() bool {
-		return lab.Get[*batchv1.Job](s.Cluster, cluster.Jobs, "cron", s.history.jobsOf("cron/pending-pile")[0].Name) == nil
+		return lab.Get[*batchv1.Job](s.Cluster, kube.Jobs, "cron", s.history.jobsOf("cron/pending-pile")[0].Name) == nil
 	})
 	assert.Equal(t, "VolumeSourceMissing", condition(s.history.jobsOf("cron/pending-pile")[0], batchv1.JobFailed).Reason)
 	// One run a minute, each failed at the kubelet's first complaint after its grace, which comes at 128 s.
-	assert.LessOrEqual(t, len(lab.List[*corev1.Pod](s.Cluster, cluster.Pods, "cron", "pending-pile")), 4)
+	assert.LessOrEqual(t, len(lab.List[*corev1.Pod](s.Cluster, kube.Pods, "cron", "pending-pile")), 4)
 }
 
 func (s *scenarios) pileIsThinned(t *testing.T) {
@@ -208,21 +208,21 @@ func (s *scenarios) pileIsThinned(t *testing.T) {
 		return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodFailed })
 	}
 	s.Eventually(patience, "only the newest few Error pods to be left", func() bool {
-		left := failed(lab.List[*corev1.Pod](s.Cluster, cluster.Pods, "cron", "error-pile"))
-		jobs := lab.List[*batchv1.Job](s.Cluster, cluster.Jobs, "cron", "error-pile")
+		left := failed(lab.List[*corev1.Pod](s.Cluster, kube.Pods, "cron", "error-pile"))
+		jobs := lab.List[*batchv1.Job](s.Cluster, kube.Jobs, "cron", "error-pile")
 		return len(left) <= len(jobs)+3 && len(failed(s.history.podsOf("cron/error-pile"))) >= len(left)+5
 	})
 	s.Eventually(time.Minute, "every Job to count each pod of it that ever failed", func() bool {
-		return !slices.ContainsFunc(lab.List[*batchv1.Job](s.Cluster, cluster.Jobs, "cron", "error-pile"), func(job *batchv1.Job) bool {
+		return !slices.ContainsFunc(lab.List[*batchv1.Job](s.Cluster, kube.Jobs, "cron", "error-pile"), func(job *batchv1.Job) bool {
 			return int(job.Status.Failed) != len(failed(s.history.podsOf("cron/"+job.Name+"-")))
 		})
 	})
-	assert.Contains(t, lab.Get[*batchv1.CronJob](s.Cluster, cluster.CronJobs, "cron", "error-pile").Annotations[marks.Evidence], "ENDPOINT is not set")
+	assert.Contains(t, lab.Get[*batchv1.CronJob](s.Cluster, kube.CronJobs, "cron", "error-pile").Annotations[wellknown.Evidence], "ENDPOINT is not set")
 }
 
 func (s *scenarios) rolloutGoesAhead(t *testing.T) {
 	s.Eventually(patience, "the new pod to be ready", func() bool {
-		return lab.Get[*appsv1.StatefulSet](s.Cluster, cluster.StatefulSets, "apps", "broken-rollout").Status.ReadyReplicas == 1
+		return lab.Get[*appsv1.StatefulSet](s.Cluster, kube.StatefulSets, "apps", "broken-rollout").Status.ReadyReplicas == 1
 	})
 	assert.Len(t, s.history.podsOf("apps/broken-rollout-0/"), 2)
 }
@@ -291,9 +291,9 @@ func (s *scenarios) templatesArePatched(t *testing.T) {
 	s.policy.Set(shortGraces + optIns)
 	for _, name := range []string{"init-order-waits", "init-order-crashes"} {
 		s.Eventually(patience, name+" to be ready", func() bool {
-			return lab.Get[*appsv1.Deployment](s.Cluster, cluster.Deployments, "airflow", name).Status.ReadyReplicas == 1
+			return lab.Get[*appsv1.Deployment](s.Cluster, kube.Deployments, "airflow", name).Status.ReadyReplicas == 1
 		})
-		deployment := lab.Get[*appsv1.Deployment](s.Cluster, cluster.Deployments, "airflow", name)
+		deployment := lab.Get[*appsv1.Deployment](s.Cluster, kube.Deployments, "airflow", name)
 		assert.Equal(t, "cloud-sql-proxy", deployment.Spec.Template.Spec.InitContainers[0].Name)
 		assert.EqualValues(t, 2, deployment.Generation, "it is patched once")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/wellknown"
 	"github.com/unstick/unstick/test/proxy"
 )
 
@@ -72,12 +72,12 @@ func (s *stage) assertUntouched(name string) {
 	pods := s.podsOf(name)
 	require.NotEmpty(s.t, pods, name)
 	for _, pod := range pods {
-		assert.NotContains(s.t, pod.Annotations, marks.Cause, pod.Name)
+		assert.NotContains(s.t, pod.Annotations, wellknown.Cause, pod.Name)
 		assert.Nil(s.t, pod.Spec.ActiveDeadlineSeconds, pod.Name)
 	}
 	if len(pods[0].OwnerReferences) > 0 {
 		job := s.job(name)
-		assert.NotContains(s.t, job.Annotations, marks.Cause, name)
+		assert.NotContains(s.t, job.Annotations, wellknown.Cause, name)
 		assert.Empty(s.t, job.Status.Conditions, name)
 	}
 }

@@ -16,7 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/test/lab"
 	"github.com/unstick/unstick/test/proxy"
 )
@@ -95,7 +95,7 @@ func TestAWrongClockDoesNotShortenAGrace(t *testing.T) {
 
 // firstWarning returns when the kubelet, by its true clock, first complained of a pod's image.
 func (s *stage) firstWarning(pod string) time.Time {
-	for _, event := range lab.List[*corev1.Event](s.Cluster, cluster.Events, s.namespace, pod+".") {
+	for _, event := range lab.List[*corev1.Event](s.Cluster, kube.Events, s.namespace, pod+".") {
 		if event.Reason == "InspectFailed" {
 			return event.FirstTimestamp.Time
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/utils/ptr"
 
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/wellknown"
 	"github.com/unstick/unstick/test/proxy"
 )
 
@@ -88,7 +88,7 @@ func TestAnOptOutBetweenTheReadAndTheWriteIsObeyed(t *testing.T) {
 	s.awaitDue(racer)
 	s.raced = []string{racer}
 	f, write := s.start(), is("PATCH jobs/racer/status")
-	s.sweepAround(f, write, func() { s.kubectl("annotate", "job", racer, marks.Ignore+"=true") })
+	s.sweepAround(f, write, func() { s.kubectl("annotate", "job", racer, wellknown.Ignore+"=true") })
 
 	s.finish(f)
 	s.assertUntouched(racer)

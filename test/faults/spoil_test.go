@@ -23,7 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
-	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/test/lab"
 	"github.com/unstick/unstick/test/proxy"
 )
@@ -109,7 +109,7 @@ func (s *stage) sweepAround(f *lab.Function, matches matcher, change func()) {
 	go func() {
 		var err error
 		for err == nil && held() == 0 && s.t.Context().Err() == nil {
-			_, err = f.Send(wire.NewPing(s.namespace, time.Now()))
+			_, err = f.Send(apiserversource.NewPing(s.namespace, time.Now()))
 		}
 		swept <- err
 	}()

@@ -12,10 +12,10 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/cluster"
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/wellknown"
 	"github.com/unstick/unstick/test/lab"
 	"github.com/unstick/unstick/test/proxy"
 )
@@ -35,7 +35,7 @@ piles: {keep: 1}
 // tempts unstick to act. The grace outlasts any test, but not a clock that is ten minutes wrong.
 const (
 	healthy, patient = "healthy", "patient"
-	patientGrace     = marks.Grace + ": 9m"
+	patientGrace     = wellknown.Grace + ": 9m"
 )
 
 // stage is one test's namespace, with the bystanders in it, and the proxy on the way there.
@@ -129,14 +129,14 @@ func (s *stage) finish(f *lab.Function) {
 
 func (s *stage) job(name string) *batchv1.Job {
 	s.t.Helper()
-	job := lab.Get[*batchv1.Job](s.Cluster, cluster.Jobs, s.namespace, name)
+	job := lab.Get[*batchv1.Job](s.Cluster, kube.Jobs, s.namespace, name)
 	require.NotNil(s.t, job, "Job %s is gone", name)
 	return job
 }
 
 func (s *stage) pod(name string) *corev1.Pod {
 	s.t.Helper()
-	pod := lab.Get[*corev1.Pod](s.Cluster, cluster.Pods, s.namespace, name)
+	pod := lab.Get[*corev1.Pod](s.Cluster, kube.Pods, s.namespace, name)
 	require.NotNil(s.t, pod, "Pod %s is gone", name)
 	return pod
 }
@@ -144,7 +144,7 @@ func (s *stage) pod(name string) *corev1.Pod {
 // podsOf returns a bare pod, or the pods of a Job.
 func (s *stage) podsOf(name string) []*corev1.Pod {
 	s.t.Helper()
-	return lab.List[*corev1.Pod](s.Cluster, cluster.Pods, s.namespace, name)
+	return lab.List[*corev1.Pod](s.Cluster, kube.Pods, s.namespace, name)
 }
 
 func (s *stage) runs(name string) bool {

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 // workload is something that gets stuck, and what must become of it.
@@ -85,7 +85,7 @@ func failingJob(name string, cause finding.Cause, parts string) workload {
 				return false
 			}
 			assert.Equal(s.t, cause.Reason(), job.Status.Conditions[i].Reason)
-			assert.EqualValues(s.t, cause, job.Annotations[marks.Cause])
+			assert.EqualValues(s.t, cause, job.Annotations[wellknown.Cause])
 			return true
 		},
 	}
@@ -99,7 +99,7 @@ func failingPod(name string, cause finding.Cause, parts string, remedy ...string
 			if pod.Status.Phase != corev1.PodFailed {
 				return false
 			}
-			assert.EqualValues(s.t, cause, pod.Annotations[marks.Cause])
+			assert.EqualValues(s.t, cause, pod.Annotations[wellknown.Cause])
 			return true
 		},
 	}
@@ -113,7 +113,7 @@ func pile(name string) workload {
 	)
 	deletion := "DELETE pods/" + name + "-*"
 	return workload{
-		name: name, manifest: jobManifest(name, marks.Grace+": 2s", thrice, exits),
+		name: name, manifest: jobManifest(name, wellknown.Grace+": 2s", thrice, exits),
 		remedy: []string{"PATCH jobs/" + name + "/status", deletion, deletion},
 		resolved: func(s *stage) bool {
 			job, left := s.job(name), len(s.podsOf(name))
@@ -121,7 +121,7 @@ func pile(name string) workload {
 				return false
 			}
 			assert.Equal(s.t, 1, left, "the newest pod is kept")
-			assert.Contains(s.t, job.Annotations[marks.Evidence], `"exitCode":3`)
+			assert.Contains(s.t, job.Annotations[wellknown.Evidence], `"exitCode":3`)
 			return true
 		},
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/unstick/unstick/internal/marks"
-	"github.com/unstick/unstick/internal/wire"
+	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/wellknown"
 	"github.com/unstick/unstick/test/proxy"
 )
 
@@ -82,13 +82,13 @@ func killAfter(t *testing.T, w workload, n int) {
 		return response, err
 	})
 	s.Eventually(patience, "the function to die in a sweep", func() bool {
-		_, err := doomed.Send(wire.NewPing(s.namespace, time.Now()))
+		_, err := doomed.Send(apiserversource.NewPing(s.namespace, time.Now()))
 		return err != nil
 	})
 	writes := describeAll(s.proxy.Writes())
 	require.Len(t, writes, n, "it died at the intended point")
 	if slices.Contains(writes, "DELETE pods/"+w.name+"-*") {
-		assert.Contains(t, s.job(w.name).Annotations, marks.Evidence, "a pod went before its evidence was saved")
+		assert.Contains(t, s.job(w.name).Annotations, wellknown.Evidence, "a pod went before its evidence was saved")
 	}
 
 	s.proxy.Intercept(nil)

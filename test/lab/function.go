@@ -23,10 +23,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/unstick/unstick/events"
-	"github.com/unstick/unstick/internal/cluster"
+	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/recording"
-	"github.com/unstick/unstick/internal/wire"
 )
 
 // Binary returns the command under test: $UNSTICK_BINARY, or else one built from the checkout.
@@ -198,7 +198,7 @@ func (f *Function) Send(e *event.Event) (int, error) {
 // Ping asks for a sweep, and waits for it.
 func (f *Function) Ping(namespace string) {
 	f.t.Helper()
-	status, err := f.Send(wire.NewPing(namespace, time.Now()))
+	status, err := f.Send(apiserversource.NewPing(namespace, time.Now()))
 	require.NoError(f.t, err)
 	require.Equal(f.t, http.StatusNoContent, status)
 }
@@ -208,7 +208,7 @@ func (f *Function) Ping(namespace string) {
 func (c *Cluster) Source(namespace string, send func(*event.Event)) {
 	c.t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
-	wait, err := events.Watch(ctx, c.API, namespace, []cluster.Kind{cluster.Pods, cluster.Events, cluster.Jobs}, send)
+	wait, err := events.Watch(ctx, c.API, namespace, []kube.Kind{kube.Pods, kube.Events, kube.Jobs}, send)
 	c.t.Cleanup(func() {
 		if cancel(); wait != nil {
 			require.NoError(c.t, wait())

@@ -26,14 +26,14 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/unstick/unstick/internal/cluster"
-	"github.com/unstick/unstick/internal/marks"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 // Cluster is the cluster under test, as its administrator.
 type Cluster struct {
-	*cluster.API
+	*kube.API
 	Config *rest.Config
 	t      testing.TB
 }
@@ -49,7 +49,7 @@ func Connect(t testing.TB) *Cluster {
 	require.NotEmpty(t, path, "KUBECONFIG must name the cluster: ~/.kube/config is never used")
 	config, err := clientcmd.BuildConfigFromFlags("", path)
 	require.NoError(t, err)
-	api, err := cluster.NewAPI(config)
+	api, err := kube.NewAPI(config)
 	require.NoError(t, err)
 	require.NoError(t, install())
 	return &Cluster{API: api, Config: config, t: t}
@@ -109,7 +109,7 @@ func (c *Cluster) Namespace(prefix string, mode policy.Mode, components ...strin
 		c.Enrol(name, mode, components...)
 	}
 	c.Eventually(time.Minute, "the default ServiceAccount", func() bool {
-		_, err := c.Get(context.Background(), cluster.Accounts, name, "default")
+		_, err := c.Get(context.Background(), kube.ServiceAccounts, name, "default")
 		return err == nil
 	})
 	return name
@@ -129,7 +129,7 @@ func (c *Cluster) Enrol(namespace string, mode policy.Mode, components ...string
 // SetMode labels a namespace.
 func (c *Cluster) SetMode(namespace string, mode policy.Mode) {
 	c.t.Helper()
-	c.Kubectl("label", "namespace", namespace, "--overwrite", marks.Mode+"="+string(mode))
+	c.Kubectl("label", "namespace", namespace, "--overwrite", wellknown.Mode+"="+string(mode))
 }
 
 // Account returns the connection of unstick's ServiceAccount.
@@ -165,20 +165,20 @@ func (c *Cluster) Eventually(patience time.Duration, what string, holds func() b
 }
 
 // Get reads an object, and returns nil if it does not exist.
-func Get[T cluster.Object](c *Cluster, kind cluster.Kind, namespace, name string) T {
+func Get[T kube.Object](c *Cluster, kind kube.Kind, namespace, name string) T {
 	c.t.Helper()
-	obj, err := cluster.Get[T](context.Background(), c, kind, namespace, name)
-	if !errors.Is(err, cluster.ErrAbsent) {
+	obj, err := kube.Get[T](context.Background(), c, kind, namespace, name)
+	if !errors.Is(err, kube.ErrAbsent) {
 		require.NoError(c.t, err)
 	}
 	return obj
 }
 
 // List reads the objects of a namespace whose names begin with a prefix.
-func List[T cluster.Object](c *Cluster, kind cluster.Kind, namespace, prefix string) []T {
+func List[T kube.Object](c *Cluster, kind kube.Kind, namespace, prefix string) []T {
 	c.t.Helper()
-	named := func(obj cluster.Object) bool { return strings.HasPrefix(obj.GetName(), prefix) }
-	list, err := cluster.List[T](context.Background(), c, kind, cluster.Query{Namespace: namespace, Keep: named})
+	named := func(obj kube.Object) bool { return strings.HasPrefix(obj.GetName(), prefix) }
+	list, err := kube.List[T](context.Background(), c, kind, kube.Query{Namespace: namespace, Keep: named})
 	require.NoError(c.t, err)
 	return list
 }

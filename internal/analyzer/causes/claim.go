@@ -1,0 +1,34 @@
+package causes
+
+import (
+	"time"
+
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+var claimMissing = Cause{
+	Name: messages.ClaimMissing, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
+	Symptom:  "Pending, with no node",
+	Evidence: "the scheduler does not find a PersistentVolumeClaim, and neither does unstick",
+	Remedy:   "`fail-job`, `fail-pod`",
+	Pod:      detectClaimMissing,
+}
+
+func detectClaimMissing(s *facts.Subject) *Diagnosis {
+	// A pod that names its node skips the scheduler, and the kubelet complains instead.
+	d := mountFailure(messages.ClaimMissing)(s)
+	if h, since := schedulerSays(s); h != nil && h.Cause == messages.ClaimMissing {
+		d = h.diagnosis(since)
+		d.Absent = h.Missing
+		if d.Absent.Name == "" {
+			// A pattern of the policy names no claim to look for, so the scheduler must say it again.
+			d.Complaint = &Complaint{Last: h.Last}
+		}
+	}
+	if d == nil || d.Absent.Name != "" && s.FromText == "" && !facts.MountsClaim(s.Pod, d.Absent.Name) {
+		return nil
+	}
+	return d
+}

@@ -1,0 +1,64 @@
+package causes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+var containerConfig = Cause{
+	Name: messages.ContainerConfig, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
+	Symptom:  "CreateContainerConfigError, CreateContainerError",
+	Evidence: "a message that retrying cannot cure, such as a missing Secret in `env` or a refused user",
+	Remedy:   "`fail-job`, `fail-pod`",
+	Pod:      createFailure(messages.ContainerConfig),
+}
+
+func createFailure(cause finding.Cause) Detector {
+	return func(s *facts.Subject) *Diagnosis {
+		for i := range s.Containers {
+			c := &s.Containers[i]
+			if reason := c.Waiting(); reason != "CreateContainerConfigError" && reason != "CreateContainerError" {
+				continue
+			}
+			errors := slices.DeleteFunc(about(c, s.With("Failed")), func(e facts.Event) bool {
+				return !strings.Contains(e.Message, "Error: ") || pullEvent(e)
+			})
+			h, since := containerSays(s, c, messages.Create, errors)
+			if h.Cause != cause {
+				continue
+			}
+			// Pulled comes before each try, and on older kubelets it crowds the error out.
+			_, last := facts.Span(append(about(c, s.With("Pulled")), errors...))
+			d := h.diagnosis(since)
+			d.Container, d.Complaint = c.Name, &Complaint{Last: last}
+			return d
+		}
+		return nil
+	}
+}
+
+// containerSays returns why a container waits, and since when. The status is the current word.
+// The Event that says why is soon crowded out by generic ones, and expires after an hour.
+func containerSays(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*heard, time.Time) {
+	all := hear(s, stage, c, events...)
+	waiting := c.Status.State.Waiting
+	h := &hear(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
+	if earlier := clearest(all); earlier != nil && !earlier.Vague && (h.Vague || waiting.Message == "") {
+		h = earlier
+	}
+	since := h.onset(all)
+	if since.IsZero() {
+		since = s.ReachedAt(c)
+	}
+	if exit := c.LastExit(); exit != nil {
+		since = facts.Latest(since, s.NodeTime(exit.FinishedAt))
+	}
+	return h, facts.Latest(since, s.Pod.CreationTimestamp.Time)
+}

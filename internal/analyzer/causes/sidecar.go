@@ -1,0 +1,62 @@
+package causes
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+const sidecarOutlivesName finding.Cause = "sidecar-outlives"
+
+var sidecarOutlives = Cause{
+	Name: sidecarOutlivesName, Grace: 2 * time.Minute, UploadGrace: 30 * time.Minute, Action: policy.Remedy,
+	Symptom:  "NotReady or Error, and the Job never ends",
+	Evidence: "there is work, all of it has ended for good, and only known sidecars still run",
+	Remedy:   "`complete-job` if the work succeeded, `fail-pod` if it failed",
+	Pod:      detectSidecarOutlives,
+}
+
+func detectSidecarOutlives(s *facts.Subject) *Diagnosis {
+	if s.Traits.Supervised || s.Main() == nil {
+		return nil
+	}
+	var (
+		d        = &Diagnosis{Outlook: WorkDone}
+		work     = s.Main()
+		sidecars []string
+	)
+	for i := range s.Containers {
+		switch c := &s.Containers[i]; {
+		case c.Step():
+		case c.Work() || c.Kept:
+			if !s.Ended(c) {
+				return nil
+			}
+			d.Since = facts.Latest(d.Since, s.StatusTime(c.LastExit().FinishedAt))
+			if !c.Succeeded() {
+				d.Outlook, work = WorkFailed, c
+			}
+		case !s.Ended(c):
+			if c.Role == policy.Uploader {
+				d.Floor = time.Duration(*s.Settings(sidecarOutlivesName).UploadGrace)
+			}
+			// The kubelet stops a native sidecar itself, once the others have ended.
+			if !c.Native {
+				sidecars = append(sidecars, c.Name)
+			}
+		}
+	}
+	if len(sidecars) == 0 || d.Since.IsZero() {
+		return nil
+	}
+	d.Container, d.Message = work.Name, work.LastExit().Message
+	d.Summary = fmt.Sprintf("%s %s, but sidecar %s keeps the pod running", named(work), ending(work.LastExit()), quoted(sidecars))
+	d.Fix = fmt.Sprintf("make %s a native sidecar: an init container with restartPolicy: Always", quoted(sidecars))
+	if d.Outlook == WorkFailed {
+		d.Commands = []string{logsCommand(s, work)}
+	}
+	return d
+}

@@ -1,0 +1,144 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/wellknown"
+)
+
+// Container is a container's spec, its status and the part that it plays.
+type Container struct {
+	corev1.Container
+	Status corev1.ContainerStatus
+	Init   bool
+	// Native marks an init container that runs for as long as the pod does.
+	Native bool
+	// Role is set for a known sidecar.
+	Role policy.Role
+	// Kept marks a container that the pod's owner reads and stops itself.
+	Kept bool
+}
+
+// Work reports whether the container is what the pod is for. An unknown container is work.
+func (c *Container) Work() bool { return !c.Init && c.Role == "" && !c.Kept }
+
+// Step reports whether the container is an ordinary init container.
+func (c *Container) Step() bool { return c.Init && !c.Native }
+
+// Running reports whether the container runs now.
+func (c *Container) Running() bool { return c.Status.State.Running != nil }
+
+// Started reports whether the container has ever run.
+func (c *Container) Started() bool {
+	return c.Running() || c.Status.RestartCount > 0 || c.LastExit() != nil
+}
+
+// Succeeded reports whether the container has ended with exit code 0.
+func (c *Container) Succeeded() bool {
+	return c.Status.State.Terminated != nil && c.Status.State.Terminated.ExitCode == 0
+}
+
+// Waiting returns the reason for which the container waits, if it does.
+func (c *Container) Waiting() string {
+	if c.Status.State.Waiting == nil {
+		return ""
+	}
+	return c.Status.State.Waiting.Reason
+}
+
+// LastExit returns how the container's most recent finished run ended.
+func (c *Container) LastExit() *corev1.ContainerStateTerminated {
+	return cmp.Or(c.Status.State.Terminated, c.Status.LastTerminationState.Terminated)
+}
+
+// Ended reports whether a container has ended and the kubelet will not start it again.
+func (s *Subject) Ended(c *Container) bool {
+	if c.Status.State.Terminated == nil || len(c.RestartPolicyRules) > 0 {
+		return false
+	}
+	restart := s.Pod.Spec.RestartPolicy
+	if c.RestartPolicy != nil {
+		restart = corev1.RestartPolicy(*c.RestartPolicy)
+	}
+	switch restart {
+	case corev1.RestartPolicyNever:
+		return true
+	case corev1.RestartPolicyOnFailure:
+		return c.Succeeded()
+	case "":
+		// Pasted text has no restart policy, but the kubelet's first restart comes at once.
+		return s.FromText != "" && c.Status.RestartCount == 0
+	default:
+		return false
+	}
+}
+
+// Main returns the container that does the pod's main work, or nil.
+func (s *Subject) Main() *Container {
+	name := s.mainName()
+	if main := s.Find(func(c *Container) bool { return c.Work() && c.Name == name }); main != nil {
+		return main
+	}
+	return s.Find((*Container).Work)
+}
+
+// Find returns the first container that matches, in the order in which they start, or nil.
+func (s *Subject) Find(match func(*Container) bool) *Container {
+	for i := range s.Containers {
+		if match(&s.Containers[i]) {
+			return &s.Containers[i]
+		}
+	}
+	return nil
+}
+
+func (s *Subject) mainName() string {
+	return cmp.Or(s.Traits.Main, s.Pod.Annotations[s.Traits.MainAnnotation], s.Pod.Annotations["kubectl.kubernetes.io/default-container"])
+}
+
+func (s *Subject) readContainers() []Container {
+	inits := pair(s.Pod.Spec.InitContainers, s.Pod.Status.InitContainerStatuses)
+	containers := slices.Concat(inits, pair(s.Pod.Spec.Containers, s.Pod.Status.ContainerStatuses))
+	declared := wellknown.List(s.Annotation(wellknown.Sidecars))
+	for i := range containers {
+		c := &containers[i]
+		c.Init = i < len(inits)
+		c.Native = c.Init && (c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways ||
+			// kubectl describe omits the policy, but only a sidecar lets its successors start.
+			s.FromText != "" && !c.Succeeded() && slices.ContainsFunc(containers[i+1:], func(next Container) bool { return next.Started() }))
+		c.Kept = slices.Contains(s.Traits.Helpers, c.Name)
+		switch {
+		case c.Kept:
+		case slices.Contains(declared, c.Name):
+			c.Role = cmp.Or(sidecarRole(&c.Container, s.Policy.Sidecars), policy.Helper)
+		case c.Name == "" || c.Name != s.mainName():
+			c.Role = sidecarRole(&c.Container, s.Policy.Sidecars)
+		}
+	}
+	return containers
+}
+
+// pair joins specs and statuses by name. A pasted table has statuses without names.
+func pair(specs []corev1.Container, statuses []corev1.ContainerStatus) []Container {
+	var containers []Container
+	for _, spec := range specs {
+		if spec.Name == "" {
+			continue
+		}
+		c := Container{Container: spec}
+		if i := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == spec.Name }); i >= 0 {
+			c.Status = statuses[i]
+		}
+		containers = append(containers, c)
+	}
+	if len(containers) == 0 {
+		for _, status := range statuses {
+			containers = append(containers, Container{Container: corev1.Container{Name: status.Name, Image: status.Image}, Status: status})
+		}
+	}
+	return containers
+}

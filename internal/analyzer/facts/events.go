@@ -1,0 +1,114 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/kube"
+)
+
+// Event is a Kubernetes Event of either API, with its times on the API server's clock.
+type Event struct {
+	Name    string
+	Reason  string
+	Message string
+	// Container is the one that the Event is about, if it says.
+	Container   string
+	Warning     bool
+	Source      string
+	Count       int
+	First, Last time.Time
+
+	// lag is how far the sender's clock was behind, where the Event shows it.
+	lag time.Duration
+}
+
+// ReadEvents normalises Events and sorts them, the most recently repeated last.
+func ReadEvents(raw []*corev1.Event) []Event {
+	events := make([]Event, len(raw))
+	for i, event := range raw {
+		events[i] = readEvent(event)
+	}
+	slices.SortStableFunc(events, func(a, b Event) int { return a.Last.Compare(b.Last) })
+	return events
+}
+
+func readEvent(e *corev1.Event) Event {
+	created := e.CreationTimestamp.Time
+	event := Event{
+		Name: e.Name, Reason: e.Reason, Message: e.Message,
+		Warning: e.Type == corev1.EventTypeWarning,
+		Source:  cmp.Or(e.Source.Component, e.ReportingController),
+		Count:   max(int(e.Count), 1),
+		First:   firstSet(e.FirstTimestamp.Time, e.EventTime.Time, created, e.LastTimestamp.Time),
+	}
+	event.Last = Latest(event.First, e.LastTimestamp.Time)
+	if e.Series != nil {
+		event.Last, event.Count = Latest(event.Last, e.Series.LastObservedTime.Time), int(e.Series.Count)
+	}
+	if _, container, ok := strings.Cut(e.InvolvedObject.FieldPath, "{"); ok {
+		event.Container = strings.TrimSuffix(container, "}")
+	}
+
+	// The sender wrote those times, and its clock may be wrong. The API server stamped
+	// the Event's creation, and its last update in managedFields.
+	written := writtenAt(e, "")
+	if written.IsZero() && event.Count == 1 && !created.IsZero() && created.After(event.Last) {
+		written = created
+	}
+	if lag := written.Sub(event.Last); !written.IsZero() && lag.Abs() > clockTolerance {
+		event.lag, event.First, event.Last = lag, firstSet(created, event.First.Add(lag)), written
+	}
+	// An Event that expired and came back keeps the first time of the earlier episode. No tolerance
+	// applies here, or the first time would move with how promptly the latest repeat arrived.
+	event.First = Latest(event.First, created)
+	return event
+}
+
+// Ours reports whether unstick wrote the Event.
+func (e *Event) Ours() bool { return e.Source == kube.Component }
+
+// About reports whether the Event concerns a container. Pasted Events do not say, and may.
+func (e *Event) About(container string) bool {
+	return e.Container == "" || container == "" || e.Container == container
+}
+
+// With returns the Events that have one of these reasons, the most recently repeated last.
+func (s *Subject) With(reasons ...string) []Event {
+	var events []Event
+	for _, event := range s.Events {
+		if slices.Contains(reasons, event.Reason) {
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+// Span returns when the earliest of some Events was first seen, and the latest last seen.
+func Span(events []Event) (first, last time.Time) {
+	for _, event := range events {
+		if first.IsZero() || event.First.Before(first) {
+			first = event.First
+		}
+		last = Latest(last, event.Last)
+	}
+	return first, last
+}
+
+// Announced reports whether the object already has unstick's Event of this name.
+func (s *Subject) Announced(name string) bool {
+	return slices.ContainsFunc(s.Events, func(e Event) bool { return e.Name == name })
+}
+
+func firstSet(times ...time.Time) time.Time {
+	for _, t := range times {
+		if !t.IsZero() {
+			return t
+		}
+	}
+	return time.Time{}
+}

@@ -1,0 +1,82 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // A CronJob may name any time zone, and a static image has no zone files.
+
+	"github.com/robfig/cron/v3"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/unstick/unstick/internal/wellknown"
+)
+
+// JobCondition returns a Job's condition if it is true.
+func JobCondition(job *batchv1.Job, names ...batchv1.JobConditionType) *batchv1.JobCondition {
+	for i, condition := range job.Status.Conditions {
+		if condition.Status == corev1.ConditionTrue && slices.Contains(names, condition.Type) {
+			return &job.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// Verdict returns the condition that tells the Job controller to end a Job, if there is one.
+func Verdict(job *batchv1.Job) *batchv1.JobCondition {
+	return JobCondition(job, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet)
+}
+
+// JobIsAside reports whether a Job is suspended, or run by another controller than the built-in one.
+func JobIsAside(job *batchv1.Job) bool {
+	return ptr.Deref(job.Spec.Suspend, false) || ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName
+}
+
+// JobIsOpen reports whether a Job is unstick's to judge: it is not aside, finished,
+// or being ended by anyone else.
+func JobIsOpen(job *batchv1.Job) bool {
+	return job.DeletionTimestamp == nil && !JobIsAside(job) &&
+		JobCondition(job, batchv1.JobComplete, batchv1.JobFailed) == nil &&
+		(Verdict(job) == nil || job.Annotations[wellknown.ActedAt] != "")
+}
+
+// BackoffLimit returns how many failures a Job tolerates.
+func BackoffLimit(job *batchv1.Job) int32 {
+	const kubernetesDefault = 6
+	return ptr.Deref(job.Spec.BackoffLimit, kubernetesDefault)
+}
+
+// MissedRuns returns the times at which a Forbid CronJob has not run because this Job is active.
+func (s *Subject) MissedRuns() []time.Time {
+	// A week of a CronJob that runs every minute; the exact number beyond that helps nobody.
+	const most = 10080
+	if !s.BlocksSchedule() {
+		return nil
+	}
+	spec := strings.TrimSpace(s.CronJob.Spec.Schedule)
+	if !strings.Contains(spec, "TZ=") {
+		spec = "TZ=" + ptr.Deref(s.CronJob.Spec.TimeZone, "UTC") + " " + spec
+	}
+	if !strings.Contains(spec, " ") {
+		return nil // The parser panics on a zone with nothing after it.
+	}
+	schedule, err := cron.ParseStandard(spec)
+	if err != nil {
+		return nil
+	}
+	var missed []time.Time
+	for run := schedule.Next(s.Job.CreationTimestamp.Time); !run.IsZero() && !run.After(s.Now) && len(missed) < most; run = schedule.Next(run) {
+		missed = append(missed, run.UTC())
+	}
+	return missed
+}
+
+// BlocksSchedule reports whether a Forbid CronJob cannot run while this Job is active.
+func (s *Subject) BlocksSchedule() bool {
+	return s.Job != nil && s.CronJob != nil && !s.Job.CreationTimestamp.IsZero() &&
+		s.CronJob.Spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && !ptr.Deref(s.CronJob.Spec.Suspend, false) &&
+		// A Job made by hand from a CronJob is owned by it, but is not among its active ones.
+		slices.ContainsFunc(s.CronJob.Status.Active, func(active corev1.ObjectReference) bool { return active.Name == s.Job.Name })
+}

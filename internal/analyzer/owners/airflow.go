@@ -1,0 +1,40 @@
+package owners
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/kube"
+)
+
+// Every version of the executor hears of a Failed worker. From provider 10.2 on, one that is
+// deleted while Pending leaves its task queued.
+var airflowWorker = Owner{
+	Name: "Airflow worker", RecognisedBy: "label `airflow-worker`, and no owner", Remedy: "`fail-pod`, and `delete-pod` 10m later",
+	Engine:   true,
+	Traits:   facts.Traits{Main: "base", Worker: true},
+	Workload: func(*corev1.Pod) string { return AirflowWorkload },
+	Runs:     func(s *facts.Subject) bool { return IsAirflowWorker(s.Object) },
+	Choose:   failPod,
+}
+
+const (
+	// AirflowWorkerLabel is what the executor finds its pods by.
+	AirflowWorkerLabel = "airflow-worker"
+	// AirflowWorkload is the one workload that all workers of a namespace count as.
+	AirflowWorkload = "airflow/workers"
+)
+
+// IsAirflowWorker reports whether a pod was made by Airflow's Kubernetes executor.
+func IsAirflowWorker(pod kube.Object) bool {
+	return pod.GetLabels()[AirflowWorkerLabel] != "" && kube.OwnerOf(pod) == nil
+}
+
+var airflowOperator = Owner{
+	Name: "KubernetesPodOperator", RecognisedBy: "label `kubernetes_pod_operator`, and no owner", Remedy: "`fail-pod`",
+	Engine:   true,
+	Traits:   facts.Traits{Main: "base", Helpers: []string{"airflow-xcom-sidecar"}},
+	Workload: func(pod *corev1.Pod) string { return "airflow/dag/" + pod.Labels["dag_id"] },
+	Runs:     func(s *facts.Subject) bool { return len(s.Owners) == 0 && label(s, "kubernetes_pod_operator") != "" },
+	Choose:   failPod,
+}

@@ -1,0 +1,13 @@
+package owners
+
+import (
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/kube"
+)
+
+// A rolling update replaces a DaemonSet's unready pods unaided.
+var daemonSet = Owner{
+	Name: "DaemonSet", RecognisedBy: "owner `DaemonSet`", Remedy: "none",
+	Runs:   func(s *facts.Subject) bool { return s.OwnedBy(kube.DaemonSets) },
+	Choose: replacedByTwin,
+}

@@ -1,0 +1,188 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/unstick/unstick/internal/charset"
+	"github.com/unstick/unstick/internal/text"
+)
+
+// file finds the forms in one file and hands each to its parser.
+type file struct {
+	*collection
+	*scanner
+	name string
+	// promptNamespace is the one that the latest kubectl command named.
+	promptNamespace string
+
+	// recognised is set by anything that is read, even an empty list.
+	recognised bool
+	// passed names what was understood and is of no use.
+	passed   []string
+	reported int
+}
+
+// readStream reads one file. Only a file that the user named must hold something of use.
+func (c *collection) readStream(name string, stream io.Reader, named bool) {
+	stream, err := charset.Gunzip(stream, maxFile)
+	if err != nil {
+		c.complain(name, err)
+		return
+	}
+	f := &file{collection: c, scanner: newScanner(charset.NewReader(stream)), name: name}
+	empty := true
+	for !f.done() {
+		empty = empty && blank(f.peek())
+		f.readForm()
+	}
+	if f.reported > maxProblems {
+		c.complain(name, fmt.Errorf("%s not shown", text.Count(f.reported-maxProblems, "more problem")))
+	}
+	switch {
+	case f.broken():
+		c.complain(name, f.err)
+	case empty:
+		c.complain(name, errors.New("it is empty"))
+	case f.recognised || f.reported > 0 || !named:
+	case len(f.passed) > 0:
+		c.complain(name, fmt.Errorf("there is nothing to judge in it, only: %s", strings.Join(f.passed, ", ")))
+	default:
+		c.complain(name, errors.New("nothing in it looks like kubectl's JSON, YAML, describe output, or a table of pods or events"))
+	}
+}
+
+// form is what a line starts.
+type form int
+
+const (
+	prose form = iota
+	// boundary is a prompt, a Markdown fence or a document marker. It ends any form.
+	boundary
+	logs
+	jsonDocument
+	yamlDocument
+	description
+	// strayEvents is the end of a description without its start.
+	strayEvents
+	tableHeader
+	tableRow
+)
+
+var (
+	jsonStart = pattern(`^(?:\[\s*)?\{\s*(?:["“'}]|$)|^\[\s*\]`)
+	// kubectl's KYAML has braces too, but no quotes around its keys.
+	flowStart = pattern(`^\{\s*\w+: `)
+	shell     = pattern(`^(?:(?:\(\S+\) )?\S*[$%❯➜]|\S+@.*[$#%]|PS .*>|[A-Z]:\\.*>)(?: |$)`)
+	command   = pattern("(?:^|[\\s>`])(?:kubectl(?:\\.exe)?|oc|k) (?:.* )?(?:get|describe|events|logs|cluster-info)\\b")
+	namespace = pattern(`\s(?:-n[ =]?|--namespace[ =])\s*["']?([a-z0-9](?:[a-z0-9-]*[a-z0-9])?)`)
+)
+
+// form tells what the current line starts, without consuming it.
+func (f *file) form() form {
+	_, line := unindent(f.glance())
+	switch {
+	case line == "":
+		return prose
+	case strings.HasPrefix(line, "==== START logs for "):
+		return logs
+	case line[0] == '{' || line[0] == '[':
+		opening := strings.TrimSpace(f.ahead(glanceSize))
+		if flowStart().MatchString(opening) {
+			return yamlDocument
+		}
+		if line == "{" || jsonStart().MatchString(opening) {
+			return jsonDocument
+		}
+	case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"), line == "---", strings.HasPrefix(line, "--- "):
+		return boundary
+	case startsDescription(line, f.following):
+		return description
+	case partOfDescribedEvents(line):
+		return strayEvents
+	case startsYAML(line):
+		return yamlDocument
+	case columnsOf(line) != nil:
+		return tableHeader
+	case headerless(line) != nil:
+		return tableRow
+	}
+	if shell().MatchString(line) || command().MatchString(line) {
+		return boundary
+	}
+	return prose
+}
+
+// readForm consumes at least one line.
+func (f *file) readForm() {
+	switch f.form() {
+	case jsonDocument:
+		f.readJSON()
+	case yamlDocument:
+		f.readYAML()
+	case description:
+		f.readDescription()
+	case strayEvents:
+		f.skipStrayEvents()
+	case tableHeader, tableRow:
+		f.readTable()
+	case logs:
+		f.skipLogs()
+	case boundary:
+		f.readPrompt()
+	case prose:
+		f.recognised = f.recognised || strings.HasPrefix(f.peek(), "No resources found")
+		f.next()
+	}
+}
+
+func (f *file) readPrompt() {
+	if line := f.peek(); command().MatchString(line) {
+		f.promptNamespace = ""
+		// What follows a pipe has flags of its own, such as head -n 20.
+		line, _, _ = strings.Cut(line, "|")
+		if match := namespace().FindStringSubmatch(line); match != nil {
+			f.promptNamespace = match[1]
+		}
+	}
+	f.next()
+}
+
+// skipLogs passes a container's log in a cluster-info dump. A log may hold anything, even objects.
+func (f *file) skipLogs() {
+	start := f.line
+	end := strings.Replace(strings.TrimSpace(f.peek()), "START", "END", 1)
+	for f.next(); !f.done(); f.next() {
+		if strings.HasSuffix(strings.TrimSpace(f.peek()), end) {
+			f.next()
+			return
+		}
+	}
+	f.report(damaged(f.line, "the dump is cut short in the log that starts at line %d", start))
+}
+
+// report records a problem, if there is one.
+func (f *file) report(err error) {
+	if err == nil {
+		return
+	}
+	if f.reported++; f.reported <= maxProblems {
+		f.complain(f.name, err)
+	}
+}
+
+// found counts an object.
+func (f *file) found() {
+	f.recognised = true
+	f.objects++
+}
+
+// pass notes something that is of no use, in case the file has nothing else.
+func (f *file) pass(what string) {
+	if len(f.passed) < 8 && !slices.Contains(f.passed, what) {
+		f.passed = append(f.passed, what)
+	}
+}

@@ -1,0 +1,156 @@
+// Package input reads what people save or paste from kubectl into a snapshot of the cluster.
+//
+// A file is a run of forms (JSON, YAML, descriptions, tables) with anything at all between
+// them. JSON and YAML go into the snapshot one object at a time. Text has ages for times and
+// names for UIDs, so it is kept as sketches until all is read, and then dated and linked.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/text"
+)
+
+// Options supply what files may not say.
+type Options struct {
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// Now is the time that the files show. If zero, it is inferred from them.
+	Now time.Time
+	// Clock is the wall clock, the last resort for text that has only ages.
+	Clock time.Time
+	// Namespace is for text that shows none. If empty, it is inferred from the text.
+	Namespace string
+}
+
+// Input is all that could be read.
+type Input struct {
+	Snapshot *kube.Snapshot
+	// Problems name the file, the line and the cause of whatever could not be read.
+	// They are safe to print on a terminal.
+	Problems []error
+}
+
+// Read reads files, folders such as that of kubectl cluster-info dump, and "-" for standard input.
+func Read(paths []string, opts Options) *Input {
+	c := &collection{opts: opts, snapshot: kube.NewSnapshot(), unlinked: map[identity]kube.Object{}}
+	for _, path := range paths {
+		c.readPath(path)
+	}
+	if c.objects == 0 && len(c.problems) == 0 {
+		c.complain(strings.Join(paths, ", "), errors.New("there is nothing to judge: no object is listed"))
+	}
+	c.finish()
+	return &Input{Snapshot: c.snapshot, Problems: c.problems}
+}
+
+// collection is what the files have given so far.
+type collection struct {
+	opts     Options
+	snapshot *kube.Snapshot
+	problems []error
+	objects  int
+	// newest is the latest time at which anything is known to have happened.
+	newest time.Time
+
+	// unlinked holds the objects from JSON and YAML whose UIDs were taken out.
+	unlinked map[identity]kube.Object
+	sketches []*sketch
+	// listed holds the rows of events tables.
+	listed []*sighting
+}
+
+func (c *collection) readPath(path string) {
+	if path == "-" {
+		if c.opts.Stdin == nil {
+			c.complain(stdinName, errors.New("it is not available"))
+			return
+		}
+		c.readStream(stdinName, c.opts.Stdin, true)
+		return
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		c.readFolder(path)
+		return
+	}
+	c.readFile(path, true)
+}
+
+const stdinName = "standard input"
+
+func (c *collection) readFolder(root string) {
+	objects, problems := c.objects, len(c.problems)
+	// With the separator, a root that is a symbolic link is followed. The walk never returns an error.
+	start := filepath.Clean(root) + string(filepath.Separator)
+	_ = filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			c.complain(path, err)
+		case path != start && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case worthReading(path):
+			c.readFile(path, false)
+		}
+		return nil
+	})
+	if c.objects == objects && len(c.problems) == problems {
+		c.complain(root, errors.New("the folder holds no objects that kubectl printed"))
+	}
+}
+
+// worthReading keeps a folder's logs, pipes and devices from being read.
+func worthReading(path string) bool {
+	name := strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gz")
+	if name == "logs.txt" || strings.HasPrefix(name, ".") ||
+		!slices.Contains([]string{".json", ".jsonl", ".yaml", ".yml", ".txt", ".md"}, filepath.Ext(name)) {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err != nil || info.Mode().IsRegular()
+}
+
+func (c *collection) readFile(path string, named bool) {
+	stream, err := os.Open(path)
+	if err != nil {
+		c.complain(path, err)
+		return
+	}
+	defer stream.Close()
+	if info, err := stream.Stat(); err == nil && info.Size() > maxFile {
+		c.complain(path, errFileSize)
+		return
+	}
+	c.readStream(path, stream, named)
+}
+
+// complain records a problem with a file. Names and causes may hold anything that the file does.
+func (c *collection) complain(name string, err error) {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if place, ok := errors.AsType[*damage](err); ok {
+		name = fmt.Sprintf("%s:%d", name, place.line)
+	}
+	c.problems = append(c.problems, errors.New(text.Line(name+": "+text.Cut(err.Error(), 400))))
+}
+
+// damage is what is wrong at one line.
+type damage struct {
+	line  int
+	cause string
+}
+
+func (d *damage) Error() string { return d.cause }
+
+func damaged(line int, format string, args ...any) error {
+	return &damage{line: line, cause: fmt.Sprintf(format, args...)}
+}

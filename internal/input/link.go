@@ -1,0 +1,202 @@
+package input
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/unstick/unstick/internal/kube"
+)
+
+// identity is how text refers to an object.
+type identity struct {
+	kind, namespace, name string
+}
+
+func identify(obj kube.Object) identity {
+	return identity{kube.KindOf(obj).Name, obj.GetNamespace(), obj.GetName()}
+}
+
+// inNamespace identifies what something in a namespace refers to, which may be a node.
+func inNamespace(namespace, kind, name string) identity {
+	if b, ok := builtinNamed(kind); ok && !b.kind.Namespaced() {
+		namespace = ""
+	}
+	return identity{kind, namespace, name}
+}
+
+func subjectOf(event *corev1.Event) identity {
+	return inNamespace(event.Namespace, event.InvolvedObject.Kind, event.InvolvedObject.Name)
+}
+
+func (id identity) madeUpUID() types.UID {
+	return types.UID("text:" + strings.Join([]string{id.kind, id.namespace, id.name}, "/"))
+}
+
+func lacksUID(obj kube.Object) bool {
+	if event, ok := obj.(*corev1.Event); ok {
+		return event.InvolvedObject.UID == ""
+	}
+	return obj.GetUID() == "" || slices.ContainsFunc(obj.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == "" })
+}
+
+// document returns the object of this name from JSON or YAML, or nil.
+func (c *collection) document(id identity) kube.Object {
+	t := typeNamed(id.kind)
+	kind, _ := kube.KindFor(t.apiVersion, t.kind)
+	if obj, err := c.snapshot.Get(context.Background(), kind, id.namespace, id.name); err == nil {
+		return obj
+	}
+	return c.unlinked[id]
+}
+
+// documents lists the objects of one kind from JSON or YAML.
+func (c *collection) documents(kind kube.Kind) []kube.Object {
+	// The error says only that files may omit some.
+	objects, _ := c.snapshot.List(context.Background(), kind, kube.Query{})
+	return objects
+}
+
+// linker gives text, and objects whose UIDs were taken out, what they need to stand beside the rest.
+type linker struct {
+	*collection
+	// chosen holds the sketch that won for each name.
+	chosen map[identity]*sketch
+	// mentioned holds the UIDs by which whole objects refer to others.
+	mentioned map[identity]types.UID
+	// events holds those from JSON and YAML.
+	events []*corev1.Event
+}
+
+// finish sets the snapshot's clock, and adds all that had to wait for it.
+func (c *collection) finish() {
+	if len(c.sketches)+len(c.listed)+len(c.unlinked) == 0 {
+		c.snapshot.SetNow(c.now())
+		return
+	}
+	l := &linker{collection: c, chosen: map[identity]*sketch{}, mentioned: map[identity]types.UID{}}
+	l.noteMentions()
+	l.inferNamespaces()
+	now := c.now()
+	c.snapshot.SetNow(now)
+	for _, seen := range c.listed {
+		seen.date(now)
+	}
+	for _, s := range c.sketches {
+		s.date(s.printed.nearest(now))
+		l.choose(s)
+	}
+	events := l.textEvents()
+
+	var objects []kube.Object
+	for id, s := range l.chosen {
+		if !s.gone {
+			objects = append(objects, s.object)
+			delete(c.unlinked, id)
+		}
+	}
+	for id, obj := range c.unlinked {
+		if c.document(id) == obj {
+			objects = append(objects, obj)
+		}
+	}
+	l.learnFromEvents(append(events, l.events...))
+	for _, obj := range objects {
+		l.link(obj)
+	}
+	c.snapshot.Add(objects...)
+	for _, event := range events {
+		c.snapshot.Add(event)
+	}
+}
+
+func (l *linker) noteMentions() {
+	newest := map[identity]time.Time{}
+	for _, b := range builtins {
+		for _, obj := range l.documents(b.kind) {
+			for _, owner := range obj.GetOwnerReferences() {
+				l.mentioned[inNamespace(obj.GetNamespace(), owner.Kind, owner.Name)] = owner.UID
+			}
+			if event, ok := obj.(*corev1.Event); ok {
+				l.events = append(l.events, event)
+				// A StatefulSet's pods share a name. The one that exists has the newest Event.
+				if id := subjectOf(event); !event.CreationTimestamp.Time.Before(newest[id]) {
+					newest[id], l.mentioned[id] = event.CreationTimestamp.Time, event.InvolvedObject.UID
+				}
+			}
+		}
+	}
+}
+
+// choose lets a whole object win over a description, that over a row, and a later one over an earlier.
+func (l *linker) choose(s *sketch) {
+	id := identify(s.object)
+	if whole := l.document(id); whole != nil {
+		// A manifest says what should be. Text says what is.
+		if created := whole.GetCreationTimestamp(); whole.GetUID() != "" || !created.IsZero() {
+			return
+		}
+	}
+	if held := l.chosen[id]; held != nil && held.source != s.source {
+		described, listed := held, s
+		if s.source > held.source {
+			described, listed = s, held
+		}
+		// A row's AGE is the one thing that a description lacks.
+		if pod, ok := described.object.(*corev1.Pod); ok && pod.Status.StartTime == nil && listed.created.known() {
+			pod.CreationTimestamp = listed.object.GetCreationTimestamp()
+		}
+		s = described
+	}
+	l.chosen[id] = s
+}
+
+// find returns the object that has won a name, or nil.
+func (l *linker) find(id identity) kube.Object {
+	if s := l.chosen[id]; s != nil {
+		return s.object
+	}
+	return l.document(id)
+}
+
+func (l *linker) uid(id identity) types.UID {
+	if obj := l.document(id); obj != nil && obj.GetUID() != "" {
+		return obj.GetUID()
+	}
+	if uid := l.mentioned[id]; uid != "" {
+		return uid
+	}
+	return id.madeUpUID()
+}
+
+// link fills in the UIDs that an object lacks.
+func (l *linker) link(obj kube.Object) {
+	if obj.GetUID() == "" {
+		obj.SetUID(l.uid(identify(obj)))
+	}
+	if owners := obj.GetOwnerReferences(); len(owners) > 0 {
+		for i, owner := range owners {
+			if owner.UID == "" {
+				owners[i].UID = l.uid(inNamespace(obj.GetNamespace(), owner.Kind, owner.Name))
+			}
+		}
+		obj.SetOwnerReferences(owners)
+	}
+	switch obj := obj.(type) {
+	case *corev1.Event:
+		obj.InvolvedObject.UID = l.uid(subjectOf(obj))
+	case *batchv1.CronJob:
+		for i, job := range obj.Status.Active {
+			if job.UID == "" {
+				obj.Status.Active[i].Namespace = obj.Namespace
+				obj.Status.Active[i].UID = l.uid(identity{kube.Jobs.Name, obj.Namespace, job.Name})
+			}
+		}
+	}
+}

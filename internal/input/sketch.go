@@ -1,0 +1,92 @@
+package input
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick/unstick/internal/kube"
+)
+
+// source ranks where a fact comes from. The higher one wins.
+type source int
+
+const (
+	// fromShortTable is a table of Events that does not show when each was first seen.
+	fromShortTable source = iota + 1
+	fromTable
+	fromDescription
+	fromDocument
+)
+
+// sketch is an object as text shows it, before it has a UID or its ages have become times.
+type sketch struct {
+	object kube.Object
+	source source
+	// gone is set by a watch table's DELETED row.
+	gone bool
+
+	created age
+	// dates are the object's other times that the text gives as ages.
+	dates  []date
+	events []*sighting
+	// printed is when kubectl can have printed the text, going by the text alone.
+	printed window
+}
+
+type date struct {
+	field *metav1.Time
+	age   age
+}
+
+// sighting is an Event as text shows it.
+type sighting struct {
+	event       *corev1.Event
+	source      source
+	first, last age
+}
+
+// What each form leaves out, for the annotation kube.FromText.
+const (
+	podDescriptionLacks   = "kubectl describe does not show the restart policy or when conditions changed"
+	eventlessPodLacks     = "this description does not show the restart policy, Events or when conditions changed"
+	ownerDescriptionLacks = "kubectl describe does not show the restart policy or the whole status"
+	describedEventLacks   = "kubectl describe shows only rounded ages"
+	podTableLacks         = "a table of pods does not show containers, volumes, exit codes or the restart policy"
+	eventTableLacks       = "a table of Events shows only rounded ages"
+	shortEventTableLacks  = "a table of Events does not show when each was first seen"
+)
+
+func markAsText(obj metav1.Object, lacks string) {
+	annotations := obj.GetAnnotations()
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	annotations[kube.FromText] = lacks
+	obj.SetAnnotations(annotations)
+}
+
+// date turns the sketch's ages into times.
+func (s *sketch) date(now time.Time) {
+	for _, d := range s.dates {
+		*d.field = d.age.before(now)
+	}
+	for _, seen := range s.events {
+		seen.date(now)
+	}
+	if created := s.object.GetCreationTimestamp(); !created.IsZero() {
+		return
+	}
+	// The object is at least as old as its oldest Event, and as the text.
+	oldest := age{least: s.created.least, step: time.Second}
+	for _, seen := range s.events {
+		oldest.least = max(oldest.least, seen.first.least)
+	}
+	s.object.SetCreationTimestamp(oldest.before(now))
+}
+
+func (s *sighting) date(now time.Time) {
+	s.event.FirstTimestamp, s.event.LastTimestamp = s.first.before(now), s.last.before(now)
+	s.event.CreationTimestamp = s.event.FirstTimestamp
+}

@@ -1,0 +1,266 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+	"k8s.io/client-go/util/flowcontrol"
+)
+
+// Component is the name under which unstick writes: its user agent, field manager and Event source.
+const Component = "unstick"
+
+const (
+	// requestTimeout keeps one request that hangs from using up a whole sweep.
+	requestTimeout = 10 * time.Second
+	// The client's own limit is a backstop; the API server's priority and fairness sets the pace.
+	requestsPerSecond, requestBurst = 500, 500
+	// listAttempts bounds how often a list starts over because its token expired.
+	listAttempts = 3
+	maxLogBytes  = 64 << 10
+)
+
+// API is the Client of an API server. It uses no discovery and keeps no cache.
+type API struct {
+	host     string
+	rest     *rest.RESTClient
+	dynamic  dynamic.Interface
+	metadata metadata.Interface
+	clock    *serverClock
+	timeout  time.Duration
+}
+
+// NewAPI prepares a client, without making a request.
+func NewAPI(config *rest.Config) (*API, error) {
+	api := &API{host: config.Host, clock: &serverClock{local: time.Now}, timeout: requestTimeout}
+	config = rest.CopyConfig(config)
+	if config.Timeout > 0 {
+		// On the HTTP client it would cut watches short as well.
+		api.timeout, config.Timeout = config.Timeout, 0
+	}
+	config.UserAgent = Component
+	config.WarningHandler = rest.NoWarnings{}
+	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(requestsPerSecond, requestBurst)
+	config.Wrap(api.clock.watch)
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	if api.dynamic, err = dynamic.NewForConfigAndClient(config, client); err != nil {
+		return nil, err
+	}
+	if api.metadata, err = metadata.NewForConfigAndClient(config, client); err != nil {
+		return nil, err
+	}
+	config.GroupVersion = &schema.GroupVersion{Version: "v1"}
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	if api.rest, err = rest.RESTClientForConfigAndClient(config, client); err != nil {
+		return nil, err
+	}
+	return api, nil
+}
+
+// Host is the API server's address.
+func (a *API) Host() string { return a.host }
+
+// Now returns the API server's time.
+func (a *API) Now() time.Time { return a.clock.now() }
+
+// Ping checks that the API server answers and accepts the credentials.
+func (a *API) Ping(ctx context.Context) error {
+	return a.rest.Get().AbsPath("/version").Timeout(a.timeout).MaxRetries(0).Do(ctx).Error()
+}
+
+// Get implements Reader.
+func (a *API) Get(ctx context.Context, kind Kind, namespace, name string) (obj Object, err error) {
+	ctx, cancel := context.WithTimeout(ctx, a.timeout)
+	defer cancel()
+	switch {
+	case kind.Builtin():
+		obj = kind.newObject()
+		err = a.request(http.MethodGet, kind, namespace).Name(name).Do(ctx).Into(obj)
+		if err == nil && obj.GetName() != name {
+			err = errors.New("the answer is not that object")
+		}
+	case kind.MetadataOnly:
+		obj, err = a.metadata.Resource(kind.gvr()).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	default:
+		obj, err = a.dynamic.Resource(kind.gvr()).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	}
+	if absent(kind, err) {
+		return nil, fmt.Errorf("%s %q %w", kind.Name, name, ErrAbsent)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("get %s %q: %w", kind.Name, name, err)
+	}
+	return slim(stamp(obj, kind)), nil
+}
+
+// absent tells the API server's own 404 from that of a proxy in the way. A custom kind
+// whose definition is not installed gets a bare 404 as well, and has no objects.
+func absent(kind Kind, err error) bool {
+	return apierrors.IsNotFound(err) && (!kind.Builtin() || !apierrors.IsUnexpectedServerError(err))
+}
+
+// List implements Reader. It reads in pages. A custom kind that is not installed has no objects.
+func (a *API) List(ctx context.Context, kind Kind, query Query) ([]Object, error) {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return a.page(ctx, kind, query.Namespace, options)
+	})
+	pages.PageBufferSize = 1
+	for attempt := 1; ; attempt++ {
+		var list []Object
+		err := pages.EachListItemWithAlloc(ctx, query.options(), func(item runtime.Object) error {
+			if obj, ok := item.(Object); ok && query.matches(stamp(obj, kind)) {
+				list = append(list, slim(obj))
+			}
+			return nil
+		})
+		switch {
+		case err == nil:
+			return list, nil
+		case !kind.Builtin() && apierrors.IsNotFound(err):
+			return nil, nil
+		case !expired(err) || attempt == listAttempts:
+			return nil, fmt.Errorf("list %s: %w", kind.Resource, err)
+		}
+	}
+}
+
+func expired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
+
+func (a *API) page(ctx context.Context, kind Kind, namespace string, options metav1.ListOptions) (runtime.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, a.timeout)
+	defer cancel()
+	switch {
+	case kind.Builtin():
+		page, err := a.request(http.MethodGet, kind, namespace).VersionedParams(&options, metav1.ParameterCodec).Do(ctx).Get()
+		if err == nil && !meta.IsListType(page) {
+			err = errors.New("the answer is not a list")
+		}
+		return page, err
+	case kind.MetadataOnly:
+		return a.metadata.Resource(kind.gvr()).Namespace(namespace).List(ctx, options)
+	default:
+		return a.dynamic.Resource(kind.gvr()).Namespace(namespace).List(ctx, options)
+	}
+}
+
+func (q Query) options() metav1.ListOptions {
+	var options metav1.ListOptions
+	if q.Labels != nil {
+		options.LabelSelector = q.Labels.String()
+	}
+	if q.About != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("involvedObject.uid", string(q.About)).String()
+	}
+	if q.Unfinished {
+		options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
+	}
+	return options
+}
+
+// Logs implements LogReader.
+func (a *API) Logs(ctx context.Context, namespace, pod, container string, previous bool, lines int) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, a.timeout)
+	defer cancel()
+	stream, err := a.request(http.MethodGet, Pods, namespace).Name(pod).SubResource("log").
+		Param("container", container).Param("previous", strconv.FormatBool(previous)).Param("tailLines", strconv.Itoa(lines)).
+		SetHeader("Accept", "application/json, */*").Stream(ctx)
+	if err != nil {
+		return "", fmt.Errorf("read the log of Pod %q: %w", pod, err)
+	}
+	defer stream.Close()
+	log, err := io.ReadAll(io.LimitReader(stream, maxLogBytes))
+	return string(log), err
+}
+
+// Create implements Client.
+func (a *API) Create(ctx context.Context, obj Object) error {
+	return a.write(ctx, "create", obj, a.request(http.MethodPost, KindOf(obj), obj.GetNamespace()).Body(obj), nil)
+}
+
+// Put implements Client.
+func (a *API) Put(ctx context.Context, obj Object) error {
+	return a.write(ctx, "update", obj, a.named(http.MethodPut, obj).Body(obj), nil)
+}
+
+// Patch implements Client.
+func (a *API) Patch(ctx context.Context, obj Object, subresource string, patch Patch) (Object, error) {
+	body, err := patch.For(obj)
+	if err != nil {
+		return nil, err
+	}
+	request := a.named(http.MethodPatch, obj).SetHeader("Content-Type", string(types.StrategicMergePatchType)).Body(body)
+	if subresource != "" {
+		request = request.SubResource(subresource)
+	}
+	kind := KindOf(obj)
+	patched := kind.newObject()
+	if err := a.write(ctx, "patch", obj, request, patched); err != nil {
+		return nil, err
+	}
+	return slim(stamp(patched, kind)), nil
+}
+
+// Delete implements Client.
+func (a *API) Delete(ctx context.Context, obj Object) error {
+	options := &metav1.DeleteOptions{
+		Preconditions: &metav1.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())},
+	}
+	return a.write(ctx, "delete", obj, a.named(http.MethodDelete, obj).Body(options), nil)
+}
+
+func (a *API) write(ctx context.Context, verb string, obj Object, request *rest.Request, into Object) error {
+	if err := a.hearOut(ctx, request, into); err != nil {
+		return fmt.Errorf("%s %s %q: %w", verb, KindOf(obj).Name, obj.GetName(), err)
+	}
+	return nil
+}
+
+// hearOut sends a request unless the caller's time is up, and then waits for the answer even if that ends.
+// A write that is cut off may or may not have happened, and a deletion can stop half-way, with the pod Terminating.
+func (a *API) hearOut(ctx context.Context, request *rest.Request, into Object) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), a.timeout)
+	defer cancel()
+	result := request.Do(ctx)
+	if result.Error() != nil || into == nil {
+		return result.Error()
+	}
+	return result.Into(into)
+}
+
+func (a *API) named(method string, obj Object) *rest.Request {
+	return a.request(method, KindOf(obj), obj.GetNamespace()).Name(obj.GetName())
+}
+
+func (a *API) request(method string, kind Kind, namespace string) *rest.Request {
+	prefix := path.Join("/apis", kind.Group, kind.Version)
+	if kind.Group == "" {
+		prefix = path.Join("/api", kind.Version)
+	}
+	return a.rest.Verb(method).AbsPath(prefix).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Resource)
+}

@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+)
+
+// Decode reads the JSON of one object of the given type. An Event of either API becomes a
+// core Event, an older version of a built-in kind becomes the current one, and any other
+// kind is unstructured.
+func Decode(apiVersion, kindName string, data []byte) (Object, error) {
+	obj, err := decode(apiVersion, kindName, data)
+	if err == nil && obj.GetName() == "" {
+		err = errors.New("metadata.name is missing")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("not a valid %s: %w", kindName, err)
+	}
+	return obj, nil
+}
+
+func decode(apiVersion, kindName string, data []byte) (Object, error) {
+	if kindName == Events.Name && strings.HasPrefix(apiVersion, eventsv1.GroupName+"/") {
+		var event eventsv1.Event
+		err := json.Unmarshal(data, &event)
+		return stamp(coreEvent(&event), Events), err
+	}
+	kind, builtin := KindFor(apiVersion, kindName)
+	if builtin {
+		obj := kind.newObject()
+		err := json.Unmarshal(data, obj)
+		return stamp(obj, kind), err
+	}
+	obj := &unstructured.Unstructured{}
+	err := json.Unmarshal(data, &obj.Object)
+	return stamp(obj, kind), err
+}
+
+func stamp(obj Object, kind Kind) Object {
+	obj.GetObjectKind().SetGroupVersionKind(kind.GVK())
+	return obj
+}
+
+func coreEvent(e *eventsv1.Event) *corev1.Event {
+	event := &corev1.Event{
+		ObjectMeta:          e.ObjectMeta,
+		InvolvedObject:      e.Regarding,
+		Reason:              e.Reason,
+		Message:             e.Note,
+		Type:                e.Type,
+		Action:              e.Action,
+		Source:              e.DeprecatedSource,
+		FirstTimestamp:      e.DeprecatedFirstTimestamp,
+		LastTimestamp:       e.DeprecatedLastTimestamp,
+		Count:               e.DeprecatedCount,
+		EventTime:           e.EventTime,
+		ReportingController: e.ReportingController,
+		ReportingInstance:   e.ReportingInstance,
+	}
+	if e.Series != nil {
+		event.Series = &corev1.EventSeries{Count: e.Series.Count, LastObservedTime: e.Series.LastObservedTime}
+	}
+	return event
+}

@@ -1,0 +1,40 @@
+package wellknown
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+var (
+	waitName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|-)(a?wait(for|er)?|(check|ping)-(db|database)|(db|database)-(check|ready))(-|$)`)
+	})
+	waitCommand = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b(until|while\s+!)\s+(nc|pg_isready|mysqladmin|nslookup)\b|\bwait-for(-it)?\b|\bdockerize\s+-wait\b|\bdb\s+check-migrations\b`)
+	})
+	// A script that waits and then migrates or loads may be past its wait, and hard at work.
+	afterWait = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)\bdone\b[\s;&]+[^\s;&]|\bwait-for(-it)?\b.*(\s--\s|&&|;)\s*\S`)
+	})
+	lastWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\s*(;|&&|\n)\s*(echo|exit)\b[^;&|\n]*)+[\s;]*$`) })
+)
+
+// IsWait reports whether a container plainly does nothing but wait for a service,
+// by its name, its command, or the mark that a recording left in the command's place.
+func IsWait(pod *corev1.Pod, c *corev1.Container) bool {
+	if slices.Contains(List(pod.Annotations[Waits]), c.Name) {
+		return true
+	}
+	command := lastWords().ReplaceAllString(strings.Join(slices.Concat(c.Command, c.Args), " "), "")
+	named := waitName().MatchString(c.Name) && !strings.Contains(c.Name, "-and-")
+	return (named || waitCommand().MatchString(command)) && !afterWait().MatchString(command)
+}
+
+// List splits a mark's value at commas and spaces.
+func List(value string) []string {
+	return strings.Fields(strings.ReplaceAll(value, ",", " "))
+}

@@ -1,0 +1,31 @@
+// Package wellknown names the labels and annotations that users and unstick put on objects.
+// They are stored in clusters, so a name or a format never changes.
+package wellknown
+
+// Set by users.
+const (
+	// Mode is a Namespace's label: off, observe or enforce.
+	Mode = "unstick/mode"
+	// Ignore, as a label or an annotation on an object or any of its owners, forbids every action.
+	Ignore = "unstick/ignore"
+	// Grace is a duration that replaces the grace of every cause for one workload.
+	Grace = "unstick/grace"
+	// Sidecars lists more sidecars of one workload by name, with commas between.
+	Sidecars = "unstick/sidecars"
+)
+
+// Set by unstick.
+const (
+	// Cause is why unstick acted on a pod or a Job. It is written together with the action.
+	Cause = "unstick/cause"
+	// ActedAt is when it did, in RFC 3339.
+	ActedAt = "unstick/acted-at"
+	// Evidence is JSON on an owner: how containers ended in pods that were then removed.
+	Evidence = "unstick/evidence"
+	// Reservations is JSON on the budget's Lease: the actions of the current window.
+	Reservations = "unstick/reservations"
+	// Incidents is JSON on the same Lease: the outages whose workloads are still held.
+	Incidents = "unstick/incidents"
+	// Waits is set in recordings only. It lists the init containers whose command, now removed, was a wait.
+	Waits = "unstick/waits"
+)
