@@ -1,0 +1,91 @@
+package reconcile_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
+)
+
+func TestAReadThatFailsLeadsToNoAction(t *testing.T) {
+	for name, given := range rt.Remedies() {
+		t.Run(name, func(t *testing.T) {
+			needed := func(c ct.Call) bool {
+				pile := strings.Contains(name, "pile")
+				return !c.IsWrite() && c.Kind != kube.FoundationDBClusters && (!pile || c.Kind != kube.Events) &&
+					(c.Kind != kube.Jobs || slices.ContainsFunc(given, func(obj kube.Object) bool { return kube.KindOf(obj) == kube.Jobs }))
+			}
+			rt.EachCall(t, given, needed, func(t *testing.T, env, alone *rt.Env, at int, reconcile func()) {
+				env.Before(func(ct.Call) error {
+					if len(env.Calls()) == at+1 {
+						return rt.ErrServer
+					}
+					return nil
+				})
+				reconcile()
+				assert.Empty(t, env.Actions())
+
+				reconcile()
+				assert.Equal(t, alone.Actions(), env.Actions(), "the next pass makes up for it")
+			})
+		})
+	}
+}
+
+func TestAReadThatFailsIsReportedAndTheNamespaceIsNotCalledHealthy(t *testing.T) {
+	for _, kind := range []string{"Pod", "Job", "CronJob", "Event"} {
+		t.Run(kind, func(t *testing.T) {
+			env := rt.NewEnv(t, "", rt.InCronJob(rt.NoSecret(), batchv1.ForbidConcurrent))
+			env.Refuse("list "+kind, rt.ErrForbidden)
+			report := env.Sweep()
+			assert.Contains(t, strings.Join(report.Errors, "\n"), "no role allows it")
+			assert.Empty(t, report.Namespaces)
+		})
+	}
+}
+
+func TestKilledAfterAnyWriteTheNextReconcileReachesTheSameEnd(t *testing.T) {
+	for name, given := range rt.Remedies() {
+		t.Run(name, func(t *testing.T) {
+			rt.EachCall(t, given, ct.Call.IsWrite, func(t *testing.T, env, alone *rt.Env, at int, reconcile func()) {
+				// The write takes effect, its answer is lost, and no further call gets through.
+				dead := func(ct.Call) error { return rt.ErrServer }
+				env.After(func(ct.Call) error {
+					if len(env.Calls()) == at+1 {
+						env.Before(dead)
+						return rt.ErrServer
+					}
+					return nil
+				})
+				reconcile()
+				env.Before(nil)
+				env.After(nil)
+				reconcile()
+				assert.Equal(t, rt.Lasting(alone.Changes()), rt.Lasting(env.Changes()))
+			})
+		})
+	}
+}
+
+func TestOneObjectThatPanicsDoesNotStopASweep(t *testing.T) {
+	for name, sabotage := range map[string]func(*rt.Env){
+		"while it is judged":  func(env *rt.Env) { delete(env.Policy.Load().Causes, "crash-loop") },
+		"while it is written": func(env *rt.Env) { env.JustBefore("patch Job/etl", func() { panic("a fault in the code") }) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			env := rt.NewEnv(t, "", rt.CrashingJob(rt.Long).With(rt.StuckJobs(3)...))
+			sabotage(env)
+			report := env.Sweep()
+			assert.Len(t, env.Actions(), 3)
+			require.Len(t, report.Errors, 1)
+			assert.Contains(t, report.Errors[0], "Pod/etl-1: internal error")
+		})
+	}
+}
