@@ -50,7 +50,7 @@ func containerSays(s *facts.Subject, c *facts.Container, stage messages.Stage, e
 	all := hear(s, stage, c, events...)
 	waiting := c.Status.State.Waiting
 	h := &hear(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
-	if earlier := clearest(all); earlier != nil && !earlier.Vague && (h.Vague || waiting.Message == "") {
+	if earlier := clearest(all); earlier != nil && !earlier.Generic && (h.Generic || waiting.Message == "") {
 		h = earlier
 	}
 	since := h.onset(all)

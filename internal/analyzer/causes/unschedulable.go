@@ -41,7 +41,7 @@ func detectUnschedulable(s *facts.Subject) *Diagnosis {
 	switch {
 	case s.Pod.Status.NominatedNodeName != "" || s.Now.Sub(promised) < nodeComesWithin:
 		d.Doubt = "a node is being made ready for the pod"
-	case h.Patient:
+	case h.Transient:
 		d.Doubt = "the pod is waiting its turn"
 	default:
 		d.Field = placementField

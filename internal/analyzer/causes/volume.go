@@ -60,7 +60,7 @@ func mountFailure(cause finding.Cause) Detector {
 		// Several volumes may fail. One that the kubelet has stopped naming has been mounted.
 		for _, h := range slices.Backward(all) {
 			ofVolume := slices.DeleteFunc(slices.Clone(all), func(other heard) bool { return other.Volume != h.Volume })
-			if current := clearest(ofVolume); current.Cause == cause && newest.Last.Sub(current.Last) <= mountRetry && current.Vague == newest.Vague {
+			if current := clearest(ofVolume); current.Cause == cause && newest.Last.Sub(current.Last) <= mountRetry && current.Generic == newest.Generic {
 				return mountDiagnosis(s, current, ofVolume)
 			}
 		}

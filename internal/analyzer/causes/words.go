@@ -40,7 +40,7 @@ func hear(s *facts.Subject, stage messages.Stage, c *facts.Container, events ...
 func (h *heard) diagnosis(since time.Time) *Diagnosis {
 	return &Diagnosis{
 		Outlook: Blocked, Since: since,
-		Summary: h.Summary, Fix: h.Fix, Commands: h.Commands, Message: h.Message, Shared: h.Shared, Patient: h.Patient,
+		Summary: h.Summary, Fix: h.Fix, Commands: h.Commands, Message: h.Message, Shared: h.Dependency, Patient: h.Transient,
 	}
 }
 
@@ -55,7 +55,7 @@ func (h *heard) onset(all []heard) time.Time {
 		switch {
 		case other.Cause == h.Cause && other.Missing == h.Missing:
 			same = append(same, other.Event)
-		case other.Vague:
+		case other.Generic:
 			vague = append(vague, other.Event)
 		default:
 			otherwise = facts.Latest(otherwise, other.Last)
@@ -71,7 +71,7 @@ func (h *heard) onset(all []heard) time.Time {
 // clearest returns the most recent message that names a cause, or else the most recent.
 func clearest(all []heard) *heard {
 	for i := range slices.Backward(all) {
-		if !all[i].Vague {
+		if !all[i].Generic {
 			return &all[i]
 		}
 	}

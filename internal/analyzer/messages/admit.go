@@ -3,73 +3,84 @@ package messages
 import "slices"
 
 var (
-	exceededQuota = []phrase{"^exceeded quota: {name}, requested: {requested}, used: {used}, limited: {limited}$"}
+	exceededQuota = []pattern{"^exceeded quota: {name}, requested: {requested}, used: {used}, limited: {limited}$"}
 	describeQuota = []command{inNamespace("describe resourcequota $name")}
-	webhookDenial = []phrase{
-		`^admission webhook "{name}" denied the request: {why...}$`, `^admission webhook "{name}" denied the request without explanation$`,
+	webhookDenial = []pattern{
+		`^admission webhook "{name}" denied the request: {why...}$`,
+		`^admission webhook "{name}" denied the request without explanation$`,
 	}
-	policyDenial = []phrase{"^ValidatingAdmissionPolicy '{name}' {...}denied request: {why...}$"}
+	policyDenial = []pattern{"^ValidatingAdmissionPolicy '{name}' {...}denied request: {why...}$"}
 
-	accountNotFound = []phrase{
+	accountNotFound = []pattern{
 		`^error looking up service account {}: serviceaccount "{name}" not found$`,
 		"^service account {}/{name} was not found, retry after the service account is created$",
 	}
 )
 
 var admitTable = table{
-	explain: PodsDelayed,
-	slots:   []phrase{"quota: {name}", "for: {name};", "for: {name}$", "PriorityClass with name {name} was"},
-	frames:  []phrase{`^pods "{}" is forbidden`, `^pods is forbidden`},
+	fallbackCause: PodsDelayed,
+	nameCaptures:  []pattern{"quota: {name}", "for: {name};", "for: {name}$", "PriorityClass with name {name} was"},
+	prefixes:      []pattern{`^pods "{}" is forbidden`, `^pods is forbidden`},
 	rows: []row{
 		{
-			says: exceededQuota, only: neverFits, cause: PodsRefused,
+			patterns: exceededQuota, when: neverFits, cause: PodsRefused,
 			summary: `one pod asks for $requested, more than all of ResourceQuota "$name" ($limited)`,
 			fix:     "lower the pod's resources, or raise the quota", commands: describeQuota,
 		},
 		{
-			says:    exceededQuota,
-			summary: `the pod waits for room in ResourceQuota "$name": it asks for $requested, with $used in use of $limited`,
-			fix:     "wait for other pods to end, or raise the quota", commands: describeQuota, patient: true,
+			patterns: exceededQuota,
+			summary:  `the pod waits for room in ResourceQuota "$name": it asks for $requested, with $used in use of $limited`,
+			fix:      "wait for other pods to end, or raise the quota", commands: describeQuota, transient: true,
 		},
 		{
-			says: []phrase{"^failed quota: {name}: must specify {what...}$"}, cause: PodsRefused,
-			summary: `ResourceQuota "$name" requires the pod to set $what`,
-			fix:     "set those resources on each container, or give $namespace a LimitRange with defaults", commands: describeQuota,
+			patterns: []pattern{"^failed quota: {name}: must specify {what...}$"}, cause: PodsRefused,
+			summary:  `ResourceQuota "$name" requires the pod to set $what`,
+			fix:      "set those resources on each container, or give $namespace a LimitRange with defaults",
+			commands: describeQuota,
 		},
 		{
-			says:    []phrase{"^status unknown for quota", "^Operation cannot be fulfilled on resourcequotas", "resource quota evaluation timed out"},
-			summary: "the API server has not caught up with the use of a ResourceQuota",
-			fix:     "wait; if it lasts, check the controller manager", commands: []command{inNamespace("get resourcequotas")}, patient: true,
+			patterns: []pattern{
+				"^status unknown for quota", "^Operation cannot be fulfilled on resourcequotas",
+				"resource quota evaluation timed out",
+			},
+			summary:  "the API server has not caught up with the use of a ResourceQuota",
+			fix:      "wait; if it lasts, check the controller manager",
+			commands: []command{inNamespace("get resourcequotas")}, transient: true,
 		},
 		{
-			says: []phrase{"^insufficient quota to match these scopes"}, cause: PodsRefused,
+			patterns: []pattern{"^insufficient quota to match these scopes"}, cause: PodsRefused,
 			summary: "the pod's priority class may only be used in a namespace that has a ResourceQuota for it",
 			fix:     "use another priorityClassName, or create such a quota in $namespace",
 		},
 		{
-			says: accountNotFound, only: named("default"),
+			patterns: accountNotFound, when: named("default"),
 			summary: `ServiceAccount "default" has not yet been created in $namespace`,
-			fix:     "wait; if it lasts, check the controller manager", shared: `ServiceAccount "$name"`, patient: true,
+			fix:     "wait; if it lasts, check the controller manager", dependency: `ServiceAccount "$name"`,
+			transient: true,
 		},
 		{
-			says: accountNotFound, cause: PodsRefused,
+			patterns: accountNotFound, cause: PodsRefused,
 			summary:  `the pod needs ServiceAccount "$name", which does not exist`,
 			fix:      `create ServiceAccount "$name" in $namespace, or correct the name`,
-			commands: []command{inNamespace("create serviceaccount $name")}, shared: `ServiceAccount "$name"`, missing: "ServiceAccount",
+			commands: []command{inNamespace("create serviceaccount $name")}, dependency: `ServiceAccount "$name"`,
+			missing: "ServiceAccount",
 		},
 		{
-			says:    []phrase{`No API token found for service account "{name}"`},
-			summary: `ServiceAccount "$name" has no token yet`,
-			fix:     "wait; if it lasts, check the controller manager", shared: `ServiceAccount "$name"`, patient: true,
+			patterns: []pattern{`No API token found for service account "{name}"`},
+			summary:  `ServiceAccount "$name" has no token yet`,
+			fix:      "wait; if it lasts, check the controller manager", dependency: `ServiceAccount "$name"`,
+			transient: true,
 		},
 		{
-			says: []phrase{`^violates PodSecurity "{level}": {why...}$`}, cause: PodsRefused,
-			summary: `the pod breaks the Pod Security level "$level": $why`,
-			fix:     "correct the pod's securityContext, or the pod-security labels of $namespace", commands: []command{inCluster("get namespace $namespace --show-labels")},
+			patterns: []pattern{`^violates PodSecurity "{level}": {why...}$`}, cause: PodsRefused,
+			summary:  `the pod breaks the Pod Security level "$level": $why`,
+			fix:      "correct the pod's securityContext, or the pod-security labels of $namespace",
+			commands: []command{inCluster("get namespace $namespace --show-labels")},
 		},
 		{
-			says: []phrase{
-				"^unable to validate against any security context constraint", "^unable to validate against any pod security policy",
+			patterns: []pattern{
+				"^unable to validate against any security context constraint",
+				"^unable to validate against any pod security policy",
 				"^PodSecurityPolicy: unable to admit pod",
 			},
 			cause:   PodsRefused,
@@ -77,82 +88,93 @@ var admitTable = table{
 			fix:     "correct the pod's securityContext, or let its ServiceAccount use a policy that fits",
 		},
 		{
-			says: []phrase{
+			patterns: []pattern{
 				"^maximum {} usage per {} is {...}$", "^minimum {} usage per {} is {...}$",
 				"^[{} {} usage per {} is {...}]$", "^{} max limit to request ratio per {} is {...}$",
 			},
-			cause:   PodsRefused,
-			summary: "the pod's resources are outside a LimitRange: $said",
-			fix:     "change the pod's requests and limits, or the LimitRange", commands: []command{inNamespace("describe limitranges")},
+			cause:    PodsRefused,
+			summary:  "the pod's resources are outside a LimitRange: $matched",
+			fix:      "change the pod's requests and limits, or the LimitRange",
+			commands: []command{inNamespace("describe limitranges")},
 		},
 		{
-			says: []phrase{"^no PriorityClass with name {name} was found"}, cause: PodsRefused,
-			summary: `the pod needs PriorityClass "$name", which does not exist`,
-			fix:     `create PriorityClass "$name", or correct the name`, commands: []command{inCluster("get priorityclasses")}, shared: `PriorityClass "$name"`,
+			patterns: []pattern{"^no PriorityClass with name {name} was found"}, cause: PodsRefused,
+			summary:  `the pod needs PriorityClass "$name", which does not exist`,
+			fix:      `create PriorityClass "$name", or correct the name`,
+			commands: []command{inCluster("get priorityclasses")}, dependency: `PriorityClass "$name"`,
 		},
 		{
-			says: []phrase{`^pod rejected: RuntimeClass "{name}" not found`}, cause: PodsRefused,
-			summary: `the pod needs RuntimeClass "$name", which does not exist`,
-			fix:     `create RuntimeClass "$name", or correct the name`, commands: []command{inCluster("get runtimeclasses")}, shared: `RuntimeClass "$name"`,
+			patterns: []pattern{`^pod rejected: RuntimeClass "{name}" not found`}, cause: PodsRefused,
+			summary:  `the pod needs RuntimeClass "$name", which does not exist`,
+			fix:      `create RuntimeClass "$name", or correct the name`,
+			commands: []command{inCluster("get runtimeclasses")}, dependency: `RuntimeClass "$name"`,
 		},
 		{
-			says: []phrase{
-				"^pod node label selector conflicts with", "^pod node label selector labels conflict with", "^pod tolerations {...} conflict with",
+			patterns: []pattern{
+				"^pod node label selector conflicts with", "^pod node label selector labels conflict with",
+				"^pod tolerations {...} conflict with",
 			},
-			cause:   PodsRefused,
-			summary: "the pod's node selector or tolerations are not allowed in $namespace",
-			fix:     "correct them, or the namespace's annotations", commands: []command{inCluster("describe namespace $namespace")},
+			cause:    PodsRefused,
+			summary:  "the pod's node selector or tolerations are not allowed in $namespace",
+			fix:      "correct them, or the namespace's annotations",
+			commands: []command{inCluster("describe namespace $namespace")},
 		},
 		{
-			says: []phrase{`^Pod "{}" is invalid: {why...}$`}, cause: PodsRefused,
+			patterns: []pattern{`^Pod "{}" is invalid: {why...}$`}, cause: PodsRefused,
 			summary: "the pod is not valid: $why",
 			fix:     "correct the template; a LimitRange or a webhook may have added the field",
 		},
 		{
-			says:    []phrase{"because it is being terminated"},
-			summary: "$namespace is being deleted",
-			fix:     "run the workload in another namespace", commands: []command{inCluster("describe namespace $namespace")},
+			patterns: []pattern{"because it is being terminated"},
+			summary:  "$namespace is being deleted",
+			fix:      "run the workload in another namespace",
+			commands: []command{inCluster("describe namespace $namespace")},
 		},
 		{
-			says:    []phrase{`failed calling webhook "{name}": failed to call webhook: {} "{}": {why...}$`, `failed calling webhook "{name}": {why...}$`, `failed calling admission webhook "{name}": {why...}$`},
+			patterns: []pattern{
+				`failed calling webhook "{name}": failed to call webhook: {} "{}": {why...}$`,
+				`failed calling webhook "{name}": {why...}$`, `failed calling admission webhook "{name}": {why...}$`,
+			},
 			summary: `webhook "$name" must admit the pod but does not answer: $why`,
-			fix:     "bring the webhook's service back, or remove its configuration", commands: listWebhooks, shared: `webhook "$name"`,
+			fix:     "bring the webhook's service back, or remove its configuration", commands: listWebhooks,
+			dependency: `webhook "$name"`,
 		},
 		{
-			says: webhookDenial, only: speaksOf(waitingWords),
+			patterns: webhookDenial, when: mentions(waitingWords),
 			summary: `webhook "$name" turns the pod away for now: $why`,
-			fix:     "wait, or raise the limit that the webhook keeps", shared: `webhook "$name"`, patient: true,
+			fix:     "wait, or raise the limit that the webhook keeps", dependency: `webhook "$name"`, transient: true,
 		},
 		{
-			says: webhookDenial, only: isVerdict, cause: PodsRefused,
-			summary: `webhook "$name" refuses the pod: $why`,
-			fix:     "change the pod as the webhook asks, or get an exception from its policy", shared: `webhook "$name"`,
+			patterns: webhookDenial, when: isViolation, cause: PodsRefused,
+			summary:    `webhook "$name" refuses the pod: $why`,
+			fix:        "change the pod as the webhook asks, or get an exception from its policy",
+			dependency: `webhook "$name"`,
 		},
 		{
-			says:    webhookDenial,
-			summary: `webhook "$name" turns the pod away, perhaps through a fault of its own: $why`,
-			fix:     "read the webhook's log", commands: listWebhooks, shared: `webhook "$name"`,
+			patterns: webhookDenial,
+			summary:  `webhook "$name" turns the pod away, perhaps through a fault of its own: $why`,
+			fix:      "read the webhook's log", commands: listWebhooks, dependency: `webhook "$name"`,
 		},
 		{
-			says: policyDenial, only: isVerdict, cause: PodsRefused,
+			patterns: policyDenial, when: isViolation, cause: PodsRefused,
 			summary:  `ValidatingAdmissionPolicy "$name" refuses the pod: $why`,
 			fix:      "change the pod as the policy asks, or get an exception from it",
-			commands: describePolicy, shared: `ValidatingAdmissionPolicy "$name"`,
+			commands: describePolicy, dependency: `ValidatingAdmissionPolicy "$name"`,
 		},
 		{
-			says:     policyDenial,
+			patterns: policyDenial,
 			summary:  `ValidatingAdmissionPolicy "$name" turns the pod away, perhaps only for now: $why`,
 			fix:      "check the policy's expressions and parameters",
-			commands: describePolicy, shared: `ValidatingAdmissionPolicy "$name"`,
+			commands: describePolicy, dependency: `ValidatingAdmissionPolicy "$name"`,
 		},
 		{
-			says:    slices.Concat(rateLimits, []phrase{"not yet ready to handle request"}),
-			summary: "the API server is too busy to create the pod",
-			fix:     "wait; if it lasts, check the API server's load", patient: true,
+			patterns: slices.Concat(rateLimits, []pattern{"not yet ready to handle request"}),
+			summary:  "the API server is too busy to create the pod",
+			fix:      "wait; if it lasts, check the API server's load", transient: true,
 		},
 	},
-	otherwise: row{
-		summary: "the pod cannot be created: $gist",
+	fallback: row{
+		summary: "the pod cannot be created: $excerpt",
 		fix:     "see the Job's Events, and check the API server and its admission rules",
 	},
 }
@@ -162,25 +184,29 @@ var (
 	describePolicy = []command{inCluster("describe validatingadmissionpolicy $name")}
 )
 
-// A denial is free text. These words show one that is no verdict on the pod.
+// A denial is free text. These words show one that is about the moment or the webhook, and not about the pod.
 var (
-	waitingWords = []phrase{
-		"quota", "quotas", "resourcequota", "budget", "capacity", "in use", "usage", "insufficient", "not enough", "exhausted",
-		"limit reached", "limit exceeded", "limit has been {}", "reached", "too many", "concurrent", "concurrency", "already running",
-		"queue", "queued", "retry", "retrying", "retried", "try again", "later", "wait", "waiting", "not yet", "not ready",
+	waitingWords = []pattern{
+		"quota", "quotas", "resourcequota", "budget", "capacity", "in use", "usage", "insufficient", "not enough",
+		"exhausted",
+		"limit reached", "limit exceeded", "limit has been {}", "reached", "too many", "concurrent", "concurrency",
+		"already running",
+		"queue", "queued", "retry", "retrying", "retried", "try again", "later", "wait", "waiting", "not yet",
+		"not ready",
 		"currently", "right now", "freeze", "frozen", "rate limit", "throttled",
 	}
-	faultWords = []phrase{
-		"failed to", "unable to", "could not", "couldn't", "internal", "unexpected", "panic", "resulted in error", "error occurred",
+	faultWords = []pattern{
+		"failed to", "unable to", "could not", "couldn't", "internal", "unexpected", "panic", "resulted in error",
+		"error occurred",
 		"not found", "cache", "synced", "initializing",
 	}
 )
 
-func speaksOf(words []phrase) func(facts) bool {
-	return func(f facts) bool {
-		_, found := findAny(words, newPassage(f["why"], nil))
+func mentions(masked []pattern) func(captures) bool {
+	return func(f captures) bool {
+		_, found := findAny(masked, normalize(f["why"], nil))
 		return found
 	}
 }
 
-func isVerdict(f facts) bool { return !speaksOf(waitingWords)(f) && !speaksOf(faultWords)(f) }
+func isViolation(f captures) bool { return !mentions(waitingWords)(f) && !mentions(faultWords)(f) }

@@ -3,14 +3,15 @@ package messages
 import "slices"
 
 var createTable = table{
-	explain: NotStarting,
-	slots: []phrase{
-		"find key {name} in", "container: {name})", "non-numeric user ({name})", "find user {name}", "find group {name}",
+	fallbackCause: NotStarting,
+	nameCaptures: []pattern{
+		"find key {name} in", "container: {name})", "non-numeric user ({name})", "find user {name}",
+		"find group {name}",
 		"^missing value for {name}",
 	},
-	rows: slices.Concat(createFaultRows, containerConfigRows, containerDoubtRows),
-	otherwise: row{
-		summary:  "$container cannot be created: $gist",
+	rows: slices.Concat(createFaultRows, containerConfigRows, containerAmbiguousRows),
+	fallback: row{
+		summary:  "$container cannot be created: $excerpt",
 		fix:      "read the logs of the kubelet and the container runtime on $node",
 		commands: describePod,
 	},
@@ -19,158 +20,174 @@ var createTable = table{
 // Faults of the node or the moment, whatever the pod's spec says.
 var createFaultRows = []row{
 	{
-		says:    []phrase{"^CreateContainerConfigError$", "^CreateContainerError$"},
-		summary: "$container cannot be created, and this message does not say why",
-		fix:     "read the container's waiting message", commands: describePod, vague: true,
+		patterns: []pattern{"^CreateContainerConfigError$", "^CreateContainerError$"},
+		summary:  "$container cannot be created, and this message does not say why",
+		fix:      "read the container's waiting message", commands: describePod, generic: true,
 	},
 	staleCacheRow,
 	nodeAuthorizerRow,
 	{
-		says:    []phrase{"services have not yet been read at least once", "host IP unknown"},
-		summary: "the kubelet of $node has only just started, and cannot fill in the environment yet",
-		fix:     "wait; if it lasts, check the kubelet's connection to the API server", commands: describeNode, shared: "$node", patient: true,
+		patterns: []pattern{"services have not yet been read at least once", "host IP unknown"},
+		summary:  "the kubelet of $node has only just started, and cannot fill in the environment yet",
+		fix:      "wait; if it lasts, check the kubelet's connection to the API server", commands: describeNode,
+		dependency: "$node", transient: true,
 	},
 	nameReservedRow,
 	runtimeDownRow,
 	nodeFullRow,
-	nodeStarvedRow,
-	damagedStoreRow,
+	nodeExhaustedRow,
+	corruptImageStoreRow,
 	{
-		says:    timeouts,
-		summary: "the container runtime of $node did not create $container in time",
-		fix:     "wait; if it lasts, check the load of $node, and whether a large volume is being relabelled", commands: describeNode, shared: "$node",
+		patterns: timeouts,
+		summary:  "the container runtime of $node did not create $container in time",
+		fix:      "wait; if it lasts, check the load of $node, and whether a large volume is being relabelled",
+		commands: describeNode, dependency: "$node",
 	},
 	{
 		// A DaemonSet often loads profiles, some time after its node has joined.
-		says: []phrase{
+		patterns: []pattern{
 			"apparmor profile not found", "apparmor is not supported", "apparmor_parser", "get apparmor_parser version",
 			"cannot load seccomp profile", "unable to load local profile", "seccomp is not supported",
 		},
-		summary: "$node cannot apply the AppArmor or seccomp profile of $container: $gist",
-		fix:     "install the profile on $node, or correct its name in the securityContext", commands: describePod, shared: "$node",
+		summary: "$node cannot apply the AppArmor or seccomp profile of $container: $excerpt",
+		fix:     "install the profile on $node, or correct its name in the securityContext", commands: describePod,
+		dependency: "$node",
 	},
 	{
-		says:    []phrase{"unresolvable CDI devices", "CDI device injection failed", "nvidia-container-cli", "endpoint not found in cache for a registered resource"},
+		patterns: []pattern{
+			"unresolvable CDI devices", "CDI device injection failed", "nvidia-container-cli",
+			"endpoint not found in cache for a registered resource",
+		},
 		summary: "$node cannot give $container its devices",
-		fix:     "check the device's driver and plugin on $node", commands: podsOfNode, shared: "$node",
+		fix:     "check the device's driver and plugin on $node", commands: podsOfNode, dependency: "$node",
 	},
 }
 
 var containerConfigRows = []row{
 	{
-		says: configMapNotFound, only: named("kube-root-ca.crt"),
+		patterns: configMapNotFound, when: named("kube-root-ca.crt"),
 		summary: `$container needs ConfigMap "$name", which the control plane has not yet published in $namespace`,
-		fix:     "wait; if it lasts, check the controller manager", shared: `ConfigMap "$name"`, patient: true,
+		fix:     "wait; if it lasts, check the controller manager", dependency: `ConfigMap "$name"`, transient: true,
 	},
 	{
-		says: secretNotFound, cause: ContainerConfig,
+		patterns: secretNotFound, cause: ContainerConfig,
 		summary:  `$container needs Secret "$name", which does not exist`,
 		fix:      `create Secret "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get secrets")}, shared: `Secret "$name"`, missing: "Secret",
+		commands: []command{inNamespace("get secrets")}, dependency: `Secret "$name"`, missing: "Secret",
 	},
 	{
-		says: configMapNotFound, cause: ContainerConfig,
+		patterns: configMapNotFound, cause: ContainerConfig,
 		summary:  `$container needs ConfigMap "$name", which does not exist`,
 		fix:      `create ConfigMap "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get configmaps")}, shared: `ConfigMap "$name"`, missing: "ConfigMap",
+		commands: []command{inNamespace("get configmaps")}, dependency: `ConfigMap "$name"`, missing: "ConfigMap",
 	},
 	{
-		says: []phrase{"^couldn't find key {key} in Secret {namespace}/{name}$"}, cause: ContainerConfig,
+		patterns: []pattern{"^couldn't find key {key} in Secret {namespace}/{name}$"}, cause: ContainerConfig,
 		summary:  `$container needs key "$key", which Secret "$name" does not have`,
 		fix:      `add key "$key" to Secret "$name" in $namespace, or correct the key`,
-		commands: []command{inNamespace("describe secret $name")}, shared: `Secret "$name"`, missing: "Secret",
+		commands: []command{inNamespace("describe secret $name")}, dependency: `Secret "$name"`, missing: "Secret",
 	},
 	{
-		says: []phrase{"^couldn't find key {key} in ConfigMap {namespace}/{name}$"}, cause: ContainerConfig,
+		patterns: []pattern{"^couldn't find key {key} in ConfigMap {namespace}/{name}$"}, cause: ContainerConfig,
 		summary:  `$container needs key "$key", which ConfigMap "$name" does not have`,
 		fix:      `add key "$key" to ConfigMap "$name" in $namespace, or correct the key`,
-		commands: []command{inNamespace("describe configmap $name")}, shared: `ConfigMap "$name"`, missing: "ConfigMap",
+		commands: []command{inNamespace("describe configmap $name")}, dependency: `ConfigMap "$name"`,
+		missing: "ConfigMap",
 	},
 	{
-		says: []phrase{"^container has runAsNonRoot and image will run as root"}, cause: ContainerConfig,
-		summary: "$container must not run as root (runAsNonRoot), but $image does",
-		fix:     "set securityContext.runAsUser to a user other than 0, or give the image a numeric USER", shared: "$image",
+		patterns: []pattern{"^container has runAsNonRoot and image will run as root"}, cause: ContainerConfig,
+		summary:    "$container must not run as root (runAsNonRoot), but $image does",
+		fix:        "set securityContext.runAsUser to a user other than 0, or give the image a numeric USER",
+		dependency: "$image",
 	},
 	{
-		says: []phrase{"^container has runAsNonRoot and image has non-numeric user ({user})"}, cause: ContainerConfig,
-		summary: `$container has runAsNonRoot, which cannot be checked as $image gives its user by name, "$user"`,
-		fix:     "set securityContext.runAsUser to that user's number, or give the image a numeric USER", shared: "$image",
+		patterns:   []pattern{"^container has runAsNonRoot and image has non-numeric user ({user})"},
+		cause:      ContainerConfig,
+		summary:    `$container has runAsNonRoot, which cannot be checked as $image gives its user by name, "$user"`,
+		fix:        "set securityContext.runAsUser to that user's number, or give the image a numeric USER",
+		dependency: "$image",
 	},
 	{
-		says: []phrase{"^container's runAsUser breaks non-root policy", "^container's runAsUserName ({}) which will be regarded as root"}, cause: ContainerConfig,
+		patterns: []pattern{
+			"^container's runAsUser breaks non-root policy",
+			"^container's runAsUserName ({}) which will be regarded as root",
+		},
+		cause:   ContainerConfig,
 		summary: "$container has runAsNonRoot, but is also told to run as root",
 		fix:     "name another user in the securityContext, or drop runAsNonRoot",
 	},
 	{
-		says: []phrase{"no command specified"}, cause: ContainerConfig,
+		patterns: []pattern{"no command specified"}, cause: ContainerConfig,
 		summary: "neither $container nor $image says what to run",
-		fix:     "set the container's command, or give the image an ENTRYPOINT", shared: "$image",
+		fix:     "set the container's command, or give the image an ENTRYPOINT", dependency: "$image",
 	},
 	{
-		says: []phrase{
+		patterns: []pattern{
 			"mount callback failed {...} no users found", "mount callback failed {...} no groups found",
 			"no matching entries in passwd file", "no matching entries in group file",
 		},
 		cause:   ContainerConfig,
 		summary: "$image is to run as a user or group that it does not have",
-		fix:     "add it to the image, or set a numeric runAsUser and runAsGroup", shared: "$image",
+		fix:     "add it to the image, or set a numeric runAsUser and runAsGroup", dependency: "$image",
 	},
 	{
 		// Only the container's own process counts: the runtime says the same of its helpers on the node.
-		says: []phrase{
+		patterns: []pattern{
 			`container process{...} exec: "{program}": executable file not found in`,
 			`container process{...} exec: \"{program}\": executable file not found in`,
 			"executable file `{program}` not found in",
 		},
 		cause:   ContainerConfig,
 		summary: `$container is to run "$program", which $image does not have`,
-		fix:     "correct the container's command, or add the program to the image", shared: "$image",
+		fix:     "correct the container's command, or add the program to the image", dependency: "$image",
 	},
 	{
-		says: []phrase{"^missing value for {name...}$"}, cause: ContainerConfig,
+		patterns: []pattern{"^missing value for {name...}$"}, cause: ContainerConfig,
 		summary: "a subPathExpr of $container uses $name, which is not set",
 		fix:     "give the variable a value in the container's env, or correct the expression",
 	},
 	{
-		says:    []phrase{"SubPath `{path}` must not be an absolute path", "SubPath `{path}`: must not contain"},
-		cause:   ContainerConfig,
-		summary: `$container has the subPath "$path", which leads out of its volume`,
-		fix:     "use a relative path that has no .. in it",
+		patterns: []pattern{"SubPath `{path}` must not be an absolute path", "SubPath `{path}`: must not contain"},
+		cause:    ContainerConfig,
+		summary:  `$container has the subPath "$path", which leads out of its volume`,
+		fix:      "use a relative path that has no .. in it",
 	},
 	{
-		says: []phrase{"string field contains invalid UTF-8"}, cause: ContainerConfig,
+		patterns: []pattern{"string field contains invalid UTF-8"}, cause: ContainerConfig,
 		summary: "an environment variable of $container holds bytes that are not text",
 		fix:     "mount binary data as a file, or check that the Secret's value is base64-encoded exactly once",
 	},
 	{
-		says: []phrase{"Minimum memory limit allowed is", "set memory limit {} too low"}, cause: ContainerConfig,
+		patterns: []pattern{"Minimum memory limit allowed is", "set memory limit {} too low"}, cause: ContainerConfig,
 		summary: "the memory limit of $container is too low to start anything",
 		fix:     "raise the limit, and check its unit: 512m is half a byte, and 512Mi was probably meant",
 	},
 }
 
 // The spec may be at fault here, but so may the state of a volume or the node.
-var containerDoubtRows = []row{
+var containerAmbiguousRows = []row{
 	{
-		says: []phrase{
-			`failed to prepare subPath for volumeMount "{volume}"`, `failed to create subPath directory for volumeMount "{volume}"`,
+		patterns: []pattern{
+			`failed to prepare subPath for volumeMount "{volume}"`,
+			`failed to create subPath directory for volumeMount "{volume}"`,
 		},
-		summary: "the kubelet cannot prepare the subPath of $volume for $container",
-		fix:     "check that the path exists in the volume or can be created there, and that the mount is alive", commands: describePod,
+		summary:  "the kubelet cannot prepare the subPath of $volume for $container",
+		fix:      "check that the path exists in the volume or can be created there, and that the mount is alive",
+		commands: describePod,
 	},
 	{
-		says:    []phrase{`cannot find volume "{volume}" to mount into container`},
-		summary: "$container needs $volume, which the kubelet has not mounted",
-		fix:     "check that a Block volume is under volumeDevices; else create the pod again", commands: describePod,
+		patterns: []pattern{`cannot find volume "{volume}" to mount into container`},
+		summary:  "$container needs $volume, which the kubelet has not mounted",
+		fix:      "check that a Block volume is under volumeDevices; else create the pod again", commands: describePod,
 	},
 	{
-		says:    []phrase{`failed to mkdir "{path}"`},
-		summary: `the host path "$path" of $container cannot be created on $node`,
-		fix:     "use a hostPath that exists or is writable on the node", commands: describePod, shared: "$node",
+		patterns: []pattern{`failed to mkdir "{path}"`},
+		summary:  `the host path "$path" of $container cannot be created on $node`,
+		fix:      "use a hostPath that exists or is writable on the node", commands: describePod, dependency: "$node",
 	},
 	{
-		says:    []phrase{`environment variable key "{key}" not found in file`},
-		summary: `$container needs key "$key", which its env file does not have`,
-		fix:     "have the init container write the key, or mark the fileKeyRef optional", commands: describePod,
+		patterns: []pattern{`environment variable key "{key}" not found in file`},
+		summary:  `$container needs key "$key", which its env file does not have`,
+		fix:      "have the init container write the key, or mark the fileKeyRef optional", commands: describePod,
 	},
 }

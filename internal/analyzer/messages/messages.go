@@ -2,7 +2,7 @@
 // and tells the cause, in plain words, with its fix.
 //
 // Some causes get workloads killed, so they are given only to a message that
-// retrying cannot cure. Whatever is unknown, doubtful or mixed is only explained.
+// retrying cannot cure. Whatever is unknown, ambiguous or mixed is only explained.
 package messages
 
 import (
@@ -57,17 +57,17 @@ type Meaning struct {
 	Fix     string
 	// Commands are quoted for a POSIX shell.
 	Commands []string
-	// Shared is the very thing that failed, such as `Secret "x"` or `node "n"`.
+	// Dependency is what failed, such as `Secret "x"` or `node "n"`.
 	// It is equal across the workloads that fail on it, and empty if there is none.
-	Shared string
+	Dependency string
 	// Volume is the volume that a mount message names.
 	Volume string
 	// Missing is the object that the message says is absent, or lacks a key.
 	Missing finding.Ref
-	// Patient is set when waiting may well be right.
-	Patient bool
-	// Vague is set when the message names no cause, so that another may say more.
-	Vague bool
+	// Transient is set when the condition usually clears by itself, as a rate limit or a queue does.
+	Transient bool
+	// Generic is set when the message names no cause, so that another may say more.
+	Generic bool
 }
 
 // StageOf returns the stage on whose messages a policy's pattern for cause is tried.

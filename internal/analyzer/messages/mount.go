@@ -11,11 +11,12 @@ var (
 )
 
 var mountTable = table{
-	explain: VolumeFailing,
-	slots: []phrase{
-		"secret key: {name}", "config key: {name}", "the secret {name} in the namespace", "in the namespace {name} with error",
+	fallbackCause: VolumeFailing,
+	nameCaptures: []pattern{
+		"secret key: {name}", "config key: {name}", "the secret {name} in the namespace",
+		"in the namespace {name} with error",
 	},
-	frames: []phrase{
+	prefixes: []pattern{
 		`^{} failed for volume "{volume}"`,
 		`^{} initialization failed for volume "{volume}"`,
 		`^{} check failed for volume "{volume}"`,
@@ -27,23 +28,25 @@ var mountTable = table{
 		`^failed to process volumes=[{...}]`,
 		`^Unable to mount volumes for pod "{}"`,
 	},
-	learn: learnVolume,
+	derive: deriveVolume,
 	// A projected volume reports each of its sources.
-	parts: func(p passage) []passage {
-		if list, ok := p.listed(); ok {
+	parts: func(p normalized) []normalized {
+		if list, ok := p.aggregated(); ok {
 			return list.split(", ", always)
 		}
-		return []passage{p}
+		return []normalized{p}
 	},
-	rows: slices.Concat(kubeletVolumeRows, attachRows, cloudDiskRows, secretStoreRows, bucketRows, shareRows, blockRows, volumeFaultRows),
-	otherwise: row{
-		summary:  "$volume cannot be mounted: $gist",
+	rows: slices.Concat(
+		kubeletVolumeRows, attachRows, cloudDiskRows, secretStoreRows, bucketRows, shareRows, blockRows, volumeFaultRows,
+	),
+	fallback: row{
+		summary:  "$volume cannot be mounted: $excerpt",
 		fix:      "read the log of the storage driver on $node",
-		commands: describePod, shared: "$driver",
+		commands: describePod, dependency: "$driver",
 	},
 }
 
-func learnVolume(p passage, known facts) {
+func deriveVolume(p normalized, known captures) {
 	if one := known["unmounted"]; one != "" && !strings.Contains(one, " ") {
 		known["volume"] = one
 	}
@@ -55,7 +58,9 @@ func learnVolume(p passage, known facts) {
 	}
 }
 
-var claimNotFoundAtMount = []phrase{`^error processing PVC {...}: failed to fetch PVC {...} persistentvolumeclaims "{name}" not found$`}
+var claimNotFoundAtMount = []pattern{
+	`^error processing PVC {...}: failed to fetch PVC {...} persistentvolumeclaims "{name}" not found$`,
+}
 
 // The kubelet's own volume plugins. Their errors are matched whole,
 // as a driver may use the same words about an object elsewhere.
@@ -63,221 +68,247 @@ var kubeletVolumeRows = []row{
 	staleCacheRow,
 	nodeAuthorizerRow,
 	{
-		says: configMapNotFound, only: named("kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert"),
+		patterns: configMapNotFound, when: named("kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert"),
 		summary:  `$volume needs ConfigMap "$name", which the control plane has not yet published in $namespace`,
 		fix:      "wait; if it lasts, check the controller that copies it to every namespace",
-		commands: []command{inNamespace("get configmap $name")}, shared: `ConfigMap "$name"`, patient: true,
+		commands: []command{inNamespace("get configmap $name")}, dependency: `ConfigMap "$name"`, transient: true,
 	},
 	{
-		says: secretNotFound, cause: VolumeSourceMissing,
+		patterns: secretNotFound, cause: VolumeSourceMissing,
 		summary:  `$volume needs Secret "$name", which does not exist`,
 		fix:      `create Secret "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get secrets")}, shared: `Secret "$name"`, missing: "Secret",
+		commands: []command{inNamespace("get secrets")}, dependency: `Secret "$name"`, missing: "Secret",
 	},
 	{
-		says: configMapNotFound, cause: VolumeSourceMissing,
+		patterns: configMapNotFound, cause: VolumeSourceMissing,
 		summary:  `$volume needs ConfigMap "$name", which does not exist`,
 		fix:      `create ConfigMap "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get configmaps")}, shared: `ConfigMap "$name"`, missing: "ConfigMap",
+		commands: []command{inNamespace("get configmaps")}, dependency: `ConfigMap "$name"`, missing: "ConfigMap",
 	},
 	{
-		says: []phrase{"^references non-existent secret key: {key}$"}, cause: VolumeSourceMissing,
+		patterns: []pattern{"^references non-existent secret key: {key}$"}, cause: VolumeSourceMissing,
 		summary: `$volume needs key "$key", which its Secret does not have`,
 		fix:     `add key "$key" to the Secret, or correct the volume's items`, commands: describePod,
 	},
 	{
-		says:    []phrase{"^configmap references non-existent config key: {key}$", "^references non-existent config key: {key}$"},
+		patterns: []pattern{
+			"^configmap references non-existent config key: {key}$", "^references non-existent config key: {key}$",
+		},
 		cause:   VolumeSourceMissing,
 		summary: `$volume needs key "$key", which its ConfigMap does not have`,
 		fix:     `add key "$key" to the ConfigMap, or correct the volume's items`, commands: describePod,
 	},
 	{
-		says:    []phrase{"^references non-existent secret key$", "^references non-existent config key$"},
-		cause:   VolumeSourceMissing,
-		summary: "$volume needs a key that its Secret or ConfigMap does not have",
-		fix:     "add the key, or correct the volume's items", commands: describePod,
+		patterns: []pattern{"^references non-existent secret key$", "^references non-existent config key$"},
+		cause:    VolumeSourceMissing,
+		summary:  "$volume needs a key that its Secret or ConfigMap does not have",
+		fix:      "add the key, or correct the volume's items", commands: describePod,
 	},
 	{
 		// A PersistentVolume's Secret may be in any namespace, so it is not given as missing from the pod's.
-		says:     []phrase{`failed to find the secret {name} in the namespace {namespace} with error: secrets "{}" not found$`},
+		patterns: []pattern{
+			`failed to find the secret {name} in the namespace {namespace} with error: secrets "{}" not found$`,
+		},
 		cause:    VolumeSourceMissing,
 		summary:  `the driver of $volume needs Secret "$name" in $namespace, which does not exist`,
 		fix:      `create Secret "$name" in $namespace, or correct the volume's reference to it`,
-		commands: []command{inNamespace("get secrets")}, shared: `Secret "$name"`,
+		commands: []command{inNamespace("get secrets")}, dependency: `Secret "$name"`,
 	},
 	{
-		says:     []phrase{`failed to fetch token: {...}serviceaccounts "{name}" not found`},
+		patterns: []pattern{`failed to fetch token: {...}serviceaccounts "{name}" not found`},
 		summary:  `$volume needs a token of ServiceAccount "$name", which has gone since the pod was created`,
 		fix:      `create ServiceAccount "$name" in $namespace`,
-		commands: []command{inNamespace("get serviceaccounts")}, shared: `ServiceAccount "$name"`, missing: "ServiceAccount",
+		commands: []command{inNamespace("get serviceaccounts")}, dependency: `ServiceAccount "$name"`,
+		missing: "ServiceAccount",
 	},
 	{
-		says:    []phrase{"failed to fetch token: {why...}$"},
-		summary: "the kubelet cannot get a ServiceAccount token for $volume: $why",
-		fix:     "check the connection from $node to the API server, and the token's audience", commands: describePod,
+		patterns: []pattern{"failed to fetch token: {why...}$"},
+		summary:  "the kubelet cannot get a ServiceAccount token for $volume: $why",
+		fix:      "check the connection from $node to the API server, and the token's audience", commands: describePod,
 	},
 	{
-		says:    []phrase{"ClusterTrustBundle", "ClusterTrustBundles", "credential bundle is not issued yet"},
-		summary: "$volume waits for a certificate or a trust bundle: $gist",
-		fix:     "check the signer that the projected volume names", commands: describePod,
+		patterns: []pattern{"ClusterTrustBundle", "ClusterTrustBundles", "credential bundle is not issued yet"},
+		summary:  "$volume waits for a certificate or a trust bundle: $excerpt",
+		fix:      "check the signer that the projected volume names", commands: describePod,
 	},
 	{
 		// The claim of an ephemeral volume is named after its pod, and a controller creates it.
-		says:     claimNotFoundAtMount,
-		only:     func(f facts) bool { return f["pod"] != "" && strings.HasPrefix(f["name"], f["pod"]+"-") },
+		patterns: claimNotFoundAtMount,
+		when:     func(f captures) bool { return f["pod"] != "" && strings.HasPrefix(f["name"], f["pod"]+"-") },
 		summary:  `PersistentVolumeClaim "$name" does not exist, but may be that of an ephemeral volume`,
 		fix:      "wait for the ephemeral volume controller, or else create the claim",
-		commands: describePod, patient: true,
+		commands: describePod, transient: true,
 	},
 	claimMissingRow(claimNotFoundAtMount...),
 	claimDeletedRow("error processing PVC {}/{name}: PVC is being deleted"),
 	{
-		says:    []phrase{"error processing PVC {}/{name}: PVC is not bound", "PVC {}/{name} has non-bound phase"},
-		summary: `PersistentVolumeClaim "$name" is not bound to a volume`,
-		fix:     "see the claim's Events for what its provisioner waits for", commands: describeClaim,
-		shared: `PersistentVolumeClaim "$name"`, patient: true,
+		patterns: []pattern{"error processing PVC {}/{name}: PVC is not bound", "PVC {}/{name} has non-bound phase"},
+		summary:  `PersistentVolumeClaim "$name" is not bound to a volume`,
+		fix:      "see the claim's Events for what its provisioner waits for", commands: describeClaim,
+		dependency: `PersistentVolumeClaim "$name"`, transient: true,
 	},
 	{
-		says:    []phrase{"^volume {name} has volumeMode {mode}, but is specified in {field}"},
-		cause:   VolumeRefused,
-		summary: `volume "$name" has volumeMode $mode, but the pod lists it under $field`,
-		fix:     "list a Block volume under volumeDevices and a Filesystem volume under volumeMounts", commands: describePod,
+		patterns: []pattern{"^volume {name} has volumeMode {mode}, but is specified in {field}"},
+		cause:    VolumeRefused,
+		summary:  `volume "$name" has volumeMode $mode, but the pod lists it under $field`,
+		fix:      "list a Block volume under volumeDevices and a Filesystem volume under volumeMounts",
+		commands: describePod,
 	},
 	{
 		// A DaemonSet makes sockets and device files, some time after its node has joined.
-		says: []phrase{
-			"^hostPath type check failed: {path...} is not a {kind} file$", "^hostPath type check failed: {path...} is not a {kind} device$",
+		patterns: []pattern{
+			"^hostPath type check failed: {path...} is not a {kind} file$",
+			"^hostPath type check failed: {path...} is not a {kind} device$",
 		},
 		summary: `$volume needs the $kind file "$path", which $node does not have yet`,
-		fix:     "check the agent or driver that creates it on $node", commands: podsOfNode, shared: "$node", patient: true,
+		fix:     "check the agent or driver that creates it on $node", commands: podsOfNode, dependency: "$node",
+		transient: true,
 	},
 	{
-		says: []phrase{"^hostPath type check failed: {path...} is not a {kind}$"}, cause: VolumeRefused,
+		patterns: []pattern{"^hostPath type check failed: {path...} is not a {kind}$"}, cause: VolumeRefused,
 		summary:  `$volume needs the $kind "$path", which $node does not have`,
 		fix:      `create the $kind "$path" on $node, or correct the hostPath's path or type`,
-		commands: describePod, shared: "$node",
+		commands: describePod, dependency: "$node",
 	},
 	{
-		says:    []phrase{`^path "{path}" does not exist`},
-		summary: `local $volume needs the path "$path", which $node does not have`,
-		fix:     "mount the disk at that path on $node, or correct the PersistentVolume", commands: describeNode, shared: "$node",
+		patterns: []pattern{`^path "{path}" does not exist`},
+		summary:  `local $volume needs the path "$path", which $node does not have`,
+		fix:      "mount the disk at that path on $node, or correct the PersistentVolume", commands: describeNode,
+		dependency: "$node",
 	},
 	{
-		says:    []phrase{"no matching NodeSelectorTerms"},
-		summary: "$volume cannot be used from $node",
-		fix:     "leave the choice of node to the scheduler, or correct the PersistentVolume's nodeAffinity", commands: describeNode,
+		patterns: []pattern{"no matching NodeSelectorTerms"},
+		summary:  "$volume cannot be used from $node",
+		fix:      "leave the choice of node to the scheduler, or correct the PersistentVolume's nodeAffinity",
+		commands: describeNode,
 	},
 	{
-		says:    []phrase{"^mkdir {path}: {why...}$"},
-		summary: `the kubelet cannot create "$path" for $volume: $why`,
-		fix:     "use a writable path, or check the file system of $node", commands: describeNode, shared: "$node",
+		patterns: []pattern{"^mkdir {path}: {why...}$"},
+		summary:  `the kubelet cannot create "$path" for $volume: $why`,
+		fix:      "use a writable path, or check the file system of $node", commands: describeNode, dependency: "$node",
 	},
 	{
-		says:    []phrase{"no volume plugin matched", "failed to get Plugin from volumeSpec"},
-		summary: "the kubelet of $node has no plugin for the type of $volume",
-		fix:     "move the volume to a CSI driver, or turn on the feature that it needs", commands: describePod,
+		patterns: []pattern{"no volume plugin matched", "failed to get Plugin from volumeSpec"},
+		summary:  "the kubelet of $node has no plugin for the type of $volume",
+		fix:      "move the volume to a CSI driver, or turn on the feature that it needs", commands: describePod,
 	},
 	{
-		says:    []phrase{"conflicting SELinux labels", "SELinux label conflict"},
-		summary: "$volume is mounted on $node with another pod's SELinux label",
-		fix:     "give the pods that share it one label, or set seLinuxChangePolicy to Recursive", commands: podsOfNode,
+		patterns: []pattern{"conflicting SELinux labels", "SELinux label conflict"},
+		summary:  "$volume is mounted on $node with another pod's SELinux label",
+		fix:      "give the pods that share it one label, or set seLinuxChangePolicy to Recursive",
+		commands: podsOfNode,
 	},
 }
 
 var attachRows = []row{
 	{
-		says:     []phrase{"driver name {driver} not found in the list of registered CSI drivers", "does not contain driver {driver}"},
+		patterns: []pattern{
+			"driver name {driver} not found in the list of registered CSI drivers", "does not contain driver {driver}",
+		},
 		summary:  "$volume needs $driver, which is not running on $node",
 		fix:      "wait if the node is new; else check that the driver's DaemonSet has a ready pod there",
-		commands: []command{inCluster("get csinode $node -o yaml")}, shared: "$driver", patient: true,
+		commands: []command{inCluster("get csinode $node -o yaml")}, dependency: "$driver", transient: true,
 	},
 	{
-		says:    []phrase{`volume mode "{mode}" not supported by driver {driver}`},
-		cause:   VolumeRefused,
-		summary: "$driver does not support the $mode use of $volume",
-		fix:     "use the driver in a way that its volumeLifecycleModes list", commands: []command{inCluster("get csidriver $driver -o yaml")},
+		patterns: []pattern{`volume mode "{mode}" not supported by driver {driver}`},
+		cause:    VolumeRefused,
+		summary:  "$driver does not support the $mode use of $volume",
+		fix:      "use the driver in a way that its volumeLifecycleModes list",
+		commands: []command{inCluster("get csidriver $driver -o yaml")},
 	},
 	{
-		says:    []phrase{"already used by pod(s) {holder...}$", "already used by {holder...}$"},
-		summary: "$volume is attached to another node, in use by $holder",
-		fix:     "wait for that pod to end, run both on one node, or use a ReadWriteMany volume", commands: listAttachments, patient: true,
+		patterns: []pattern{"already used by pod(s) {holder...}$", "already used by {holder...}$"},
+		summary:  "$volume is attached to another node, in use by $holder",
+		fix:      "wait for that pod to end, run both on one node, or use a ReadWriteMany volume",
+		commands: listAttachments, transient: true,
 	},
 	{
-		says: []phrase{
-			"already exclusively attached to one node", "VolumeInUse", "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE", "is already being used by",
-			"already attached to", "is still being used", "is currently attached to different node", "volume attachment is being deleted",
+		patterns: []pattern{
+			"already exclusively attached to one node", "VolumeInUse", "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE",
+			"is already being used by",
+			"already attached to", "is still being used", "is currently attached to different node",
+			"volume attachment is being deleted",
 		},
 		summary: "$volume is still attached to another node",
-		fix:     "wait; the detach from a lost node can take six minutes", commands: listAttachments, patient: true,
+		fix:     "wait; the detach from a lost node can take six minutes", commands: listAttachments, transient: true,
 	},
 	{
-		says: []phrase{
-			"operation with the given {...} already exists", "operation for {...} is already in progress", "operation already exists",
+		patterns: []pattern{
+			"operation with the given {...} already exists", "operation for {...} is already in progress",
+			"operation already exists",
 			"is already in progress", "due to backoff condition",
 		},
 		summary: "$driver is still busy with an earlier attempt on $volume",
-		fix:     "wait; if it lasts, restart the driver's pod on $node", commands: podsOfNode, shared: "$driver", patient: true,
+		fix:     "wait; if it lasts, restart the driver's pod on $node", commands: podsOfNode, dependency: "$driver",
+		transient: true,
 	},
 	{
-		says: []phrase{
-			"AttachmentLimitExceeded", "maximum number of data disks", "maximum_persistent_disks", "attachment limit exceeded",
+		patterns: []pattern{
+			"AttachmentLimitExceeded", "maximum number of data disks", "maximum_persistent_disks",
+			"attachment limit exceeded",
 		},
 		summary: "$node has no free slot for $volume",
-		fix:     "move pods with volumes off $node, or lower the limit that the driver reports", commands: describeNode, shared: "$node",
+		fix:     "move pods with volumes off $node, or lower the limit that the driver reports", commands: describeNode,
+		dependency: "$node",
 	},
 	{
-		says:    []phrase{"timed out waiting for external-attacher of {driver} CSI driver"},
-		summary: "the controller of $driver has not attached $volume",
-		fix:     "check that the driver's controller runs, and read its attacher's log", commands: listAttachments, shared: "$driver",
+		patterns: []pattern{"timed out waiting for external-attacher of {driver} CSI driver"},
+		summary:  "the controller of $driver has not attached $volume",
+		fix:      "check that the driver's controller runs, and read its attacher's log", commands: listAttachments,
+		dependency: "$driver",
 	},
 }
 
 // What is left once no driver has said anything in particular.
 var volumeFaultRows = []row{
 	{
-		says: []phrase{
-			"^timed out waiting for the condition$", "^timeout expired waiting for volumes to", "^context deadline exceeded$", "^context canceled$",
+		patterns: []pattern{
+			"^timed out waiting for the condition$", "^timeout expired waiting for volumes to",
+			"^context deadline exceeded$", "^context canceled$",
 		},
 		summary: "the kubelet has waited in vain for $volume",
-		fix:     "look for another Event about the volume", commands: describePod, vague: true,
+		fix:     "look for another Event about the volume", commands: describePod, generic: true,
 	},
 	{
-		says:    []phrase{"dial unix"},
-		summary: "$driver does not answer on $node",
-		fix:     "check the driver's pod on $node", commands: podsOfNode, shared: "$node",
+		patterns: []pattern{"dial unix"},
+		summary:  "$driver does not answer on $node",
+		fix:      "check the driver's pod on $node", commands: podsOfNode, dependency: "$node",
 	},
 	{
-		says:    rateLimits,
-		summary: "the storage API is limiting requests for $volume",
-		fix:     "wait; if it lasts, raise the account's API quota", shared: "$driver", patient: true,
+		patterns: rateLimits,
+		summary:  "the storage API is limiting requests for $volume",
+		fix:      "wait; if it lasts, raise the account's API quota", dependency: "$driver", transient: true,
 	},
 	{
-		says:    networkErrors,
-		summary: "the storage behind $volume cannot be reached from $node: $said",
-		fix:     "check the storage server, its DNS name and the firewall between the two", commands: describePod, shared: "$driver",
+		patterns: networkErrors,
+		summary:  "the storage behind $volume cannot be reached from $node: $matched",
+		fix:      "check the storage server, its DNS name and the firewall between the two", commands: describePod,
+		dependency: "$driver",
 	},
 	{
-		says:    timeouts,
-		summary: "$driver did not mount or attach $volume in time",
-		fix:     "read the driver's log on $node, and check the firewall before the storage", commands: podsOfNode, shared: "$driver",
+		patterns: timeouts,
+		summary:  "$driver did not mount or attach $volume in time",
+		fix:      "read the driver's log on $node, and check the firewall before the storage", commands: podsOfNode,
+		dependency: "$driver",
 	},
 	nodeFullRow,
 }
 
-func claimMissingRow(says ...phrase) row {
+func claimMissingRow(patterns ...pattern) row {
 	return row{
-		says: says, cause: ClaimMissing,
+		patterns: patterns, cause: ClaimMissing,
 		summary:  `the pod needs PersistentVolumeClaim "$name", which does not exist`,
 		fix:      `create PersistentVolumeClaim "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get pvc")}, shared: `PersistentVolumeClaim "$name"`, missing: "PersistentVolumeClaim",
+		commands: []command{inNamespace("get pvc")}, dependency: `PersistentVolumeClaim "$name"`,
+		missing: "PersistentVolumeClaim",
 	}
 }
 
-func claimDeletedRow(says ...phrase) row {
+func claimDeletedRow(patterns ...pattern) row {
 	return row{
-		says:     says,
+		patterns: patterns,
 		summary:  `PersistentVolumeClaim "$name" is being deleted`,
 		fix:      "end the pods that still use the claim, so that it can go and be created again",
-		commands: describeClaim, shared: `PersistentVolumeClaim "$name"`,
+		commands: describeClaim, dependency: `PersistentVolumeClaim "$name"`,
 	}
 }

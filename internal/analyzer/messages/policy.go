@@ -13,8 +13,8 @@ func triedOn(stage Stage, cause finding.Cause) bool {
 
 // applyPattern lays a policy's pattern over the built-in meaning. What that found in the
 // message stays, so that the guard against outages still sees what the workloads share.
-func applyPattern(pattern policy.Message, message string, builtIn Meaning) (Meaning, bool) {
-	re := pattern.Match.Compiled
+func applyPattern(rule policy.Message, message string, builtIn Meaning) (Meaning, bool) {
+	re := rule.Match.Compiled
 	if re == nil {
 		return Meaning{}, false
 	}
@@ -28,22 +28,22 @@ func applyPattern(pattern policy.Message, message string, builtIn Meaning) (Mean
 		}
 	}
 	expand := func(template string) string {
-		return text.Cut(text.Line(string(re.ExpandString(nil, template, subject, at))), 2*maxFact)
+		return text.Cut(text.Line(string(re.ExpandString(nil, template, subject, at))), 2*maxCapture)
 	}
 
 	m := builtIn
-	m.Cause, m.Vague = pattern.Cause, false
-	m.Patient = builtIn.Patient && !permanent(m.Cause)
-	if summary := clause(expand(pattern.Summary)); summary != "" {
+	m.Cause, m.Generic = rule.Cause, false
+	m.Transient = builtIn.Transient && !permanent(m.Cause)
+	if summary := clause(expand(rule.Summary)); summary != "" {
 		m.Summary = summary
 	}
-	if fix := expand(pattern.Fix); fix != "" {
+	if fix := expand(rule.Fix); fix != "" {
 		m.Fix = fix
 	}
 	// A claim is looked up before anything is done about it, which takes its name.
 	if claim := expand("${claim}"); m.Cause == ClaimMissing && claim != "" {
 		m.Missing = finding.Ref{Kind: "PersistentVolumeClaim", Name: claim}
-		m.Shared = `PersistentVolumeClaim "` + claim + `"`
+		m.Dependency = `PersistentVolumeClaim "` + claim + `"`
 	}
 	return m, true
 }

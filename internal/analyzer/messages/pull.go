@@ -6,15 +6,17 @@ import (
 )
 
 var pullTable = table{
-	explain: ImagePullFailing,
-	slots: []phrase{
-		"reading manifest {name} in", "manifest for {name} not found", "access denied for {name},", "pull failed for {name} because",
-		"Tag {name} was deleted", "repository {name} not found", "project {name} not found", "artifact {name} not found",
+	fallbackCause: ImagePullFailing,
+	nameCaptures: []pattern{
+		"reading manifest {name} in", "manifest for {name} not found", "access denied for {name},",
+		"pull failed for {name} because",
+		"Tag {name} was deleted", "repository {name} not found", "project {name} not found",
+		"artifact {name} not found",
 		"image name {name} returns", "repository name ({name})", "[manifests {name}]",
 		// An invalid name may hold spaces.
 		`image tag "{name...}":`, `parse image name "{name...}":`, `parse image reference "{name...}":`,
 	},
-	frames: []phrase{
+	prefixes: []pattern{
 		`^Failed to pull image "{image}"`,
 		`^Back-off pulling image "{image}"`,
 		`^Failed to inspect image "{image}"`,
@@ -22,26 +24,26 @@ var pullTable = table{
 		`^ErrImagePull`,
 		`^image pull failed for {image} because`,
 	},
-	learn: learnImage,
-	parts: pullAttempts,
-	rows:  slices.Concat(imageNameRows, pullFaultRows, registryAnswerRows),
-	otherwise: row{
-		summary:  "$image cannot be pulled: $gist",
+	derive: deriveImage,
+	parts:  pullAttempts,
+	rows:   slices.Concat(imageNameRows, pullFaultRows, registryAnswerRows),
+	fallback: row{
+		summary:  "$image cannot be pulled: $excerpt",
 		fix:      "try the pull with crictl on $node, and read the container runtime's log",
-		commands: describePod, shared: "$image",
+		commands: describePod, dependency: "$image",
 	},
 }
 
 // mirrorsFailed is how CRI-O starts its list of what each mirror said.
 const mirrorsFailed = "mirrors also failed"
 
-// learnImage finds the image of a waiting message, which has no frame, and from it the registry.
-func learnImage(p passage, known facts) {
-	if strings.Contains(p.words, mirrorsFailed) {
+// deriveImage finds the image of a waiting message, which has no prefix, and from it the registry.
+func deriveImage(p normalized, known captures) {
+	if strings.Contains(p.masked, mirrorsFailed) {
 		known["mirrors"] = "failed"
 	}
 	if known["image"] == "" {
-		found, _ := findAny([]phrase{
+		found, _ := findAny([]pattern{
 			`unpack image "{image}"`, `resolve reference "{image}"`, "docker://{image}: {}",
 			"manifest for {image} not found", "access denied for {image},",
 		}, p)
@@ -58,19 +60,20 @@ func learnImage(p passage, known facts) {
 
 // pullAttempts divides the errors of the kubelet, which tries each credential
 // in turn, and those of CRI-O, which tries each mirror before the source.
-func pullAttempts(p passage) []passage {
-	attempts := []passage{p}
-	if list, ok := p.listed(); ok {
+func pullAttempts(p normalized) []normalized {
+	attempts := []normalized{p}
+	if list, ok := p.aggregated(); ok {
 		// A registry's own words hold commas too, so a part must start as a runtime's error does.
 		attempts = list.split(", ", func(rest string) bool {
 			return slices.ContainsFunc([]string{
-				"rpc error", "failed to", "error ", "unable to", "initializing source", "reading manifest", "copying system image",
+				"rpc error", "failed to", "error ", "unable to", "initializing source", "reading manifest",
+				"copying system image",
 			}, func(start string) bool { return strings.HasPrefix(rest, start) })
 		})
 	}
-	var parts []passage
+	var parts []normalized
 	for _, attempt := range attempts {
-		if !strings.Contains(attempt.words, mirrorsFailed) {
+		if !strings.Contains(attempt.masked, mirrorsFailed) {
 			parts = append(parts, attempt)
 			continue
 		}
@@ -83,132 +86,152 @@ func pullAttempts(p passage) []passage {
 
 var imageNameRows = []row{
 	{
-		says:    []phrase{"^$", "^ImagePullBackOff$", "^ImageInspectError$"},
-		summary: "$image cannot be pulled, and this message does not say why",
-		fix:     `look for the pod's Event "Failed to pull image"`, commands: describePod, shared: "$image", vague: true,
+		patterns: []pattern{"^$", "^ImagePullBackOff$", "^ImageInspectError$"},
+		summary:  "$image cannot be pulled, and this message does not say why",
+		fix:      `look for the pod's Event "Failed to pull image"`, commands: describePod, dependency: "$image",
+		generic: true,
 	},
 	{
-		says: []phrase{`^Failed to apply default image tag "{image...}": couldn't parse image {} "{...}": {why...}$`}, cause: ImageInvalid,
-		summary: "the name of $image is not valid: $why",
-		fix:     "correct the image of $container; a variable in it may not have been filled in", shared: "$image",
+		patterns: []pattern{`^Failed to apply default image tag "{image...}": couldn't parse image {} "{...}": {why...}$`},
+		cause:    ImageInvalid,
+		summary:  "the name of $image is not valid: $why",
+		fix:      "correct the image of $container; a variable in it may not have been filled in", dependency: "$image",
 	},
 	{
-		says: []phrase{"^InvalidImageName$"}, cause: ImageInvalid,
+		patterns: []pattern{"^InvalidImageName$"}, cause: ImageInvalid,
 		summary: "the name of $image is not valid",
-		fix:     "correct the image of $container", shared: "$image", vague: true,
+		fix:     "correct the image of $container", dependency: "$image", generic: true,
 	},
 	{
-		says: []phrase{`^Container image "{image}" is not present with pull policy of Never`}, cause: ImageInvalid,
+		patterns: []pattern{`^Container image "{image}" is not present with pull policy of Never`}, cause: ImageInvalid,
 		summary: "$image is not on $node, and imagePullPolicy is Never",
-		fix:     "load the image onto the node, or set imagePullPolicy to IfNotPresent", shared: "$image",
+		fix:     "load the image onto the node, or set imagePullPolicy to IfNotPresent", dependency: "$image",
 	},
 	{
-		says: []phrase{"^ErrImageNeverPull$"}, cause: ImageInvalid,
+		patterns: []pattern{"^ErrImageNeverPull$"}, cause: ImageInvalid,
 		summary: "$image is not on $node, and imagePullPolicy is Never",
-		fix:     "load the image onto the node, or set imagePullPolicy to IfNotPresent", shared: "$image", vague: true,
+		fix:     "load the image onto the node, or set imagePullPolicy to IfNotPresent", dependency: "$image",
+		generic: true,
 	},
 	{
-		says:    []phrase{"short name mode is enforcing", "short-name resolution enforced", "did not resolve to an alias"},
+		patterns: []pattern{
+			"short name mode is enforcing", "short-name resolution enforced", "did not resolve to an alias",
+		},
 		cause:   ImageInvalid,
 		summary: "$image names no registry, and CRI-O will not guess one",
-		fix:     "write the image's full name, starting with its registry", shared: "$image",
+		fix:     "write the image's full name, starting with its registry", dependency: "$image",
 	},
 }
 
 // Faults on the way to an answer. Many of them come with "denied" or "not found".
 var pullFaultRows = []row{
 	{
-		says:    []phrase{"pull QPS exceeded"},
-		summary: "the kubelet of $node is limiting how fast it pulls images",
-		fix:     "wait; if it is frequent, raise the kubelet's registryPullQPS", shared: "$node", patient: true,
+		patterns: []pattern{"pull QPS exceeded"},
+		summary:  "the kubelet of $node is limiting how fast it pulls images",
+		fix:      "wait; if it is frequent, raise the kubelet's registryPullQPS", dependency: "$node", transient: true,
 	},
 	nodeFullRow,
 	{
-		says:    rateLimits,
-		summary: "$registry is limiting pulls, so $image must wait",
-		fix:     "wait; if it is frequent, pull with an account or through a mirror", shared: "$registry", patient: true,
+		patterns: rateLimits,
+		summary:  "$registry is limiting pulls, so $image must wait",
+		fix:      "wait; if it is frequent, pull with an account or through a mirror", dependency: "$registry",
+		transient: true,
 	},
 	{
-		says:    expiredTokens,
-		summary: "the token for $registry has expired",
-		fix:     "check whatever renews the pull Secret; ECR's tokens last 12 hours", commands: listPullSecrets, shared: "$registry",
+		patterns: expiredTokens,
+		summary:  "the token for $registry has expired",
+		fix:      "check whatever renews the pull Secret; ECR's tokens last 12 hours", commands: listPullSecrets,
+		dependency: "$registry",
 	},
 	{
-		says:    []phrase{"error getting credentials", "docker-credential-{}", "credential helper", "credential provider", "failed to get credentials"},
-		summary: "$node cannot get its credentials for $registry: $gist",
-		fix:     "check the credential helper or provider on $node", commands: describeNode, shared: "$node",
+		patterns: []pattern{
+			"error getting credentials", "docker-credential-{}", "credential helper", "credential provider",
+			"failed to get credentials",
+		},
+		summary: "$node cannot get its credentials for $registry: $excerpt",
+		fix:     "check the credential helper or provider on $node", commands: describeNode, dependency: "$node",
 	},
 	runtimeDownRow,
 	{
-		says:    []phrase{"x509: {why...}$", "tls: {why...}$"},
-		summary: "$node cannot make a secure connection to $registry: $why",
-		fix:     "renew the registry's certificate, or add its authority to the container runtime", shared: "$registry",
+		patterns:   []pattern{"x509: {why...}$", "tls: {why...}$"},
+		summary:    "$node cannot make a secure connection to $registry: $why",
+		fix:        "renew the registry's certificate, or add its authority to the container runtime",
+		dependency: "$registry",
 	},
 	{
-		says:    []phrase{"server gave HTTP response to HTTPS client"},
-		summary: "$registry speaks plain HTTP, and $node expects HTTPS",
-		fix:     "turn on TLS at the registry, or list it as insecure in the container runtime", shared: "$registry",
+		patterns:   []pattern{"server gave HTTP response to HTTPS client"},
+		summary:    "$registry speaks plain HTTP, and $node expects HTTPS",
+		fix:        "turn on TLS at the registry, or list it as insecure in the container runtime",
+		dependency: "$registry",
 	},
 	{
-		says:    dnsErrors,
-		summary: "$registry cannot be found in DNS: $said",
-		fix:     "check the registry's name in $image, and the resolver of $node", shared: "$registry",
+		patterns: dnsErrors,
+		summary:  "$registry cannot be found in DNS: $matched",
+		fix:      "check the registry's name in $image, and the resolver of $node", dependency: "$registry",
 	},
 	{
-		says:    networkErrors,
-		summary: "$registry cannot be reached: $said",
-		fix:     "check that the registry is up, and the route, firewall and proxy from $node", shared: "$registry",
+		patterns:   networkErrors,
+		summary:    "$registry cannot be reached: $matched",
+		fix:        "check that the registry is up, and the route, firewall and proxy from $node",
+		dependency: "$registry",
 	},
 	{
-		says:    slices.Concat(serverErrors, []phrase{"the registry is unavailable", "RegistryUnavailable"}),
-		summary: "$registry is failing: $gist",
-		fix:     "wait for the registry to recover, or pull through a mirror", shared: "$registry",
+		patterns: slices.Concat(serverErrors, []pattern{"the registry is unavailable", "RegistryUnavailable"}),
+		summary:  "$registry is failing: $excerpt",
+		fix:      "wait for the registry to recover, or pull through a mirror", dependency: "$registry",
 	},
 	{
-		says:    slices.Concat(timeouts, []phrase{"because of no progress"}),
-		summary: "the pull of $image did not finish in time",
-		fix:     "check the way from $node to $registry, or allow the runtime more time for a large image", shared: "$registry",
+		patterns:   slices.Concat(timeouts, []pattern{"because of no progress"}),
+		summary:    "the pull of $image did not finish in time",
+		fix:        "check the way from $node to $registry, or allow the runtime more time for a large image",
+		dependency: "$registry",
 	},
-	nodeStarvedRow,
-	damagedStoreRow,
+	nodeExhaustedRow,
+	corruptImageStoreRow,
 	{
 		// Go reports a proxy's refusal of CONNECT by the bare text of its status.
-		says:    []phrase{`"{}": Forbidden`, "Proxy Authentication Required"},
-		summary: "a proxy refuses the way from $node to $registry",
-		fix:     "allow the registry at the proxy, or correct the container runtime's proxy settings", shared: "$registry",
+		patterns:   []pattern{`"{}": Forbidden`, "Proxy Authentication Required"},
+		summary:    "a proxy refuses the way from $node to $registry",
+		fix:        "allow the registry at the proxy, or correct the container runtime's proxy settings",
+		dependency: "$registry",
 	},
 	{
 		// containerd adds ?ns= when it asks a mirror, and reports that error over the source's.
-		says:    []phrase{"{}?ns={} 40#", "{}?ns={}]: 40#"},
-		summary: "a mirror of $registry refuses $image, which hides the registry's own answer",
-		fix:     "check the mirror and its credentials in the container runtime of $node", shared: "$registry",
+		patterns: []pattern{"{}?ns={} 40#", "{}?ns={}]: 40#"},
+		summary:  "a mirror of $registry refuses $image, which hides the registry's own answer",
+		fix:      "check the mirror and its credentials in the container runtime of $node", dependency: "$registry",
 	},
 	{
-		says:    []phrase{"signature validation failed", "SignatureValidationFailed", "Source image rejected"},
-		summary: "the signature policy of $node rejects $image",
-		fix:     "sign the image with a trusted key, or correct the policy", commands: describePod, shared: "$image",
+		patterns: []pattern{"signature validation failed", "SignatureValidationFailed", "Source image rejected"},
+		summary:  "the signature policy of $node rejects $image",
+		fix:      "sign the image with a trusted key, or correct the policy", commands: describePod,
+		dependency: "$image",
 	},
 	{
-		says:    []phrase{"412 Precondition Failed", "cannot be pulled due to configured policy", "blocked by Xray", "is quarantined"},
-		summary: "a policy of $registry holds $image back",
-		fix:     "see the image's scan and signature in the registry; a scan may still be running", shared: "$image",
+		patterns: []pattern{
+			"412 Precondition Failed", "cannot be pulled due to configured policy", "blocked by Xray", "is quarantined",
+		},
+		summary:    "a policy of $registry holds $image back",
+		fix:        "see the image's scan and signature in the registry; a scan may still be running",
+		dependency: "$image",
 	},
 	{
 		// The manifest was served, so the image exists and the credentials are good.
-		says: []phrase{
-			"httpReadSeeker", "could not fetch content", "error pulling image configuration", "reading blob", "fetching blob",
+		patterns: []pattern{
+			"httpReadSeeker", "could not fetch content", "error pulling image configuration", "reading blob",
+			"fetching blob",
 			"blob unknown", "unknown blob",
 		},
-		summary: "$registry lists $image but does not deliver all of it: $gist",
-		fix:     "check that $node may reach the registry's storage, or push the image again", shared: "$image",
+		summary: "$registry lists $image but does not deliver all of it: $excerpt",
+		fix:     "check that $node may reach the registry's storage, or push the image again", dependency: "$image",
 	},
 	{
-		says: []phrase{
+		patterns: []pattern{
 			"failed to extract layer", "failed to register layer", "unexpected commit digest", "failed size validation",
 			"filesystem layer verification failed", "invalid tar header", "digest did not match",
 		},
-		summary: "a layer of $image cannot be unpacked on $node: $gist",
-		fix:     "try another node; if all fail, build and push the image again", shared: "$image",
+		summary: "a layer of $image cannot be unpacked on $node: $excerpt",
+		fix:     "try another node; if all fail, build and push the image again", dependency: "$image",
 	},
 }
 
@@ -218,23 +241,27 @@ var listPullSecrets = []command{inNamespace("get secrets --field-selector type=k
 // that there is no such image, the second knows more, so it stands higher.
 var registryAnswerRows = []row{
 	{
-		says: []phrase{
+		patterns: []pattern{
 			"no match for platform in manifest", "no matching manifest for {} in the manifest list",
 			"no image found in manifest list for architecture", "no image found in image index for architecture",
 			"cannot be used on this platform",
 		},
-		cause:   ImageUnavailable,
-		summary: "$image is not built for the platform of $node",
-		fix:     "build the image for that platform, or select nodes by kubernetes.io/arch and kubernetes.io/os", commands: describeNode, shared: "$image",
+		cause:    ImageUnavailable,
+		summary:  "$image is not built for the platform of $node",
+		fix:      "build the image for that platform, or select nodes by kubernetes.io/arch and kubernetes.io/os",
+		commands: describeNode, dependency: "$image",
 	},
 	{
-		says:    []phrase{"is no longer supported since containerd", "Pulling Schema 1 images have been deprecated", "schema 1 support is disabled"},
+		patterns: []pattern{
+			"is no longer supported since containerd", "Pulling Schema 1 images have been deprecated",
+			"schema 1 support is disabled",
+		},
 		cause:   ImageUnavailable,
 		summary: "$image is in a format too old for the container runtime",
-		fix:     "build the image again, or copy it to the OCI format", shared: "$image",
+		fix:     "build the image again, or copy it to the OCI format", dependency: "$image",
 	},
 	{
-		says: []phrase{
+		patterns: []pattern{
 			`failed to resolve reference "{}": {}: not found`, "failed to resolve image: {}: not found", // containerd
 			`failed to resolve image "{}": no available registry endpoint: {} not found`,
 			"manifest for {} not found", "repository {} not found", "image {}:{} not found", // Docker
@@ -246,29 +273,31 @@ var registryAnswerRows = []row{
 		},
 		cause:   ImageUnavailable,
 		summary: "$image does not exist in its registry",
-		fix:     "push the image, or correct its name or tag", shared: "$image",
+		fix:     "push the image, or correct its name or tag", dependency: "$image",
 	},
 	{
 		// A mirror that turns us away may hold the image that the source does not.
-		says:    []phrase{"^{...}$"},
-		only:    func(f facts) bool { return f["mirrors"] != "" },
-		summary: "$image cannot be pulled from $registry or its mirrors: $gist",
-		fix:     "check the mirrors and their credentials in registries.conf on $node", shared: "$registry",
+		patterns: []pattern{"^{...}$"},
+		when:     func(f captures) bool { return f["mirrors"] != "" },
+		summary:  "$image cannot be pulled from $registry or its mirrors: $excerpt",
+		fix:      "check the mirrors and their credentials in registries.conf on $node", dependency: "$registry",
 	},
 	{
-		says: []phrase{"repository does not exist or may require {}"}, cause: ImageUnavailable,
-		summary: "$registry refuses $image: it does not exist, or needs credentials",
-		fix:     "correct the image's name, or give the pod an imagePullSecret that may read it", commands: listPullSecrets, shared: "$registry",
+		patterns: []pattern{"repository does not exist or may require {}"}, cause: ImageUnavailable,
+		summary:  "$registry refuses $image: it does not exist, or needs credentials",
+		fix:      "correct the image's name, or give the pod an imagePullSecret that may read it",
+		commands: listPullSecrets, dependency: "$registry",
 	},
 	{
-		says: []phrase{
-			"401 Unauthorized", "401 (Unauthorized)", "403 Forbidden", "403 (Forbidden)", "^unauthorized", "{...}: unauthorized",
+		patterns: []pattern{
+			"401 Unauthorized", "401 (Unauthorized)", "403 Forbidden", "403 (Forbidden)", "^unauthorized",
+			"{...}: unauthorized",
 			"^denied", "{...}: denied", "authentication required", "insufficient_scope",
 			"requested access to the resource is denied", "no basic auth credentials", "invalid username/password",
 		},
 		cause:    ImageUnavailable,
 		summary:  "$registry does not allow the pull of $image",
 		fix:      "give the pod an imagePullSecret that may read it, or grant the node's identity access, and check the name",
-		commands: listPullSecrets, shared: "$registry",
+		commands: listPullSecrets, dependency: "$registry",
 	},
 }

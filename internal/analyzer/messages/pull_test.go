@@ -20,11 +20,11 @@ const (
 )
 
 var pullExamples = []example{
-	{backOff, ImagePullFailing, "does not say why", image, vague},
-	{`Error: ErrImagePull`, ImagePullFailing, "does not say why", image, vague},
-	{`Error: ImagePullBackOff`, ImagePullFailing, "does not say why", image, vague},
-	{`Error: InvalidImageName`, ImageInvalid, "not valid", image, vague},
-	{`Error: ErrImageNeverPull`, ImageInvalid, "Never", image, vague},
+	{backOff, ImagePullFailing, "does not say why", image, generic},
+	{`Error: ErrImagePull`, ImagePullFailing, "does not say why", image, generic},
+	{`Error: ImagePullBackOff`, ImagePullFailing, "does not say why", image, generic},
+	{`Error: InvalidImageName`, ImageInvalid, "not valid", image, generic},
+	{`Error: ErrImageNeverPull`, ImageInvalid, "Never", image, generic},
 	{`Container image "localhost/absent:1" is not present with pull policy of Never`, ImageInvalid, "Never", `image "localhost/absent:1"`, 0},
 	{`Failed to apply default image tag "localhost/ETL:$(TAG)": couldn't parse image name "localhost/ETL:$(TAG)": invalid reference format: repository name (ETL) must be lowercase`, ImageInvalid, "must be lowercase", `image "localhost/ETL:$(TAG)"`, 0},
 	{`Failed to apply default image tag "app timeout 1": couldn't parse image reference "app timeout 1": invalid reference format`, ImageInvalid, "invalid reference format", `image "app timeout 1"`, 0},
@@ -61,10 +61,10 @@ var pullExamples = []example{
 	{failed + source + manifest + `denied: Permission "artifactregistry.repositories.downloadArtifacts" denied on resource "projects/p" (or it may not exist)`, ImageUnavailable, "does not allow", registry, 0},
 	{failed + source + `unable to retrieve auth token: invalid username/password: unauthorized: Please login`, ImageUnavailable, "does not allow", registry, 0},
 	{daemon + `pull access denied for shop/app, repository does not exist or may require 'docker login': denied: Your authorization token has expired. Reauthenticate and try again.`, ImagePullFailing, "has expired", registry, 0},
-	{daemon + `denied: You have reached your pull rate limit.`, ImagePullFailing, "limiting pulls", registry, patient},
-	{daemon + `toomanyrequests: too many failed login attempts for username or IP address`, ImagePullFailing, "limiting pulls", registry, patient},
-	{failed + source + manifest + `denied: Quota has been exceeded on namespace`, ImagePullFailing, "limiting pulls", registry, patient},
-	{failed + resolve + head + `: 429 Too Many Requests`, ImagePullFailing, "limiting pulls", registry, patient},
+	{daemon + `denied: You have reached your pull rate limit.`, ImagePullFailing, "limiting pulls", registry, transient},
+	{daemon + `toomanyrequests: too many failed login attempts for username or IP address`, ImagePullFailing, "limiting pulls", registry, transient},
+	{failed + source + manifest + `denied: Quota has been exceeded on namespace`, ImagePullFailing, "limiting pulls", registry, transient},
+	{failed + resolve + head + `: 429 Too Many Requests`, ImagePullFailing, "limiting pulls", registry, transient},
 	{failed + resolve + request + `Forbidden`, ImagePullFailing, "proxy", registry, 0},
 	{daemon + `error pulling image configuration: download failed after attempts=1: denied: Request has expired`, ImagePullFailing, "does not deliver", image, 0},
 	{failed + unpack + `mkdir /var/lib/containerd/tmp: permission denied`, ImagePullFailing, "permission denied", image, 0},
@@ -82,7 +82,7 @@ var pullExamples = []example{
 	{failed + resolve + head + `?ns=docker.io: 403 Forbidden`, ImagePullFailing, "a mirror", registry, 0},
 
 	// The way there.
-	{failed + `pull QPS exceeded`, ImagePullFailing, "kubelet", node, patient},
+	{failed + `pull QPS exceeded`, ImagePullFailing, "kubelet", node, transient},
 	{failed + resolve + request + `dial tcp 192.0.2.10:443: connect: connection refused`, ImagePullFailing, registry + " cannot be reached: connection refused", registry, 0},
 	{failed + resolve + request + `net/http: TLS handshake timeout`, ImagePullFailing, "TLS handshake timeout", registry, 0},
 	{failed + resolve + `failed to authorize: failed to fetch anonymous token: Get "https://reg.example.com/token": dial tcp 192.0.2.10:443: i/o timeout`, ImagePullFailing, "i/o timeout", registry, 0},

@@ -10,7 +10,7 @@ import (
 
 // neverFits reports whether one pod asks for more than the whole of a quota, so that waiting
 // for others to end cannot help. A limit of zero does not count: that is how a queue is paused.
-func neverFits(f facts) bool {
+func neverFits(f captures) bool {
 	limits := amounts(f["limited"])
 	for name, requested := range amounts(f["requested"]) {
 		if limit, ok := limits[name]; ok && !limit.IsZero() && requested.Cmp(limit) > 0 {
@@ -21,7 +21,9 @@ func neverFits(f facts) bool {
 }
 
 // saneAmount shuts out exponents such as 1e999999999, which take minutes to compare.
-var saneAmount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9.]{1,30}(?:[A-Za-z]{0,2}|e-?\d\d?)$`) })
+var saneAmount = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[0-9.]{1,30}(?:[A-Za-z]{0,2}|e-?\d\d?)$`)
+})
 
 // amounts reads "limits.cpu=2,pods=1", leaving out what it cannot.
 func amounts(list string) map[string]resource.Quantity {

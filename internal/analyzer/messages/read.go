@@ -12,7 +12,7 @@ import (
 
 const (
 	// maxMessage bounds the work on one message. The rest of a longer one may
-	// hold a sign of a passing fault, so such a message is only explained.
+	// hold a symptom of a transient fault, so such a message is only explained.
 	maxMessage = 8 << 10
 	// maxParts bounds the errors of one list likewise.
 	maxParts = 32
@@ -20,22 +20,22 @@ const (
 
 // table is all that is known about the messages of one stage.
 type table struct {
-	// explain is the cause of whatever is unknown or doubtful.
-	explain finding.Cause
-	// slots capture as {name} the names that stand in a message without quotes.
-	slots []phrase
-	// frames are taken off the start of a message, in this order, and their captures kept.
-	frames []phrase
-	// learn, if set, adds the facts that follow from the message as a whole.
-	learn func(passage, facts)
+	// fallbackCause is the explain-only cause of whatever is unknown or ambiguous.
+	fallbackCause finding.Cause
+	// nameCaptures capture as {name} the names that stand in a message without quotes.
+	nameCaptures []pattern
+	// prefixes are taken off the start of a message, in this order, and their captures kept.
+	prefixes []pattern
+	// derive, if set, adds the captures that follow from the message as a whole.
+	derive func(normalized, captures)
 	// parts, if set, divides a message that joins several errors.
-	parts func(passage) []passage
+	parts func(normalized) []normalized
 	// rows are tried from the top.
 	rows []row
-	// otherwise reads what no row does.
-	otherwise row
-	// refine, if set, may say more than otherwise.
-	refine func(passage, facts, *Meaning)
+	// fallback applies where no row matches.
+	fallback row
+	// refine, if set, may say more than the fallback.
+	refine func(normalized, captures, *Meaning)
 }
 
 var tables = map[Stage]*table{
@@ -48,23 +48,23 @@ var tables = map[Stage]*table{
 func Read(stage Stage, message string, ctx Context, extra []policy.Message) Meaning {
 	t, known := tables[stage]
 	if !known {
-		t = &table{explain: NotStarting, otherwise: createTable.otherwise}
+		t = &table{fallbackCause: NotStarting, fallback: createTable.fallback}
 	}
 	whole := len(message) <= maxMessage
 	message = text.Cut(message, maxMessage)
 	meaning, _ := t.read(message, ctx)
 
-	for _, pattern := range extra {
-		if triedOn(stage, pattern.Cause) && (whole || !permanent(pattern.Cause)) {
-			if told, ok := applyPattern(pattern, message, meaning); ok {
-				return told
+	for _, rule := range extra {
+		if triedOn(stage, rule.Cause) && (whole || !permanent(rule.Cause)) {
+			if custom, ok := applyPattern(rule, message, meaning); ok {
+				return custom
 			}
 		}
 	}
 	return meaning
 }
 
-// permanent reports whether a cause gets a workload killed by default.
+// permanent reports whether a cause is remedied by default. A test holds it to the causes' default actions.
 func permanent(cause finding.Cause) bool {
 	return slices.Contains([]finding.Cause{
 		VolumeSourceMissing, VolumeRefused, ClaimMissing, ContainerConfig, ImageInvalid, ImageUnavailable, PodsRefused,
@@ -80,59 +80,61 @@ func unwrap(message string) string {
 	return message
 }
 
-// reading is the row that a passage fits.
-type reading struct {
+// rowMatch is the row that a message matches.
+type rowMatch struct {
 	// rank is the row's place in its table.
-	rank  int
-	row   *row
-	part  passage
-	facts facts
+	rank     int
+	row      *row
+	part     normalized
+	captures captures
 }
 
 // read also returns the row that decided.
 func (t *table) read(message string, ctx Context) (Meaning, *row) {
-	p := newPassage(unwrap(message), t.slots)
-	doubtful := p.unclosed()
+	p := normalize(unwrap(message), t.nameCaptures)
+	truncated := p.truncated()
 
-	known := facts{"namespace": ctx.Namespace, "pod": ctx.Pod, "node": ctx.Node, "container": ctx.Container, "image": ctx.Image}
-	for _, frame := range t.frames {
-		if found, ok := frame.find(p); ok {
+	known := captures{
+		"namespace": ctx.Namespace, "pod": ctx.Pod, "node": ctx.Node, "container": ctx.Container, "image": ctx.Image,
+	}
+	for _, prefix := range t.prefixes {
+		if found, ok := prefix.find(p); ok {
 			maps.Copy(known, found)
-			p = p.from(len(found["said"]))
+			p = p.from(len(found["matched"]))
 		}
 	}
-	if t.learn != nil {
-		t.learn(p, known)
+	if t.derive != nil {
+		t.derive(p, known)
 	}
 
-	best := t.weigh(p, known)
-	if permanent(best.row.cause) && (doubtful || soundsPassing(p)) {
+	best := t.classifyParts(p, known)
+	if permanent(best.row.cause) && (truncated || looksTransient(p)) {
 		best = t.match(p, known, false)
 	}
-	if strings.Contains(best.row.summary, "$gist") {
-		best.facts["gist"] = gist(best.part.text)
+	if strings.Contains(best.row.summary, "$excerpt") {
+		best.captures["excerpt"] = excerpt(best.part.text)
 	}
-	meaning := best.row.meaning(best.facts, t.explain)
-	if best.row == &t.otherwise {
-		meaning.Vague = best.facts["gist"] == ""
+	meaning := best.row.meaning(best.captures, t.fallbackCause)
+	if best.row == &t.fallback {
+		meaning.Generic = best.captures["excerpt"] == ""
 		if t.refine != nil {
-			t.refine(p, best.facts, &meaning)
+			t.refine(p, best.captures, &meaning)
 		}
 	}
 	return meaning, best.row
 }
 
-// weigh reads each of the errors in a passage. It is permanent only if all of them
-// are, since any other may be what hides the cure; and then the highest row speaks.
-func (t *table) weigh(p passage, known facts) reading {
-	parts := []passage{p}
+// classifyParts matches each of the errors in a message. The message is permanent only if all of them
+// are, since a transient one may be all that keeps an attempt from working. The earliest row then wins.
+func (t *table) classifyParts(p normalized, known captures) rowMatch {
+	parts := []normalized{p}
 	if t.parts != nil {
 		parts = t.parts(p)
 	}
 	if len(parts) > maxParts {
 		return t.match(p, known, false)
 	}
-	var best reading
+	var best rowMatch
 	for i, part := range parts {
 		r := t.match(part, known, true)
 		if !permanent(r.row.cause) {
@@ -145,17 +147,18 @@ func (t *table) weigh(p passage, known facts) reading {
 	return best
 }
 
-func (t *table) match(p passage, known facts, mayBePermanent bool) reading {
+func (t *table) match(p normalized, known captures, mayBePermanent bool) rowMatch {
 	for i := range t.rows {
 		r := &t.rows[i]
 		if !mayBePermanent && permanent(r.cause) {
 			continue
 		}
-		if found, ok := findAny(r.says, p); ok {
-			if all := known.with(found); r.only == nil || r.only(all) {
-				return reading{rank: i, row: r, part: p, facts: all}
+		if found, ok := findAny(r.patterns, p); ok {
+			all := known.with(found)
+			if r.when == nil || r.when(all) {
+				return rowMatch{rank: i, row: r, part: p, captures: all}
 			}
 		}
 	}
-	return reading{rank: len(t.rows), row: &t.otherwise, part: p, facts: maps.Clone(known)}
+	return rowMatch{rank: len(t.rows), row: &t.fallback, part: p, captures: maps.Clone(known)}
 }

@@ -17,18 +17,18 @@ import (
 type flags int
 
 const (
-	patient flags = 1 << iota
-	vague
+	transient flags = 1 << iota
+	generic
 )
 
 // example is a message in the wording of its source, with made-up names. The meanings are model-labelled.
 type example struct {
 	message string
 	cause   finding.Cause
-	// says is a part of the summary.
-	says   string
-	shared string
-	flags  flags
+	// summary is a part of the summary.
+	summary    string
+	dependency string
+	flags      flags
 }
 
 const node = `node "n1"`
@@ -55,13 +55,13 @@ func eachExample(yield func(Stage, example) bool) {
 
 func TestEachMessageHasItsMeaning(t *testing.T) {
 	for stage, e := range eachExample {
-		t.Run(stageNames[stage]+"/"+e.says, func(t *testing.T) {
+		t.Run(stageNames[stage]+"/"+e.summary, func(t *testing.T) {
 			got := Read(stage, e.message, lab, nil)
 			assert.Equal(t, e.cause, got.Cause, e.message)
-			assert.Contains(t, got.Summary, e.says, e.message)
-			assert.Equal(t, e.shared, got.Shared, e.message)
-			assert.Equal(t, e.flags&patient != 0, got.Patient, "patient: %s", e.message)
-			assert.Equal(t, e.flags&vague != 0, got.Vague, "vague: %s", e.message)
+			assert.Contains(t, got.Summary, e.summary, e.message)
+			assert.Equal(t, e.dependency, got.Dependency, e.message)
+			assert.Equal(t, e.flags&transient != 0, got.Transient, "transient: %s", e.message)
+			assert.Equal(t, e.flags&generic != 0, got.Generic, "generic: %s", e.message)
 		})
 	}
 }
@@ -76,22 +76,22 @@ func TestEveryRowHasAnExample(t *testing.T) {
 		for i := range table.rows {
 			assert.True(t, hit[&table.rows[i]], "%s: %q", stageNames[stage], table.rows[i].summary)
 		}
-		assert.True(t, hit[&table.otherwise], "%s: an unknown message", stageNames[stage])
+		assert.True(t, hit[&table.fallback], "%s: an unknown message", stageNames[stage])
 	}
 }
 
-// A phrase that quotes a literal name, say, could never match, as names are blanked out.
-func TestEveryPhraseCanMatch(t *testing.T) {
-	all := slices.Concat(passing, waitingWords, faultWords)
+// A pattern that quotes a literal name, say, could never match, as names are masked.
+func TestEveryPatternCanMatch(t *testing.T) {
+	all := slices.Concat(transientErrors, waitingWords, faultWords)
 	for _, table := range tables {
-		all = slices.Concat(all, table.slots, table.frames)
+		all = slices.Concat(all, table.nameCaptures, table.prefixes)
 		for _, r := range slices.Concat(table.rows, nodeReasons) {
-			all = append(all, r.says...)
+			all = append(all, r.patterns...)
 		}
 	}
 	for _, p := range all {
 		sample := placeholder().ReplaceAllString(strings.TrimSuffix(strings.TrimPrefix(string(p), "^"), "$"), "7")
-		_, found := p.find(newPassage(sample, nil))
+		_, found := p.find(normalize(sample, nil))
 		assert.True(t, found, p)
 	}
 }
@@ -104,7 +104,7 @@ func TestTheWordsReadWellWithAndWithoutContext(t *testing.T) {
 			assert.NotEmpty(t, got.Fix, e.message)
 			assert.NotRegexp(t, gap, got.Summary)
 			assert.NotRegexp(t, gap, got.Fix)
-			assert.Regexp(t, `^$|^[A-Za-z ]+ ".+"$`, got.Shared)
+			assert.Regexp(t, `^$|^[A-Za-z ]+ ".+"$`, got.Dependency)
 			for _, command := range got.Commands {
 				assert.NotContains(t, command, "''")
 			}
@@ -114,13 +114,13 @@ func TestTheWordsReadWellWithAndWithoutContext(t *testing.T) {
 
 func TestAMissingSecretIsToldInFull(t *testing.T) {
 	assert.Equal(t, Meaning{
-		Cause:    VolumeSourceMissing,
-		Summary:  `volume "creds" needs Secret "warehouse-creds", which does not exist`,
-		Fix:      `create Secret "warehouse-creds" in namespace "batch", or correct the name`,
-		Commands: []string{"kubectl -n batch get secrets"},
-		Shared:   `Secret "warehouse-creds"`,
-		Volume:   "creds",
-		Missing:  finding.Ref{Kind: "Secret", Name: "warehouse-creds"},
+		Cause:      VolumeSourceMissing,
+		Summary:    `volume "creds" needs Secret "warehouse-creds", which does not exist`,
+		Fix:        `create Secret "warehouse-creds" in namespace "batch", or correct the name`,
+		Commands:   []string{"kubectl -n batch get secrets"},
+		Dependency: `Secret "warehouse-creds"`,
+		Volume:     "creds",
+		Missing:    finding.Ref{Kind: "Secret", Name: "warehouse-creds"},
 	}, Read(Mount, setUp+`secret "warehouse-creds" not found`, lab, nil))
 }
 
@@ -142,23 +142,23 @@ func TestMissingNamesOnlyWhatIsAbsentFromThePodsNamespace(t *testing.T) {
 }
 
 func TestAWaitingMessageNamesItsImageWithoutContext(t *testing.T) {
-	assert.Equal(t, image, Read(Pull, absent, Context{}, nil).Shared)
-	assert.Equal(t, registry, Read(Pull, source+manifest+"unauthorized", Context{}, nil).Shared)
-	assert.Empty(t, Read(Pull, "manifest unknown", Context{}, nil).Shared)
+	assert.Equal(t, image, Read(Pull, absent, Context{}, nil).Dependency)
+	assert.Equal(t, registry, Read(Pull, source+manifest+"unauthorized", Context{}, nil).Dependency)
+	assert.Empty(t, Read(Pull, "manifest unknown", Context{}, nil).Dependency)
 }
 
-func TestASignOfAPassingFaultKeepsAnyMessageFromBeingPermanent(t *testing.T) {
+func TestASymptomOfATransientFaultKeepsAnyMessageFromBeingPermanent(t *testing.T) {
 	for stage, e := range eachExample {
 		if !permanent(e.cause) {
 			continue
 		}
-		for _, sign := range []string{
+		for _, symptom := range []string{
 			"context deadline exceeded", "429 Too Many Requests", "status: 503 Slow", "lookup x: no such host", "unexpected EOF",
 			"failed to sync secret cache", `object "a"/"b" not registered`, "name is reserved", "your token has expired",
 			`{"errors":[{"code":"TOOMANYREQUESTS"}]}`,
 		} {
-			for _, mixed := range []string{e.message + ": " + sign, sign + ": " + e.message} {
-				assert.Equal(t, tables[stage].explain, Read(stage, mixed, lab, nil).Cause, mixed)
+			for _, mixed := range []string{e.message + ": " + symptom, symptom + ": " + e.message} {
+				assert.Equal(t, tables[stage].fallbackCause, Read(stage, mixed, lab, nil).Cause, mixed)
 			}
 		}
 	}
@@ -172,18 +172,18 @@ func TestNamesDoNotSwayTheMeaning(t *testing.T) {
 			ctx.Image = rename.Replace(ctx.Image)
 			got := Read(stage, rename.Replace(e.message), ctx, nil)
 			assert.Equal(t, e.cause, got.Cause, rename.Replace(e.message))
-			assert.Equal(t, e.flags&patient != 0, got.Patient, rename.Replace(e.message))
+			assert.Equal(t, e.flags&transient != 0, got.Transient, rename.Replace(e.message))
 		}
 	}
 }
 
 func TestACutMessageIsNeverPermanent(t *testing.T) {
 	long := func(size int) string { return failed + anonymous + strings.Repeat(" x", size/2) }
-	told := []policy.Message{pattern(ImageUnavailable, "401", "", "")}
+	custom := []policy.Message{policyRule(ImageUnavailable, "401", "", "")}
 
 	assert.Equal(t, ImageUnavailable, Read(Pull, long(maxMessage/2), lab, nil).Cause)
 	assert.Equal(t, ImagePullFailing, Read(Pull, long(maxMessage)+": i/o timeout", lab, nil).Cause)
-	assert.Equal(t, ImagePullFailing, Read(Pull, long(maxMessage)+": i/o timeout", lab, told).Cause)
+	assert.Equal(t, ImagePullFailing, Read(Pull, long(maxMessage)+": i/o timeout", lab, custom).Cause)
 	assert.Equal(t, ImagePullFailing, Read(Pull, failed+anonymous+" ...", lab, nil).Cause)
 
 	sources := func(n int) string {
@@ -202,22 +202,22 @@ func TestAnUnknownMessageIsExplainedByItsEnd(t *testing.T) {
 		assert.Equal(t, want, got.Cause)
 		assert.True(t, strings.HasSuffix(got.Summary, `a wrapper: the \x1b[0m] cause`), got.Summary)
 		assert.Less(t, len(got.Summary), 300)
-		assert.False(t, got.Vague)
-		assert.True(t, Read(stage, "", lab, nil).Vague)
+		assert.False(t, got.Generic)
+		assert.True(t, Read(stage, "", lab, nil).Generic)
 	}
 }
 
-func pattern(cause finding.Cause, match, summary, fix string) policy.Message {
+func policyRule(cause finding.Cause, match, summary, fix string) policy.Message {
 	return policy.Message{Cause: cause, Match: policy.Regexp{Compiled: regexp.MustCompile(match)}, Summary: summary, Fix: fix}
 }
 
 func TestAPolicysPatternGoesFirst(t *testing.T) {
 	extra := []policy.Message{
-		pattern(VolumeFailing, `secret "(?P<name>issued-.*)" not found`, "${name} is being issued", "wait for ${name}"),
-		pattern(VolumeRefused, `issued-`, "", ""),
-		pattern(ImageUnavailable, `QPS`, "", ""),
-		pattern(PodsRefused, `^Error creating: odd`, "", ""),
-		pattern(ClaimMissing, `^.*no claim (?P<claim>\S+)`, "", ""),
+		policyRule(VolumeFailing, `secret "(?P<name>issued-.*)" not found`, "${name} is being issued", "wait for ${name}"),
+		policyRule(VolumeRefused, `issued-`, "", ""),
+		policyRule(ImageUnavailable, `QPS`, "", ""),
+		policyRule(PodsRefused, `^Error creating: odd`, "", ""),
+		policyRule(ClaimMissing, `^.*no claim (?P<claim>\S+)`, "", ""),
 	}
 
 	got := Read(Mount, setUp+`secret "issued-late" not found`, lab, extra)
@@ -225,7 +225,7 @@ func TestAPolicysPatternGoesFirst(t *testing.T) {
 	assert.Equal(t, "issued-late is being issued", got.Summary)
 	assert.Equal(t, "wait for issued-late", got.Fix)
 	assert.Equal(t, "creds", got.Volume)
-	assert.Equal(t, `Secret "issued-late"`, got.Shared)
+	assert.Equal(t, `Secret "issued-late"`, got.Dependency)
 
 	assert.Equal(t, VolumeSourceMissing, Read(Mount, setUp+`secret "db" not found`, lab, extra).Cause, "no match")
 	assert.Equal(t, ContainerConfig, Read(Create, `secret "issued-late" not found`, lab, extra).Cause, "another stage")
@@ -233,7 +233,7 @@ func TestAPolicysPatternGoesFirst(t *testing.T) {
 
 	got = Read(Pull, "pull QPS exceeded", lab, extra)
 	assert.Equal(t, ImageUnavailable, got.Cause)
-	assert.False(t, got.Patient)
+	assert.False(t, got.Transient)
 	assert.Contains(t, got.Summary, "limiting")
 
 	for _, stage := range []Stage{Schedule, Mount} {
@@ -272,8 +272,8 @@ func FuzzRead(f *testing.F) {
 
 		require.True(t, triedOn(stage, got.Cause), got.Cause)
 		require.NotEmpty(t, got.Summary)
-		require.False(t, permanent(got.Cause) && got.Patient)
-		require.NotRegexp(t, control, fmt.Sprint(got.Summary, got.Fix, got.Shared, got.Commands))
+		require.False(t, permanent(got.Cause) && got.Transient)
+		require.NotRegexp(t, control, fmt.Sprint(got.Summary, got.Fix, got.Dependency, got.Commands))
 		for _, command := range got.Commands {
 			require.Regexp(t, inert, command)
 		}

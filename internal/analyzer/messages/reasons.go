@@ -12,12 +12,15 @@ import (
 // maxReasons keeps a summary readable in a cluster with many kinds of node.
 const maxReasons = 4
 
-var taints = []phrase{"taint {{taint}: {...}}"}
+var taints = []pattern{"taint {{taint}: {...}}"}
 
-// passingTaint accepts the taints of a node that is joining, leaving or unwell.
-func passingTaint(f facts) bool {
+// transientTaint accepts the taints of a node that is joining, leaving or unwell.
+func transientTaint(f captures) bool {
 	taint := f["taint"]
-	return strings.HasPrefix(taint, "node.kubernetes.io/") || strings.HasSuffix(taint, "not-ready") || slices.Contains([]string{
+	if strings.HasPrefix(taint, "node.kubernetes.io/") || strings.HasSuffix(taint, "not-ready") {
+		return true
+	}
+	return slices.Contains([]string{
 		"node.cloudprovider.kubernetes.io/uninitialized", "karpenter.sh/unregistered", "karpenter.sh/disrupted",
 		"karpenter.sh/disruption", "ToBeDeletedByClusterAutoscaler",
 	}, taint)
@@ -30,11 +33,11 @@ type reason struct {
 }
 
 // summariseNodes rewrites "1 Insufficient cpu, 2 node(s) had untolerated taint", most nodes first.
-func summariseNodes(p passage, known facts, m *Meaning) {
-	parts := withoutPreemption(p).split(", ", func(rest string) bool { return rest != "" && '0' <= rest[0] && rest[0] <= '9' })
+func summariseNodes(p normalized, known captures, m *Meaning) {
+	parts := withoutPreemption(p).split(", ", startsWithDigit)
 	var reasons []reason
 	for _, part := range parts[:min(len(parts), maxParts)] {
-		count, _, _ := strings.Cut(part.words, " ")
+		count, _, _ := strings.Cut(part.masked, " ")
 		nodes, err := strconv.Atoi(count)
 		if err != nil {
 			nodes = 0
@@ -51,7 +54,7 @@ func summariseNodes(p passage, known facts, m *Meaning) {
 
 	var summaries, fixes, commands []string
 	for i, r := range reasons {
-		m.Patient = m.Patient || r.Patient
+		m.Transient = m.Transient || r.Transient
 		if i >= maxReasons {
 			continue
 		}
@@ -71,14 +74,16 @@ func summariseNodes(p passage, known facts, m *Meaning) {
 }
 
 // readReason returns no row for a reason that it does not know, and quotes it.
-func readReason(p passage, known facts) (Meaning, *row) {
+func readReason(p normalized, known captures) (Meaning, *row) {
 	t := table{rows: nodeReasons}
 	r := t.match(p, known, false)
-	if r.row == &t.otherwise {
-		return Meaning{Summary: `"` + gist(p.text) + `"`}, nil
+	if r.row == &t.fallback {
+		return Meaning{Summary: `"` + excerpt(p.text) + `"`}, nil
 	}
-	return r.row.meaning(r.facts, Unschedulable), r.row
+	return r.row.meaning(r.captures, Unschedulable), r.row
 }
+
+func startsWithDigit(s string) bool { return s != "" && '0' <= s[0] && s[0] <= '9' }
 
 func appendNew(list []string, items ...string) []string {
 	for _, item := range items {

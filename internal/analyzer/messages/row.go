@@ -11,26 +11,26 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-// row is one kind of failure. In its texts, $name stands for a fact. The facts in subjects
+// row is one kind of failure. In its texts, $name stands for a capture. The captures in nouns
 // bring their own noun: $node is `node "n"`, or "the node" when it is not known.
 type row struct {
-	// says lists the wordings. One of them must be there.
-	says []phrase
-	// only, if set, must accept the facts as well.
-	only func(facts) bool
+	// patterns lists the wordings. One of them must match.
+	patterns []pattern
+	// when, if set, must accept the captures as well.
+	when func(captures) bool
 
 	// cause is left out for the stage's explain-only cause.
 	cause        finding.Cause
 	summary, fix string
-	// commands are left out where they need a fact that is not known.
+	// commands are left out where they need a capture that is not known.
 	commands []command
-	// shared is left empty where it needs a fact that is not known.
-	shared string
+	// dependency is left empty where it needs a capture that is not known.
+	dependency string
 	// driver is the storage driver to blame if the message names none.
 	driver string
-	// missing is the kind of the absent object, whose name is the fact "name".
-	missing        string
-	patient, vague bool
+	// missing is the kind of the absent object, whose name is the capture "name".
+	missing            string
+	transient, generic bool
 }
 
 // command is what follows kubectl.
@@ -48,16 +48,16 @@ var (
 	podsOfNode   = []command{inCluster("get pods -A -o wide --field-selector spec.nodeName=$node")}
 )
 
-// facts are the context and what phrases have captured, by name.
-type facts map[string]string
+// captures are the context and what patterns have captured, by name.
+type captures map[string]string
 
-func (f facts) with(more facts) facts {
+func (f captures) with(more captures) captures {
 	merged := maps.Clone(f)
 	maps.Copy(merged, more)
 	return merged
 }
 
-var subjects = map[string]struct{ noun, unknown string }{
+var nouns = map[string]struct{ name, unknown string }{
 	"container": {"container", "the container"},
 	"driver":    {"storage driver", "the storage driver"},
 	"image":     {"image", "the image"},
@@ -67,29 +67,29 @@ var subjects = map[string]struct{ noun, unknown string }{
 	"volume":    {"volume", "a volume"},
 }
 
-// maxFact is longer than any valid name, and keeps a summary to a few lines.
-const maxFact = 300
+// maxCapture is longer than any valid name, and keeps a summary to a few lines.
+const maxCapture = 300
 
-// write fills in a text, and reports whether every fact in it was known.
-func (f facts) write(template string) (written string, complete bool) {
+// expand fills in a text, and reports whether every capture in it was known.
+func (f captures) expand(template string) (expanded string, complete bool) {
 	complete = true
-	written = os.Expand(template, func(name string) string {
+	expanded = os.Expand(template, func(name string) string {
 		value := f[name]
 		complete = complete && value != ""
-		subject, isSubject := subjects[name]
+		noun, hasNoun := nouns[name]
 		switch {
-		case !isSubject:
-			return text.Cut(text.Line(value), maxFact)
+		case !hasNoun:
+			return text.Cut(text.Line(value), maxCapture)
 		case value == "":
-			return subject.unknown
+			return noun.unknown
 		default:
-			return subject.noun + " " + strconv.Quote(text.Cut(value, maxFact))
+			return noun.name + " " + strconv.Quote(text.Cut(value, maxCapture))
 		}
 	})
-	return written, complete
+	return expanded, complete
 }
 
-func (f facts) command(c command) (line string, complete bool) {
+func (f captures) command(c command) (line string, complete bool) {
 	complete = true
 	var names []string
 	format := os.Expand(c.line, func(name string) string {
@@ -104,15 +104,15 @@ func (f facts) command(c command) (line string, complete bool) {
 	return text.Kubectl(namespace, format, names...), complete
 }
 
-// meaning fills in the row. otherwise is the stage's explain-only cause.
-func (r *row) meaning(f facts, otherwise finding.Cause) Meaning {
+// meaning fills in the row. fallback is the stage's explain-only cause.
+func (r *row) meaning(f captures, fallback finding.Cause) Meaning {
 	f["driver"] = cmp.Or(f["driver"], r.driver)
-	m := Meaning{Cause: cmp.Or(r.cause, otherwise), Volume: f["volume"], Patient: r.patient, Vague: r.vague}
-	m.Summary, _ = f.write(r.summary)
+	m := Meaning{Cause: cmp.Or(r.cause, fallback), Volume: f["volume"], Transient: r.transient, Generic: r.generic}
+	m.Summary, _ = f.expand(r.summary)
 	m.Summary = clause(m.Summary)
-	m.Fix, _ = f.write(r.fix)
-	if shared, complete := f.write(r.shared); complete {
-		m.Shared = shared
+	m.Fix, _ = f.expand(r.fix)
+	if dependency, complete := f.expand(r.dependency); complete {
+		m.Dependency = dependency
 	}
 	if r.missing != "" {
 		m.Missing = finding.Ref{Kind: r.missing, Name: f["name"]}

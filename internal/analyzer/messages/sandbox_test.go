@@ -6,13 +6,13 @@ const (
 )
 
 var sandboxExamples = []example{
-	{`network is not ready: container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized`, SandboxFailing, "not ready", node, patient},
-	{cni + `add cmd: failed to assign an IP address to container`, SandboxFailing, "no free IP", node, patient},
-	{cni + `failed to allocate for range 0: no IP addresses available in range set: 10.4.0.1-10.4.0.254`, SandboxFailing, "no free IP", node, patient},
-	{cni + `unable to allocate IP via local cilium agent: [POST /ipam][502] postIpamFailure range is full`, SandboxFailing, "no free IP", node, patient},
+	{`network is not ready: container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized`, SandboxFailing, "not ready", node, transient},
+	{cni + `add cmd: failed to assign an IP address to container`, SandboxFailing, "no free IP", node, transient},
+	{cni + `failed to allocate for range 0: no IP addresses available in range set: 10.4.0.1-10.4.0.254`, SandboxFailing, "no free IP", node, transient},
+	{cni + `unable to allocate IP via local cilium agent: [POST /ipam][502] postIpamFailure range is full`, SandboxFailing, "no free IP", node, transient},
 	{cni + `failed to find plugin "bridge" in path [/opt/cni/bin]`, SandboxFailing, `"bridge"`, node, 0},
 	{cni + `Multus: error loading k8s delegates: cannot find a network-attachment-definition (vlan7) in namespace (batch): not found`, SandboxFailing, `"vlan7"`, "", 0},
-	{cni + `unable to create endpoint: [PUT /endpoint/{id}][429] putEndpointIdTooManyRequests`, SandboxFailing, "limiting", node, patient},
+	{cni + `unable to create endpoint: [PUT /endpoint/{id}][429] putEndpointIdTooManyRequests`, SandboxFailing, "limiting", node, transient},
 	{cni + `error getting ClusterInformation: connection is unauthorized: Unauthorized`, SandboxFailing, "token", node, 0},
 	{cni + `stat /var/lib/calico/nodename: no such file or directory: check that the calico/node container is running`, SandboxFailing, "agent", node, 0},
 	{cni + `loadFlannelSubnetEnv failed: open /run/flannel/subnet.env: no such file or directory`, SandboxFailing, "agent", node, 0},
@@ -26,7 +26,7 @@ var sandboxExamples = []example{
 	{sandbox + `runc create failed: unable to start container process: container init was OOM-killed (memory limit too low?): unknown`, SandboxFailing, "memory limit", "", 0},
 	{sandbox + `error during container init: open /proc/sys/net/core/rmem_max: no such file or directory: unknown`, SandboxFailing, "sysctl", "", 0},
 	{`Failed to create pod sandbox: open /run/systemd/resolve/resolv.conf: no such file or directory`, SandboxFailing, "resolv.conf", node, 0},
-	{sandbox + `failed to reserve sandbox name "load_batch_6f55_0": name "load_batch_6f55_0" is reserved for "9f2c"`, SandboxFailing, "still busy", node, patient},
+	{sandbox + `failed to reserve sandbox name "load_batch_6f55_0": name "load_batch_6f55_0" is reserved for "9f2c"`, SandboxFailing, "still busy", node, transient},
 	{sandbox + `failed to create shim task: mkdir /sys/fs/cgroup/x: no space left on device`, SandboxFailing, "out of space", node, 0},
 	{sandbox + `failed to create shim task: mkdir /sys/fs/cgroup/x: cannot allocate memory`, SandboxFailing, "overloaded", node, 0},
 	{sandbox + `failed to create containerd task: ttrpc: closed: unknown`, SandboxFailing, "does not answer", node, 0},

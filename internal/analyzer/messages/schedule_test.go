@@ -18,37 +18,37 @@ var scheduleExamples = []example{
 	{`persistentvolumeclaim "timeout" not found`, ClaimMissing, `"timeout"`, `PersistentVolumeClaim "timeout"`, 0},
 	{`running PreFilter plugin "VolumeBinding": persistentvolumeclaim "data" not found`, ClaimMissing, claim, claim, 0},
 	{noneOf + `persistentvolumeclaim "data" is being deleted. not found`, Unschedulable, "being deleted", claim, 0},
-	{noneOf + `waiting for ephemeral volume controller to create the persistentvolumeclaim "load-data". not found`, Unschedulable, "ephemeral", "", patient},
+	{noneOf + `waiting for ephemeral volume controller to create the persistentvolumeclaim "load-data". not found`, Unschedulable, "ephemeral", "", transient},
 	{noneOf + `persistentvolumeclaim "data" bound to non-existent persistentvolume "pv-1"`, Unschedulable, "lost its volume", claim, 0},
-	{noneOf + `pod has unbound immediate PersistentVolumeClaims. not found`, Unschedulable, "not bound", "", patient},
-	{`running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded`, Unschedulable, "provisioned", "", patient},
-	{`no nodes available to schedule pods`, Unschedulable, "no nodes", "", patient},
-	{`Scheduling is blocked due to non-empty scheduling gates`, Unschedulable, "gate", "", patient},
+	{noneOf + `pod has unbound immediate PersistentVolumeClaims. not found`, Unschedulable, "not bound", "", transient},
+	{`running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded`, Unschedulable, "provisioned", "", transient},
+	{`no nodes available to schedule pods`, Unschedulable, "no nodes", "", transient},
+	{`Scheduling is blocked due to non-empty scheduling gates`, Unschedulable, "gate", "", transient},
 
-	{`1/1 tasks in gang unschedulable: pod group is not ready, 1 Pending, 1 minAvailable; Pending: 1 Undetermined`, Unschedulable, "whole group", "", patient},
-	{`Pod batch/load-0 can possibly be assigned to n1, once minAvailable is satisfied`, Unschedulable, "whole group", "", patient},
-	{noneOf + `pre-filter pod load-0 cannot find enough sibling pods, current pods number: 2, minMember of group: 3` + preemption, Unschedulable, "whole group", "", patient},
-	{`queue resource quota insufficient: insufficient cpu`, Unschedulable, "queue", "", patient},
-	{`batch/load-0 is queued and waiting for allocation`, Unschedulable, "queue", "", patient},
-	{`0/1 nodes are unavailable: 1 Insufficient cpu.`, Unschedulable, "too little free cpu on 1 node", "", patient},
+	{`1/1 tasks in gang unschedulable: pod group is not ready, 1 Pending, 1 minAvailable; Pending: 1 Undetermined`, Unschedulable, "whole group", "", transient},
+	{`Pod batch/load-0 can possibly be assigned to n1, once minAvailable is satisfied`, Unschedulable, "whole group", "", transient},
+	{noneOf + `pre-filter pod load-0 cannot find enough sibling pods, current pods number: 2, minMember of group: 3` + preemption, Unschedulable, "whole group", "", transient},
+	{`queue resource quota insufficient: insufficient cpu`, Unschedulable, "queue", "", transient},
+	{`batch/load-0 is queued and waiting for allocation`, Unschedulable, "queue", "", transient},
+	{`0/1 nodes are unavailable: 1 Insufficient cpu.`, Unschedulable, "too little free cpu on 1 node", "", transient},
 	{noneOf + `request gpu: device class gpu.nvidia.com does not exist` + preemption, Unschedulable, `DeviceClass "gpu.nvidia.com"`, "", 0},
-	{noneOf + `could not find ResourceClaim "batch/gpu"` + preemption, Unschedulable, "ResourceClaim", "", patient},
+	{noneOf + `could not find ResourceClaim "batch/gpu"` + preemption, Unschedulable, "ResourceClaim", "", transient},
 	{`a new complaint`, Unschedulable, "cannot be scheduled: a new complaint", "", 0},
 
 	{
 		noneOf + `1 node(s) had untolerated taint {node-role.kubernetes.io/control-plane: }, 8 Insufficient nvidia.com/gpu` + preemption, Unschedulable,
-		"no node can take the pod: too little free nvidia.com/gpu on 8 nodes, the untolerated taint node-role.kubernetes.io/control-plane on 1 node", "", patient,
+		"no node can take the pod: too little free nvidia.com/gpu on 8 nodes, the untolerated taint node-role.kubernetes.io/control-plane on 1 node", "", transient,
 	},
 	{noneOf + `9 node(s) didn't match Pod's node affinity/selector` + preemption, Unschedulable, "node selector or affinity on 9 nodes", "", 0},
 	{noneOf + `4 node(s) had taint {team: a}, that the pod didn't tolerate, 5 node(s) are odd.`, Unschedulable, `"node(s) are odd" on 5 nodes, the untolerated taint team on 4 nodes`, "", 0},
-	{noneOf + `1 Insufficient a, 1 Insufficient b, 1 Insufficient c, 1 Insufficient d, 5 Insufficient e.`, Unschedulable, "c on 1 node, and 1 more reason", "", patient},
+	{noneOf + `1 Insufficient a, 1 Insufficient b, 1 Insufficient c, 1 Insufficient d, 5 Insufficient e.`, Unschedulable, "c on 1 node, and 1 more reason", "", transient},
 }
 
 func TestTheSchedulersReasonsAreSaidInPlainWords(t *testing.T) {
 	hit := map[*row]bool{}
 	for _, tt := range []struct {
 		reason, want string
-		patient      bool
+		transient    bool
 	}{
 		{"Too many pods", "no room for more pods", true},
 		{"Insufficient ephemeral-storage", "too little free ephemeral-storage", true},
@@ -74,8 +74,8 @@ func TestTheSchedulersReasonsAreSaidInPlainWords(t *testing.T) {
 		got := Read(Schedule, noneOf+"9 "+tt.reason+preemption, lab, nil)
 		assert.Equal(t, "no node can take the pod: "+tt.want+" on 9 nodes", got.Summary)
 		assert.Equal(t, Unschedulable, got.Cause, tt.reason)
-		assert.Equal(t, tt.patient, got.Patient, tt.reason)
-		_, r := readReason(newPassage(tt.reason, nil), facts{})
+		assert.Equal(t, tt.transient, got.Transient, tt.reason)
+		_, r := readReason(normalize(tt.reason, nil), captures{})
 		hit[r] = true
 	}
 	for i := range nodeReasons {

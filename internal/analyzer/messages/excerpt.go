@@ -8,7 +8,7 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-const maxGist = 200
+const maxExcerpt = 200
 
 // noise is what runtimes and drivers wrap around a cause, and the ids that change on each try.
 var noise = sync.OnceValue(func() *regexp.Regexp {
@@ -16,13 +16,13 @@ var noise = sync.OnceValue(func() *regexp.Regexp {
 		`failed to (?:pull and unpack image|resolve reference|setup network for sandbox) "[^" ]*": | "[0-9a-f]{64}"`)
 })
 
-// gist shortens an unknown message. It keeps the end, where a chain of errors has its cause.
-func gist(message string) string {
+// excerpt shortens an unknown message. It keeps the end, where a chain of errors has its cause.
+func excerpt(message string) string {
 	s := text.Line(strings.TrimRight(noise().ReplaceAllString(message, ""), ". "))
-	if len(s) <= maxGist {
+	if len(s) <= maxExcerpt {
 		return s
 	}
-	tail := strings.ToValidUTF8(s[len(s)-maxGist:], "")
+	tail := strings.ToValidUTF8(s[len(s)-maxExcerpt:], "")
 	if _, rest, ok := strings.Cut(tail, " "); ok {
 		tail = rest
 	}

@@ -1,0 +1,4 @@
+package messages
+
+// Permanent lets a test that imports the policy's defaults see which causes this package takes for permanent.
+var Permanent = permanent
