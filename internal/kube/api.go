@@ -71,7 +71,7 @@ func NewAPI(config *rest.Config) (*API, error) {
 		return nil, err
 	}
 	config.GroupVersion = &schema.GroupVersion{Version: "v1"}
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.NegotiatedSerializer = serializer.NewCodecFactory(builtin.scheme).WithoutConversion()
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	if api.rest, err = rest.RESTClientForConfigAndClient(config, client); err != nil {

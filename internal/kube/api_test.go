@@ -100,7 +100,7 @@ func TestEveryWriteCarriesItsPreconditions(t *testing.T) {
 
 	assert.JSONEq(t, `{"metadata":{"uid":"u","resourceVersion":"7"},"spec":{"activeDeadlineSeconds":1}}`, string(bodies[0]))
 	var options metav1.DeleteOptions
-	_, _, err = serializer.NewCodecFactory(scheme).UniversalDeserializer().Decode(bodies[1], nil, &options)
+	_, _, err = serializer.NewCodecFactory(builtin.scheme).UniversalDeserializer().Decode(bodies[1], nil, &options)
 	require.NoError(t, err)
 	assert.Equal(t, &metav1.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}, options.Preconditions)
 	assert.Nil(t, options.GracePeriodSeconds, "never forced")

@@ -48,44 +48,56 @@ var (
 // FoundationDBClusters is the one custom kind that is read whole.
 var FoundationDBClusters = Kind{Group: "apps.foundationdb.org", Version: "v1beta2", Name: "FoundationDBCluster", Resource: "foundationdbclusters"}
 
-// scheme holds these kinds alone: client-go's own registers every API group at start-up.
-var scheme = runtime.NewScheme()
-
-var builtins = map[schema.GroupKind]Kind{}
-
-func init() {
-	for kind, types := range map[Kind][]runtime.Object{
-		Pods:            {&corev1.Pod{}, &corev1.PodList{}},
-		Events:          {&corev1.Event{}, &corev1.EventList{}},
-		Claims:          {&corev1.PersistentVolumeClaim{}, &corev1.PersistentVolumeClaimList{}},
-		Services:        {&corev1.Service{}, &corev1.ServiceList{}},
-		ServiceAccounts: {&corev1.ServiceAccount{}, &corev1.ServiceAccountList{}},
-		Namespaces:      {&corev1.Namespace{}, &corev1.NamespaceList{}},
-		Nodes:           {&corev1.Node{}, &corev1.NodeList{}},
-		Jobs:            {&batchv1.Job{}, &batchv1.JobList{}},
-		CronJobs:        {&batchv1.CronJob{}, &batchv1.CronJobList{}},
-		ReplicaSets:     {&appsv1.ReplicaSet{}, &appsv1.ReplicaSetList{}},
-		Deployments:     {&appsv1.Deployment{}, &appsv1.DeploymentList{}},
-		StatefulSets:    {&appsv1.StatefulSet{}, &appsv1.StatefulSetList{}},
-		DaemonSets:      {&appsv1.DaemonSet{}, &appsv1.DaemonSetList{}},
-		Leases:          {&coordinationv1.Lease{}, &coordinationv1.LeaseList{}},
-	} {
-		version := kind.GVK().GroupVersion()
-		if !scheme.IsVersionRegistered(version) {
-			metav1.AddToGroupVersion(scheme, version)
-		}
-		scheme.AddKnownTypes(version, types...)
-		builtins[kind.key()] = kind
-	}
+// KindInfo is what discovery would tell of a kind, and its Go types.
+type KindInfo struct {
+	// Object and List are empty values of the Go types. Without them objects are unstructured.
+	Object, List runtime.Object
+	// ClusterScoped means that its objects have no namespace.
+	ClusterScoped bool
+	// Custom means that a CustomResourceDefinition serves it, which may not be installed.
+	Custom bool
+	// ShortName is kubectl's abbreviation.
+	ShortName string
+	// Workload means that it is a pod or runs pods. Owns is the kind that it creates to that end.
+	Workload bool
+	Owns     Kind
 }
+
+// builtins has the owner before what it owns, and both after what they refer to: the order of a recording.
+var builtins = []struct {
+	kind Kind
+	info KindInfo
+}{
+	{Namespaces, KindInfo{Object: &corev1.Namespace{}, List: &corev1.NamespaceList{}, ShortName: "ns", ClusterScoped: true}},
+	{Nodes, KindInfo{Object: &corev1.Node{}, List: &corev1.NodeList{}, ShortName: "no", ClusterScoped: true}},
+	{Leases, KindInfo{Object: &coordinationv1.Lease{}, List: &coordinationv1.LeaseList{}}},
+	{ServiceAccounts, KindInfo{Object: &corev1.ServiceAccount{}, List: &corev1.ServiceAccountList{}, ShortName: "sa"}},
+	{Claims, KindInfo{Object: &corev1.PersistentVolumeClaim{}, List: &corev1.PersistentVolumeClaimList{}, ShortName: "pvc"}},
+	{Services, KindInfo{Object: &corev1.Service{}, List: &corev1.ServiceList{}, ShortName: "svc"}},
+	{Events, KindInfo{Object: &corev1.Event{}, List: &corev1.EventList{}, ShortName: "ev"}},
+	{CronJobs, workload(&batchv1.CronJob{}, &batchv1.CronJobList{}, "cj", Jobs)},
+	{Deployments, workload(&appsv1.Deployment{}, &appsv1.DeploymentList{}, "deploy", ReplicaSets)},
+	{ReplicaSets, workload(&appsv1.ReplicaSet{}, &appsv1.ReplicaSetList{}, "rs", Pods)},
+	{StatefulSets, workload(&appsv1.StatefulSet{}, &appsv1.StatefulSetList{}, "sts", Pods)},
+	{DaemonSets, workload(&appsv1.DaemonSet{}, &appsv1.DaemonSetList{}, "ds", Pods)},
+	{Jobs, workload(&batchv1.Job{}, &batchv1.JobList{}, "", Pods)},
+	{Pods, workload(&corev1.Pod{}, &corev1.PodList{}, "po", Kind{})},
+}
+
+func workload(object, list runtime.Object, shortName string, owns Kind) KindInfo {
+	return KindInfo{Object: object, List: list, ShortName: shortName, Workload: true, Owns: owns}
+}
+
+// builtin is the Registry of no needs. It answers for the methods of Kind.
+var builtin = NewRegistry(nil)
 
 // KindFor returns the kind with this API version and name, and whether it is built in.
 // A custom kind comes back without its resource.
 func KindFor(apiVersion, name string) (Kind, bool) {
 	gvk := schema.FromAPIVersionAndKind(apiVersion, name)
 	kind := Kind{Group: gvk.Group, Version: gvk.Version, Name: name}
-	if builtin, ok := builtins[kind.key()]; ok {
-		return builtin, true
+	if known, ok := builtin.Lookup(kind.GroupKind()); ok {
+		return known, true
 	}
 	return kind, false
 }
@@ -94,7 +106,7 @@ func KindFor(apiVersion, name string) (Kind, bool) {
 func KindOf(obj Object) Kind {
 	gvk := obj.GetObjectKind().GroupVersionKind()
 	if gvk.Kind == "" {
-		if gvks, _, err := scheme.ObjectKinds(obj); err == nil {
+		if gvks, _, err := builtin.scheme.ObjectKinds(obj); err == nil {
 			gvk = gvks[0]
 		}
 	}
@@ -107,14 +119,26 @@ func (k Kind) GVK() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: k.Group, Version: k.Version, Kind: k.Name}
 }
 
+// GroupKind is the kind's group and name.
+func (k Kind) GroupKind() schema.GroupKind { return k.GVK().GroupKind() }
+
 // Is reports whether two kinds are one, in whichever version.
 func (k Kind) Is(other Kind) bool { return k.key() == other.key() }
 
 // Builtin reports whether the kind is one of those declared here.
-func (k Kind) Builtin() bool { return builtins[k.key()] == k }
+func (k Kind) Builtin() bool { return k.Name != "" && builtin.need(k).Kind == k }
+
+// IsWorkload reports whether the kind is Pod, or a built-in kind that runs pods.
+func (k Kind) IsWorkload() bool { return builtin.Info(k).Workload }
+
+// Owns returns the kind that a built-in workload creates, if any.
+func (k Kind) Owns() (Kind, bool) {
+	owns := builtin.Info(k).Owns
+	return owns, owns != Kind{}
+}
 
 // Namespaced reports whether objects of the kind live in a namespace.
-func (k Kind) Namespaced() bool { return k != Namespaces && k != Nodes }
+func (k Kind) Namespaced() bool { return builtin.Namespaced(k) }
 
 // key ignores case, as Flyte spells its kind in two ways.
 func (k Kind) key() schema.GroupKind {
@@ -127,7 +151,7 @@ func (k Kind) gvr() schema.GroupVersionResource {
 
 // newObject returns an empty typed object of a built-in kind.
 func (k Kind) newObject() Object {
-	obj, _ := scheme.New(k.GVK())
+	obj, _ := builtin.scheme.New(k.GVK())
 	typed, _ := obj.(Object)
 	return typed
 }
