@@ -168,10 +168,8 @@ func parseTime(value string, now time.Time) (time.Time, error) {
 	case "now":
 		return now, nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", time.RFC1123Z} {
-		if t, err := time.Parse(layout, value); err == nil {
-			return t, nil
-		}
+	if t, ok := input.ParseTime(value); ok {
+		return t, nil
 	}
 	return time.Time{}, fmt.Errorf("--now %q is not a time with a zone, such as 2026-12-25T12:00:00Z", value)
 }

@@ -27,10 +27,10 @@ func startsDescription(line string, following func() string) bool {
 
 // describer builds one kind. kubectl does not print the kind, but each has a key of its own.
 type describer struct {
-	kind   kube.Kind
-	tell   []string
-	last   []string
-	sketch func(*values, outline, *sketch)
+	kind       kube.Kind
+	uniqueKeys []string
+	last       []string
+	build      func(*values, sections, *partialObject)
 }
 
 var describers = []describer{
@@ -61,16 +61,16 @@ func (f *file) readDescription() {
 	if f.broken() {
 		return
 	}
-	fields := outlineOf(b.fields)
-	at := slices.IndexFunc(describers, func(d describer) bool { return fields.has(d.tell...) })
+	fields := parseSections(b.fields)
+	at := slices.IndexFunc(describers, func(d describer) bool { return fields.has(d.uniqueKeys...) })
 	uncommon := slices.ContainsFunc(fields, func(e entry) bool { return !slices.Contains(commonKeys, e.key) })
 	switch {
 	case at >= 0 && !fields.has("API Version"):
 		f.report(f.describe(describers[at], fields, b))
 	case uncommon || b.events != nil:
-		f.pass("a description of another kind")
+		f.skip("a description of another kind")
 	default:
-		f.report(damaged(b.end, "the description of %s is cut short", fields[0].value))
+		f.report(errorAt(b.end, "the description of %s is cut short", fields[0].value))
 	}
 }
 
@@ -131,7 +131,7 @@ func (f *file) endsBlock(line string) bool {
 	return true
 }
 
-// skipData passes what a ConfigMap or Secret holds, which may look like anything.
+// skipData skips what a ConfigMap or Secret holds, which may look like anything.
 func (f *file) skipData() {
 	for !f.done() && f.form() != description && (f.form() != boundary || strings.HasPrefix(f.peek(), "---")) {
 		f.next()
@@ -154,17 +154,17 @@ func (f *file) terminationMessage() string {
 	return strings.TrimSpace(message)
 }
 
-func (f *file) describe(d describer, fields outline, b block) error {
+func (f *file) describe(d describer, fields sections, b block) error {
 	name := fields[0].value
 	if b.stray > 0 && !fields.has(d.last...) {
-		return damaged(b.stray, "the description of %s %s is cut short or damaged: this line is not part of one", d.kind.Name, name)
+		return errorAt(b.stray, "the description of %s %s is cut short or damaged: this line is not part of one", d.kind.Name, name)
 	}
 	if b.events == nil && !fields.has(d.last...) && !fields.get("Pod Template").entries().has("Tolerations") {
-		return damaged(b.end, "the description of %s %s is cut short: it does not reach its Events", d.kind.Name, name)
+		return errorAt(b.end, "the description of %s %s is cut short: it does not reach its Events", d.kind.Name, name)
 	}
 	var v values
-	s := &sketch{source: fromDescription, events: f.describedEvents(&v, b.events)}
-	d.sketch(&v, fields, s)
+	s := &partialObject{source: fromDescription, events: f.describedEvents(&v, b.events)}
+	d.build(&v, fields, s)
 
 	obj := s.object
 	obj.GetObjectKind().SetGroupVersionKind(d.kind.GVK())
@@ -193,7 +193,7 @@ func (f *file) describe(d describer, fields outline, b block) error {
 		markAsText(obj, podDescriptionLacks)
 	}
 	s.printed.after(v.newest, age{})
-	f.sketches = append(f.sketches, s)
+	f.partials = append(f.partials, s)
 	f.found()
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // describedEvents reads the lines from "Events:" on.
-func (f *file) describedEvents(v *values, lines []textLine) []*sighting {
+func (f *file) describedEvents(v *values, lines []textLine) []*partialEvent {
 	if len(lines) == 0 || lines[0].text == "No events." || strings.HasSuffix(lines[0].text, "<none>") {
 		return nil
 	}
@@ -45,7 +45,7 @@ func partOfDescribedEvents(line string) bool {
 
 // skipStrayEvents reports Events that have been parted from their description.
 func (f *file) skipStrayEvents() {
-	f.report(damaged(f.line, `these Events do not say what they are about: paste the description whole, from "Name:" on`))
+	f.report(errorAt(f.line, `these Events do not say what they are about: paste the description whole, from "Name:" on`))
 	for f.next(); !f.done() && (f.form() == prose || f.form() == strayEvents); {
 		f.next()
 	}

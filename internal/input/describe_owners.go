@@ -12,8 +12,8 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 )
 
-func describeJob(v *values, fields outline, s *sketch) {
-	pods := tally(fields.get("Pods Statuses"))
+func describeJob(v *values, fields sections, s *partialObject) {
+	pods := parseCounts(fields.get("Pods Statuses"))
 	if len(pods) == 0 {
 		v.fail(fields[0].number, "the description of Job %s has no Pods Statuses: lines were lost", fields[0].value)
 	}
@@ -30,14 +30,14 @@ func describeJob(v *values, fields outline, s *sketch) {
 			Failed:    orZero(pods["failed"]),
 		},
 	}
-	job.Spec.Suspend = v.truth(fields.get("Suspend"))
+	job.Spec.Suspend = v.boolean(fields.get("Suspend"))
 	job.Status.Conditions = jobOutcome(job, s.events)
 	s.object = job
 	s.printed.pairJob(job, s.events)
 }
 
 // jobOutcome returns the condition that a finished Job is bound to have. kubectl prints none.
-func jobOutcome(job *batchv1.Job, events []*sighting) []batchv1.JobCondition {
+func jobOutcome(job *batchv1.Job, events []*partialEvent) []batchv1.JobCondition {
 	if completed := job.Status.CompletionTime; completed != nil {
 		return []batchv1.JobCondition{{Type: batchv1.JobComplete, Status: corev1.ConditionTrue, LastTransitionTime: *completed}}
 	}
@@ -52,7 +52,7 @@ func jobOutcome(job *batchv1.Job, events []*sighting) []batchv1.JobCondition {
 }
 
 // describeJobSpec reads what a Job and a CronJob's template have in common.
-func describeJobSpec(v *values, fields outline) batchv1.JobSpec {
+func describeJobSpec(v *values, fields sections) batchv1.JobSpec {
 	spec := batchv1.JobSpec{
 		Selector:                describeSelector(fields),
 		Parallelism:             v.number(fields.get("Parallelism")),
@@ -68,11 +68,11 @@ func describeJobSpec(v *values, fields outline) batchv1.JobSpec {
 	return spec
 }
 
-func describeCronJob(v *values, fields outline, s *sketch) {
+func describeCronJob(v *values, fields sections, s *partialObject) {
 	cronJob := &batchv1.CronJob{
 		Spec: batchv1.CronJobSpec{
 			Schedule:                fields.get("Schedule").value,
-			Suspend:                 v.truth(fields.get("Suspend")),
+			Suspend:                 v.boolean(fields.get("Suspend")),
 			StartingDeadlineSeconds: v.seconds(fields.get("Starting Deadline Seconds")),
 			JobTemplate:             batchv1.JobTemplateSpec{Spec: describeJobSpec(v, fields)},
 		},
@@ -91,8 +91,8 @@ func describeCronJob(v *values, fields outline, s *sketch) {
 	s.object = cronJob
 }
 
-func describeDeployment(v *values, fields outline, s *sketch) {
-	replicas := tally(fields.get("Replicas"))
+func describeDeployment(v *values, fields sections, s *partialObject) {
+	replicas := parseCounts(fields.get("Replicas"))
 	s.object = &appsv1.Deployment{
 		Spec: appsv1.DeploymentSpec{
 			Replicas: replicas["desired"],
@@ -109,16 +109,16 @@ func describeDeployment(v *values, fields outline, s *sketch) {
 	}
 }
 
-func describeReplicaSet(v *values, fields outline, s *sketch) {
-	replicas := tally(fields.get("Replicas"))
+func describeReplicaSet(v *values, fields sections, s *partialObject) {
+	replicas := parseCounts(fields.get("Replicas"))
 	s.object = &appsv1.ReplicaSet{
 		Spec:   appsv1.ReplicaSetSpec{Replicas: replicas["desired"], Selector: describeSelector(fields), Template: describeTemplate(v, fields)},
 		Status: appsv1.ReplicaSetStatus{Replicas: orZero(replicas["current"])},
 	}
 }
 
-func describeStatefulSet(v *values, fields outline, s *sketch) {
-	replicas := tally(fields.get("Replicas"))
+func describeStatefulSet(v *values, fields sections, s *partialObject) {
+	replicas := parseCounts(fields.get("Replicas"))
 	s.object = &appsv1.StatefulSet{
 		Spec: appsv1.StatefulSetSpec{
 			Replicas:       replicas["desired"],
@@ -130,11 +130,11 @@ func describeStatefulSet(v *values, fields outline, s *sketch) {
 	}
 }
 
-func describeDaemonSet(v *values, fields outline, s *sketch) {
+func describeDaemonSet(v *values, fields sections, s *partialObject) {
 	s.object = &appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{Selector: describeSelector(fields), Template: describeTemplate(v, fields)}}
 }
 
-func describeTemplate(v *values, owner outline) corev1.PodTemplateSpec {
+func describeTemplate(v *values, owner sections) corev1.PodTemplateSpec {
 	fields := owner.get("Pod Template").entries()
 	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: pairs(fields.get("Labels").list()), Annotations: fields.get("Annotations").annotations()},
@@ -143,7 +143,7 @@ func describeTemplate(v *values, owner outline) corev1.PodTemplateSpec {
 }
 
 // describeSelector returns nil where kubectl printed no selector, or its own error instead.
-func describeSelector(fields outline) *metav1.LabelSelector {
+func describeSelector(fields sections) *metav1.LabelSelector {
 	text := fields.get("Selector").shown()
 	if selector, err := metav1.ParseToLabelSelector(text); err == nil && text != "" {
 		return selector
@@ -153,8 +153,8 @@ func describeSelector(fields outline) *metav1.LabelSelector {
 
 var counted = pattern(`(\d{1,9}) ([A-Za-z]+)`)
 
-// tally reads a line such as "1 Active (0 Ready) / 2 Failed".
-func tally(e entry) map[string]*int32 {
+// parseCounts reads a line such as "1 Active (0 Ready) / 2 Failed".
+func parseCounts(e entry) map[string]*int32 {
 	counts := map[string]*int32{}
 	for _, match := range counted().FindAllStringSubmatch(e.value, -1) {
 		counts[strings.ToLower(match[2])] = new(count(match[1]))

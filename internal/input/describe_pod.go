@@ -11,7 +11,7 @@ import (
 
 var terminating = pattern(`^(?i)Terminating(?: \((?:lasts (` + ageExpr + `)|expires (.+))\))?$`)
 
-func describePod(v *values, fields outline, s *sketch) {
+func describePod(v *values, fields sections, s *partialObject) {
 	pod := &corev1.Pod{Spec: describePodSpec(v, fields)}
 	s.object = pod
 	pod.Spec.NodeName, pod.Status.HostIP, _ = strings.Cut(fields.get("Node").shown(), "/")
@@ -39,9 +39,9 @@ func describePod(v *values, fields outline, s *sketch) {
 }
 
 // describeDeadline reads how long ago, or when, a pod should have been gone.
-func describeDeadline(s *sketch, pod *corev1.Pod, lasts, expires string) {
+func describeDeadline(s *partialObject, pod *corev1.Pod, lasts, expires string) {
 	pod.DeletionTimestamp = &metav1.Time{}
-	if deadline, ok := parseTime(expires); ok {
+	if deadline, ok := ParseTime(expires); ok {
 		pod.DeletionTimestamp.Time = deadline
 		return
 	}
@@ -70,7 +70,7 @@ func hasRun(s corev1.ContainerStatus) bool {
 }
 
 // describePodSpec reads what a pod and a pod template have in common.
-func describePodSpec(v *values, fields outline) corev1.PodSpec {
+func describePodSpec(v *values, fields sections) corev1.PodSpec {
 	spec := corev1.PodSpec{
 		ServiceAccountName: fields.get("Service Account").shown(),
 		PriorityClassName:  fields.get("Priority Class Name", "PriorityClassName").shown(),
@@ -124,7 +124,7 @@ func describeStatuses(v *values, section entry) []corev1.ContainerStatus {
 			ImageID:      fields.get("Image ID").value,
 			ContainerID:  fields.get("Container ID").value,
 			State:        describeState(v, fields.get("State")),
-			Ready:        orZero(v.truth(fields.get("Ready"))),
+			Ready:        orZero(v.boolean(fields.get("Ready"))),
 			RestartCount: orZero(v.number(fields.get("Restart Count"))),
 		}
 		if fields.has("Last State") {
@@ -165,7 +165,7 @@ func describeConditions(v *values, section entry) []corev1.PodCondition {
 		case len(words) != 2:
 			v.fail(line.number, "this line is not a condition and its status")
 		case !strings.EqualFold(words[0], "Type"):
-			status := v.keyword(entry{textLine: line, key: "the condition's status", value: words[1]}, truths...)
+			status := v.keyword(entry{textLine: line, key: "the condition's status", value: words[1]}, conditionStatuses...)
 			conditions = append(conditions, corev1.PodCondition{Type: corev1.PodConditionType(words[0]), Status: corev1.ConditionStatus(status)})
 		}
 	}
@@ -173,8 +173,8 @@ func describeConditions(v *values, section entry) []corev1.PodCondition {
 }
 
 // describeVolume reads the kinds of volume that causes name. Any other has no source.
-func describeVolume(v *values, fields outline) (volume corev1.VolumeSource) {
-	optional := func() *bool { return v.truth(fields.get("Optional")) }
+func describeVolume(v *values, fields sections) (volume corev1.VolumeSource) {
+	optional := func() *bool { return v.boolean(fields.get("Optional")) }
 	switch kind, _, _ := strings.Cut(fields.get("Type").value, " "); strings.ToLower(kind) {
 	case "secret":
 		volume.Secret = &corev1.SecretVolumeSource{SecretName: fields.get("SecretName").value, Optional: optional()}
@@ -184,7 +184,7 @@ func describeVolume(v *values, fields outline) (volume corev1.VolumeSource) {
 	case "persistentvolumeclaim":
 		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{
 			ClaimName: fields.get("ClaimName").value,
-			ReadOnly:  orZero(v.truth(fields.get("ReadOnly"))),
+			ReadOnly:  orZero(v.boolean(fields.get("ReadOnly"))),
 		}
 	case "hostpath":
 		volume.HostPath = &corev1.HostPathVolumeSource{Path: fields.get("Path").value}
@@ -205,7 +205,7 @@ func describeVolume(v *values, fields outline) (volume corev1.VolumeSource) {
 	return volume
 }
 
-func describeProjections(v *values, fields outline) []corev1.VolumeProjection {
+func describeProjections(v *values, fields sections) []corev1.VolumeProjection {
 	var sources []corev1.VolumeProjection
 	for i, e := range fields {
 		var source corev1.VolumeProjection
@@ -213,9 +213,9 @@ func describeProjections(v *values, fields outline) []corev1.VolumeProjection {
 		optional := fields[i+1:min(i+2, len(fields))].get("Optional", "ConfigMapOptional", "SecretOptionalName")
 		switch strings.ToLower(e.key) {
 		case "secretname":
-			source.Secret = &corev1.SecretProjection{LocalObjectReference: name, Optional: v.truth(optional)}
+			source.Secret = &corev1.SecretProjection{LocalObjectReference: name, Optional: v.boolean(optional)}
 		case "configmapname":
-			source.ConfigMap = &corev1.ConfigMapProjection{LocalObjectReference: name, Optional: v.truth(optional)}
+			source.ConfigMap = &corev1.ConfigMapProjection{LocalObjectReference: name, Optional: v.boolean(optional)}
 		case "downwardapi":
 			source.DownwardAPI = &corev1.DownwardAPIProjection{}
 		case "tokenexpirationseconds":

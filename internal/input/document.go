@@ -2,7 +2,6 @@ package input
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +12,8 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 )
 
-// telltaleKeys tell a Kubernetes object from other JSON or YAML, such as a log line.
-var telltaleKeys = []string{"apiversion", "metadata", "spec", "items", "object", "involvedobject"}
+// objectKeys tell a Kubernetes object from other JSON or YAML, such as a log line.
+var objectKeys = []string{"apiversion", "metadata", "spec", "items", "object", "involvedobject"}
 
 var (
 	validKind    = pattern(`^[A-Za-z][A-Za-z0-9-]*$`)
@@ -48,8 +47,8 @@ func itemType(list node) objectType {
 	return objectType{}
 }
 
-// typeFor returns an object's type as it states it, as its list implies it, or as its shape
-// shows it. Going by shape spares holding all pods and Events until a list's kind comes last.
+// typeFor returns an object's type as it states it, as its list implies it, or as its fields
+// show it. Going by fields spares holding all pods and Events until a list's kind comes last.
 func typeFor(n node, implied objectType) objectType {
 	t := objectType{cmp.Or(n.word("apiVersion"), implied.apiVersion), cmp.Or(n.word("kind"), implied.kind)}
 	switch {
@@ -87,16 +86,16 @@ func (f *file) readDocument(n node, implied objectType) {
 		}
 	case isList && !n.has("metadata", "name"), !n.has("kind") && n.has("items"):
 		if items := n.get("items"); items.kind != arrayNode && items.kind != nullNode {
-			f.report(damaged(items.line, "items is %s, not a list", items.kind))
+			f.report(errorAt(items.line, "items is %s, not a list", items.kind))
 			return
 		}
 		f.recognised = f.recognised || isList
 		f.readDocument(n.get("items"), itemType(n))
 	case n.has("method") && n.has("headers"):
-		f.stop(damaged(n.line, "this is a recording of events: use `unstick replay` for it"))
+		f.stop(errorAt(n.line, "this is a recording of events: use `unstick replay` for it"))
 	case n.has("object") && !n.has("kind"):
 		f.readWatchEvent(n)
-	case n.has("kind"), implied.kind != "", n.has("status", "phase"), slices.ContainsFunc(telltaleKeys, func(key string) bool { return n.has(key) }):
+	case n.has("kind"), implied.kind != "", n.has("status", "phase"), slices.ContainsFunc(objectKeys, func(key string) bool { return n.has(key) }):
 		f.report(f.readObject(n, implied, f.keep))
 	}
 }
@@ -109,7 +108,7 @@ func (f *file) readWatchEvent(event node) {
 		f.report(f.readObject(object, objectType{}, f.forget))
 	case "BOOKMARK":
 	default:
-		f.report(damaged(event.line, "the watch event is cut short or damaged: its type is not ADDED, MODIFIED or DELETED"))
+		f.report(errorAt(event.line, "the watch event is cut short or damaged: its type is not ADDED, MODIFIED or DELETED"))
 	}
 }
 
@@ -117,49 +116,48 @@ func (f *file) readObject(n node, implied objectType, take func(kube.Object)) er
 	t := typeFor(n, implied)
 	switch {
 	case t.kind == "":
-		return damaged(n.line, "the object has no kind: it is cut short, or only a part of one")
+		return errorAt(n.line, "the object has no kind: it is cut short, or only a part of one")
 	case !validKind().MatchString(t.kind):
-		return damaged(n.get("kind").line, "%.40q is not a kind", t.kind)
+		return errorAt(n.get("kind").line, "%.40q is not a kind", t.kind)
 	case !validVersion().MatchString(t.apiVersion):
-		return damaged(n.get("apiVersion").line, "%.60q is not an apiVersion", t.apiVersion)
+		return errorAt(n.get("apiVersion").line, "%.60q is not an apiVersion", t.apiVersion)
 	case t.kind == "Status" && !t.custom():
-		return damaged(n.line, "this is an error from the API server: %s", n.word("message"))
+		return errorAt(n.line, "this is an error from the API server: %s", n.word("message"))
 	}
-	t, fields := t.resolve()
-	if fields == nil {
-		f.pass(t.kind)
+	t, kept := t.resolve()
+	if !kept {
+		f.skip(t.kind)
 		return nil
 	}
 	if t.kind == kube.Pods.Name && n.has("spec") && !n.has("status", "phase") && !n.has("metadata", "uid") && !n.has("metadata", "creationTimestamp") {
-		f.pass("a Pod's manifest, which has no status")
+		f.skip("a Pod's manifest, which has no status")
 		return nil
 	}
-	subject := strings.TrimSpace(fmt.Sprintf("%s %.253s", t.kind, n.word("metadata", "name")))
-	data, newest, err := respell(n, fields)
-	if place, ok := errors.AsType[*damage](err); ok {
-		return damaged(place.line, "%s: %s", subject, place.cause)
-	}
-	obj, err := kube.Decode(t.apiVersion, t.kind, data)
+	obj, err := f.decoder.decode(n, t)
 	if err != nil {
-		return damaged(n.line, "%v", err)
+		return err
 	}
-	if lacks := lacking(obj); lacks != "" {
-		return damaged(n.line, "%s is cut short or damaged: it has no %s", subject, lacks)
+	if lacks := missingField(obj); lacks != "" {
+		return errorAt(n.line, "%s is cut short or damaged: it has no %s", nameOf(n, t), lacks)
 	}
 	if kind := kube.KindOf(obj); obj.GetNamespace() == "" && kind.Builtin() && kind.Namespaced() {
 		obj.SetNamespace(cmp.Or(f.opts.Namespace, f.promptNamespace, corev1.NamespaceDefault))
 	}
-	f.happened(newest)
+	f.observe(f.decoder.newest)
 	if deadline, grace := obj.GetDeletionTimestamp(), obj.GetDeletionGracePeriodSeconds(); deadline != nil && grace != nil {
-		f.happened(deadline.Add(-time.Duration(*grace) * time.Second))
+		f.observe(deadline.Add(-time.Duration(*grace) * time.Second))
 	}
 	f.found()
 	take(obj)
 	return nil
 }
 
-// lacking names a field that the API server gives every such object, and that this one has not.
-func lacking(obj kube.Object) string {
+func nameOf(n node, t objectType) string {
+	return strings.TrimSpace(fmt.Sprintf("%s %.253s", t.kind, n.word("metadata", "name")))
+}
+
+// missingField names a field that the API server gives every such object, and that this one has not.
+func missingField(obj kube.Object) string {
 	switch obj := obj.(type) {
 	case *corev1.Pod:
 		if len(obj.Spec.Containers) == 0 {
@@ -176,8 +174,8 @@ func lacking(obj kube.Object) string {
 	return ""
 }
 
-// endsEarly looks for the key that kubectl prints last, since YAML that is cut between lines still parses.
-func endsEarly(document node) error {
+// checkComplete looks for the key that kubectl prints last, since YAML that is cut between lines still parses.
+func checkComplete(document node) error {
 	t, _ := typeFor(document, objectType{}).resolve()
 	last := "status"
 	switch kind, _ := kube.KindFor(t.apiVersion, t.kind); {

@@ -21,8 +21,8 @@ type file struct {
 
 	// recognised is set by anything that is read, even an empty list.
 	recognised bool
-	// passed names what was understood and is of no use.
-	passed   []string
+	// skipped names what was understood and is of no use.
+	skipped  []string
 	reported int
 }
 
@@ -30,7 +30,7 @@ type file struct {
 func (c *collection) readStream(name string, stream io.Reader, named bool) {
 	stream, err := charset.Gunzip(stream, maxFile)
 	if err != nil {
-		c.complain(name, err)
+		c.addProblem(name, err)
 		return
 	}
 	f := &file{collection: c, scanner: newScanner(charset.NewReader(stream)), name: name}
@@ -40,18 +40,18 @@ func (c *collection) readStream(name string, stream io.Reader, named bool) {
 		f.readForm()
 	}
 	if f.reported > maxProblems {
-		c.complain(name, fmt.Errorf("%s not shown", text.Count(f.reported-maxProblems, "more problem")))
+		c.addProblem(name, fmt.Errorf("%s not shown", text.Count(f.reported-maxProblems, "more problem")))
 	}
 	switch {
 	case f.broken():
-		c.complain(name, f.err)
+		c.addProblem(name, f.err)
 	case empty:
-		c.complain(name, errors.New("it is empty"))
+		c.addProblem(name, errors.New("it is empty"))
 	case f.recognised || f.reported > 0 || !named:
-	case len(f.passed) > 0:
-		c.complain(name, fmt.Errorf("there is nothing to judge in it, only: %s", strings.Join(f.passed, ", ")))
+	case len(f.skipped) > 0:
+		c.addProblem(name, fmt.Errorf("there is nothing to judge in it, only: %s", strings.Join(f.skipped, ", ")))
 	default:
-		c.complain(name, errors.New("nothing in it looks like kubectl's JSON, YAML, describe output, or a table of pods or events"))
+		c.addProblem(name, errors.New("nothing in it looks like kubectl's JSON, YAML, describe output, or a table of pods or events"))
 	}
 }
 
@@ -83,14 +83,14 @@ var (
 
 // form tells what the current line starts, without consuming it.
 func (f *file) form() form {
-	_, line := unindent(f.glance())
+	_, line := unindent(f.peekStart())
 	switch {
 	case line == "":
 		return prose
 	case strings.HasPrefix(line, "==== START logs for "):
 		return logs
 	case line[0] == '{' || line[0] == '[':
-		opening := strings.TrimSpace(f.ahead(glanceSize))
+		opening := strings.TrimSpace(f.ahead(peekSize))
 		if flowStart().MatchString(opening) {
 			return yamlDocument
 		}
@@ -151,7 +151,7 @@ func (f *file) readPrompt() {
 	f.next()
 }
 
-// skipLogs passes a container's log in a cluster-info dump. A log may hold anything, even objects.
+// skipLogs skips a container's log in a cluster-info dump. A log may hold anything, even objects.
 func (f *file) skipLogs() {
 	start := f.line
 	end := strings.Replace(strings.TrimSpace(f.peek()), "START", "END", 1)
@@ -161,7 +161,7 @@ func (f *file) skipLogs() {
 			return
 		}
 	}
-	f.report(damaged(f.line, "the dump is cut short in the log that starts at line %d", start))
+	f.report(errorAt(f.line, "the dump is cut short in the log that starts at line %d", start))
 }
 
 // report records a problem, if there is one.
@@ -170,7 +170,7 @@ func (f *file) report(err error) {
 		return
 	}
 	if f.reported++; f.reported <= maxProblems {
-		f.complain(f.name, err)
+		f.addProblem(f.name, err)
 	}
 }
 
@@ -180,9 +180,9 @@ func (f *file) found() {
 	f.objects++
 }
 
-// pass notes something that is of no use, in case the file has nothing else.
-func (f *file) pass(what string) {
-	if len(f.passed) < 8 && !slices.Contains(f.passed, what) {
-		f.passed = append(f.passed, what)
+// skip notes something that is of no use, in case the file has nothing else.
+func (f *file) skip(what string) {
+	if len(f.skipped) < 8 && !slices.Contains(f.skipped, what) {
+		f.skipped = append(f.skipped, what)
 	}
 }

@@ -2,7 +2,7 @@
 //
 // A file is a run of forms (JSON, YAML, descriptions, tables) with anything at all between
 // them. JSON and YAML go into the snapshot one object at a time. Text has ages for times and
-// names for UIDs, so it is kept as sketches until all is read, and then dated and linked.
+// names for UIDs, so it is kept as partial objects until all is read, and then dated and linked.
 package input
 
 import (
@@ -42,12 +42,12 @@ type Input struct {
 
 // Read reads files, folders such as that of kubectl cluster-info dump, and "-" for standard input.
 func Read(paths []string, opts Options) *Input {
-	c := &collection{opts: opts, snapshot: kube.NewSnapshot(), unlinked: map[identity]kube.Object{}}
+	c := &collection{opts: opts, decoder: newDecoder(), snapshot: kube.NewSnapshot(), unlinked: map[identity]kube.Object{}}
 	for _, path := range paths {
 		c.readPath(path)
 	}
 	if c.objects == 0 && len(c.problems) == 0 {
-		c.complain(strings.Join(paths, ", "), errors.New("there is nothing to judge: no object is listed"))
+		c.addProblem(strings.Join(paths, ", "), errors.New("there is nothing to judge: no object is listed"))
 	}
 	c.finish()
 	return &Input{Snapshot: c.snapshot, Problems: c.problems}
@@ -56,6 +56,7 @@ func Read(paths []string, opts Options) *Input {
 // collection is what the files have given so far.
 type collection struct {
 	opts     Options
+	decoder  *decoder
 	snapshot *kube.Snapshot
 	problems []error
 	objects  int
@@ -64,15 +65,15 @@ type collection struct {
 
 	// unlinked holds the objects from JSON and YAML whose UIDs were taken out.
 	unlinked map[identity]kube.Object
-	sketches []*sketch
+	partials []*partialObject
 	// listed holds the rows of events tables.
-	listed []*sighting
+	listed []*partialEvent
 }
 
 func (c *collection) readPath(path string) {
 	if path == "-" {
 		if c.opts.Stdin == nil {
-			c.complain(stdinName, errors.New("it is not available"))
+			c.addProblem(stdinName, errors.New("it is not available"))
 			return
 		}
 		c.readStream(stdinName, c.opts.Stdin, true)
@@ -94,21 +95,21 @@ func (c *collection) readFolder(root string) {
 	_ = filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			c.complain(path, err)
+			c.addProblem(path, err)
 		case path != start && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case worthReading(path):
+		case isInputFile(path):
 			c.readFile(path, false)
 		}
 		return nil
 	})
 	if c.objects == objects && len(c.problems) == problems {
-		c.complain(root, errors.New("the folder holds no objects that kubectl printed"))
+		c.addProblem(root, errors.New("the folder holds no objects that kubectl printed"))
 	}
 }
 
-// worthReading keeps a folder's logs, pipes and devices from being read.
-func worthReading(path string) bool {
+// isInputFile keeps a folder's logs, pipes and devices from being read.
+func isInputFile(path string) bool {
 	name := strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gz")
 	if name == "logs.txt" || strings.HasPrefix(name, ".") ||
 		!slices.Contains([]string{".json", ".jsonl", ".yaml", ".yml", ".txt", ".md"}, filepath.Ext(name)) {
@@ -121,36 +122,36 @@ func worthReading(path string) bool {
 func (c *collection) readFile(path string, named bool) {
 	stream, err := os.Open(path)
 	if err != nil {
-		c.complain(path, err)
+		c.addProblem(path, err)
 		return
 	}
 	defer stream.Close()
 	if info, err := stream.Stat(); err == nil && info.Size() > maxFile {
-		c.complain(path, errFileSize)
+		c.addProblem(path, errFileSize)
 		return
 	}
 	c.readStream(path, stream, named)
 }
 
-// complain records a problem with a file. Names and causes may hold anything that the file does.
-func (c *collection) complain(name string, err error) {
+// addProblem records a problem with a file. Names and causes may hold anything that the file does.
+func (c *collection) addProblem(name string, err error) {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	if place, ok := errors.AsType[*damage](err); ok {
+	if place, ok := errors.AsType[*parseError](err); ok {
 		name = fmt.Sprintf("%s:%d", name, place.line)
 	}
 	c.problems = append(c.problems, errors.New(text.Line(name+": "+text.Cut(err.Error(), 400))))
 }
 
-// damage is what is wrong at one line.
-type damage struct {
+// parseError is what is wrong at one line.
+type parseError struct {
 	line  int
 	cause string
 }
 
-func (d *damage) Error() string { return d.cause }
+func (d *parseError) Error() string { return d.cause }
 
-func damaged(line int, format string, args ...any) error {
-	return &damage{line: line, cause: fmt.Sprintf(format, args...)}
+func errorAt(line int, format string, args ...any) error {
+	return &parseError{line: line, cause: fmt.Sprintf(format, args...)}
 }

@@ -11,7 +11,7 @@ import (
 
 // jsonParser reads one JSON document, and hands over each item of a list as soon as it is
 // whole. Unlike encoding/json it knows lines and indentation, by which it tells where a
-// damaged object ends and the next one starts.
+// malformed object ends and the next one starts.
 type jsonParser struct {
 	*file
 	// The object being read: its first line, its indentation and where it starts in the file.
@@ -26,11 +26,11 @@ type jsonParser struct {
 	stack []node
 }
 
-// errReported unwinds the parser from damage that has been reported already.
+// errReported unwinds the parser from an error that has been reported already.
 var errReported = errors.New("reported")
 
 func (f *file) readJSON() {
-	margin, _ := unindent(f.glance())
+	margin, _ := unindent(f.peekStart())
 	f.rest = strings.TrimLeft(f.rest, " \t")
 	p := &jsonParser{file: f, start: f.line, margin: margin, indent: margin, from: f.offset()}
 	document, err := p.document()
@@ -41,7 +41,7 @@ func (f *file) readJSON() {
 	if !errors.Is(err, errReported) {
 		f.report(err)
 	}
-	p.skipDamage(margin, `}]"`)
+	p.skipInvalid(margin, `}]"`)
 }
 
 func (p *jsonParser) document() (node, error) {
@@ -57,8 +57,8 @@ func (p *jsonParser) document() (node, error) {
 	return document, err
 }
 
-// skipDamage passes the lines that lie beyond a margin, or that start with one of these characters.
-func (p *jsonParser) skipDamage(margin int, also string) {
+// skipInvalid skips the lines that lie beyond a margin, or that start with one of these characters.
+func (p *jsonParser) skipInvalid(margin int, also string) {
 	if !p.cut {
 		p.next()
 	}
@@ -70,7 +70,7 @@ func (p *jsonParser) skipDamage(margin int, also string) {
 	}
 }
 
-// token passes white space and returns the next character without consuming it.
+// token skips white space and returns the next character without consuming it.
 // A brace at the margin starts another document, unless the caller expects one there.
 func (p *jsonParser) token(braceAtMargin bool) (byte, error) {
 	for {
@@ -114,11 +114,11 @@ func (p *jsonParser) enterLine(braceAtMargin bool) bool {
 
 func (p *jsonParser) cutShort() error {
 	p.cut = true
-	return damaged(p.line, "the JSON that starts at line %d is cut short, or has lost a closing bracket", p.start)
+	return errorAt(p.line, "the JSON that starts at line %d is cut short, or has lost a closing bracket", p.start)
 }
 
 func (p *jsonParser) closedEarly() error {
-	return damaged(p.line, "the JSON that starts at line %d closes too early: an opening bracket was lost", p.start)
+	return errorAt(p.line, "the JSON that starts at line %d closes too early: an opening bracket was lost", p.start)
 }
 
 // unexpected names punctuation only: anything else could be part of a Secret.
@@ -127,7 +127,7 @@ func (p *jsonParser) unexpected(want string) error {
 	if r, _ := utf8.DecodeRuneInString(p.rest); strings.ContainsRune(`{}[],:"'“”/#`, r) {
 		found = fmt.Sprintf("%q", r)
 	}
-	return damaged(p.line, "invalid JSON: expected %s, found %s", want, found)
+	return errorAt(p.line, "invalid JSON: expected %s, found %s", want, found)
 }
 
 func (p *jsonParser) value(first byte, depth int) (node, error) {
@@ -173,7 +173,7 @@ func (p *jsonParser) container(kind nodeKind, braceAtMargin bool, member func(fi
 	return n, nil
 }
 
-// separator passes the comma after a member. One before the closing bracket does no harm.
+// separator skips the comma after a member. One before the closing bracket does no harm.
 func (p *jsonParser) separator(closer byte, braceAtMargin bool) (byte, error) {
 	c, err := p.token(false)
 	if err != nil || c == closer {
@@ -263,7 +263,7 @@ func (p *jsonParser) item(first byte) (node, error) {
 // resume finds the item after a damaged one by its indentation, or else the end of the list.
 func (p *jsonParser) resume(indent int) (byte, error) {
 	for ; ; p.next() {
-		p.skipDamage(indent, `}"`)
+		p.skipInvalid(indent, `}"`)
 		at, line := unindent(p.peek())
 		switch {
 		case at == indent && strings.HasPrefix(line, "{"), at < indent && strings.HasPrefix(line, "]"):
@@ -292,7 +292,7 @@ func (p *jsonParser) quoted() (string, error) {
 				i++
 			}
 		case '\n':
-			return "", damaged(p.line, "invalid JSON: a string does not end on its line: a quote is missing, or the line was cut or wrapped")
+			return "", errorAt(p.line, "invalid JSON: a string does not end on its line: a quote is missing, or the line was cut or wrapped")
 		case '"':
 			raw := p.rest[:i+1]
 			p.rest = p.rest[i+1:]
@@ -307,7 +307,7 @@ func (p *jsonParser) quoted() (string, error) {
 func (p *jsonParser) unescape(raw string) (string, error) {
 	var text string
 	if json.Unmarshal([]byte(raw), &text) != nil {
-		return "", damaged(p.line, "invalid JSON: a string holds a bad escape or a control character")
+		return "", errorAt(p.line, "invalid JSON: a string holds a bad escape or a control character")
 	}
 	return text, nil
 }

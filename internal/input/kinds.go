@@ -89,18 +89,18 @@ func (t objectType) custom() bool {
 	}, group)
 }
 
-// resolve returns the type's proper spelling and its Go type, which is nil for one that is not kept.
-func (t objectType) resolve() (objectType, reflect.Type) {
+// resolve returns the type's proper spelling and whether such objects are kept.
+func (t objectType) resolve() (objectType, bool) {
 	if t.custom() {
-		return t, reflect.TypeFor[customObject]()
+		return t, true
 	}
 	b, ok := builtinNamed(t.kind)
 	switch {
 	case !ok || t.group() == "audit.k8s.io":
-		return t, nil
+		return t, false
 	case b.kind == kube.Events && t.group() == eventsv1.GroupName:
-		return objectType{t.apiVersion, b.kind.Name}, reflect.TypeFor[eventsv1.Event]()
+		return objectType{t.apiVersion, b.kind.Name}, true
 	}
 	// This also moves extensions/v1beta1 and batch/v1beta1 to where their kinds are now.
-	return typeOf(b.kind), b.fields
+	return typeOf(b.kind), true
 }

@@ -19,16 +19,16 @@ const (
 var errFileSize = fmt.Errorf("it is larger than the limit of %d GiB", maxFile>>30)
 
 func tooLarge(line int, what string) error {
-	return damaged(line, "%s is larger than the limit of %d MiB", what, maxObject>>20)
+	return errorAt(line, "%s is larger than the limit of %d MiB", what, maxObject>>20)
 }
 
 // within checks an object that has so many values, at so many levels, against the limits.
 func within(line, values, depth int) error {
 	switch {
 	case depth > maxDepth:
-		return damaged(line, "the nesting is deeper than the limit of %d levels", maxDepth)
+		return errorAt(line, "the nesting is deeper than the limit of %d levels", maxDepth)
 	case values > maxValues:
-		return damaged(line, "the object has more than the limit of %d values", maxValues)
+		return errorAt(line, "the object has more than the limit of %d values", maxValues)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func subjectOf(event *corev1.Event) identity {
 	return inNamespace(event.Namespace, event.InvolvedObject.Kind, event.InvolvedObject.Name)
 }
 
-func (id identity) madeUpUID() types.UID {
+func (id identity) syntheticUID() types.UID {
 	return types.UID("text:" + strings.Join([]string{id.kind, id.namespace, id.name}, "/"))
 }
 
@@ -66,29 +66,29 @@ func (c *collection) documents(kind kube.Kind) []kube.Object {
 // linker gives text, and objects whose UIDs were taken out, what they need to stand beside the rest.
 type linker struct {
 	*collection
-	// chosen holds the sketch that won for each name.
-	chosen map[identity]*sketch
-	// mentioned holds the UIDs by which whole objects refer to others.
-	mentioned map[identity]types.UID
+	// chosen holds the partial object that won for each name.
+	chosen map[identity]*partialObject
+	// referenced holds the UIDs by which whole objects refer to others.
+	referenced map[identity]types.UID
 	// events holds those from JSON and YAML.
 	events []*corev1.Event
 }
 
 // finish sets the snapshot's clock, and adds all that had to wait for it.
 func (c *collection) finish() {
-	if len(c.sketches)+len(c.listed)+len(c.unlinked) == 0 {
+	if len(c.partials)+len(c.listed)+len(c.unlinked) == 0 {
 		c.snapshot.SetNow(c.now())
 		return
 	}
-	l := &linker{collection: c, chosen: map[identity]*sketch{}, mentioned: map[identity]types.UID{}}
-	l.noteMentions()
+	l := &linker{collection: c, chosen: map[identity]*partialObject{}, referenced: map[identity]types.UID{}}
+	l.indexReferences()
 	l.inferNamespaces()
 	now := c.now()
 	c.snapshot.SetNow(now)
 	for _, seen := range c.listed {
 		seen.date(now)
 	}
-	for _, s := range c.sketches {
+	for _, s := range c.partials {
 		s.date(s.printed.nearest(now))
 		l.choose(s)
 	}
@@ -106,7 +106,7 @@ func (c *collection) finish() {
 			objects = append(objects, obj)
 		}
 	}
-	l.learnFromEvents(append(events, l.events...))
+	l.fillFromEvents(append(events, l.events...))
 	for _, obj := range objects {
 		l.link(obj)
 	}
@@ -116,18 +116,18 @@ func (c *collection) finish() {
 	}
 }
 
-func (l *linker) noteMentions() {
+func (l *linker) indexReferences() {
 	newest := map[identity]time.Time{}
 	for _, b := range builtins {
 		for _, obj := range l.documents(b.kind) {
 			for _, owner := range obj.GetOwnerReferences() {
-				l.mentioned[inNamespace(obj.GetNamespace(), owner.Kind, owner.Name)] = owner.UID
+				l.referenced[inNamespace(obj.GetNamespace(), owner.Kind, owner.Name)] = owner.UID
 			}
 			if event, ok := obj.(*corev1.Event); ok {
 				l.events = append(l.events, event)
 				// A StatefulSet's pods share a name. The one that exists has the newest Event.
 				if id := subjectOf(event); !event.CreationTimestamp.Time.Before(newest[id]) {
-					newest[id], l.mentioned[id] = event.CreationTimestamp.Time, event.InvolvedObject.UID
+					newest[id], l.referenced[id] = event.CreationTimestamp.Time, event.InvolvedObject.UID
 				}
 			}
 		}
@@ -135,7 +135,7 @@ func (l *linker) noteMentions() {
 }
 
 // choose lets a whole object win over a description, that over a row, and a later one over an earlier.
-func (l *linker) choose(s *sketch) {
+func (l *linker) choose(s *partialObject) {
 	id := identify(s.object)
 	if whole := l.document(id); whole != nil {
 		// A manifest says what should be. Text says what is.
@@ -169,10 +169,10 @@ func (l *linker) uid(id identity) types.UID {
 	if obj := l.document(id); obj != nil && obj.GetUID() != "" {
 		return obj.GetUID()
 	}
-	if uid := l.mentioned[id]; uid != "" {
+	if uid := l.referenced[id]; uid != "" {
 		return uid
 	}
-	return id.madeUpUID()
+	return id.syntheticUID()
 }
 
 // link fills in the UIDs that an object lacks.

@@ -24,17 +24,17 @@ var (
 // inferNamespaces places the text that shows no namespace: where its pod was assigned,
 // or else in the one namespace that all the rest is in.
 func (l *linker) inferNamespaces() {
-	sightings := slices.Clone(l.listed)
+	partialEvents := slices.Clone(l.listed)
 	known := map[string]bool{}
 	for _, namespace := range l.snapshot.Namespaces() {
 		known[namespace] = true
 	}
-	for _, s := range l.sketches {
-		sightings = append(sightings, s.events...)
+	for _, s := range l.partials {
+		partialEvents = append(partialEvents, s.events...)
 		known[s.object.GetNamespace()] = true
 	}
 	ofPod := map[string]string{}
-	for _, seen := range sightings {
+	for _, seen := range partialEvents {
 		known[seen.event.Namespace] = true
 		if match := assigned().FindStringSubmatch(seen.event.Message); match != nil {
 			ofPod[match[2]], known[match[1]] = match[1], true
@@ -45,7 +45,7 @@ func (l *linker) inferNamespaces() {
 	if len(known) == 1 {
 		fallback = slices.Collect(maps.Keys(known))[0]
 	}
-	for _, s := range l.sketches {
+	for _, s := range l.partials {
 		s.object.SetNamespace(cmp.Or(s.object.GetNamespace(), ofPod[s.object.GetName()], fallback))
 	}
 	for _, seen := range l.listed {
@@ -53,55 +53,55 @@ func (l *linker) inferNamespaces() {
 	}
 }
 
-// complaint is what makes two Events the same one, whichever form shows them.
-type complaint struct {
+// eventKey is what makes two Events the same one, whichever form shows them.
+type eventKey struct {
 	about           types.UID
 	reason, message string
 }
 
-func complaintOf(event *corev1.Event) complaint {
+func eventKeyOf(event *corev1.Event) eventKey {
 	// A table shows only a message's first line.
 	message, _, _ := strings.Cut(event.Message, "\n")
-	return complaint{event.InvolvedObject.UID, event.Reason, strings.TrimRight(message, ". ")}
+	return eventKey{event.InvolvedObject.UID, event.Reason, strings.TrimRight(message, ". ")}
 }
 
-// textEvents returns the Events from text, linked to their objects and each told once.
+// textEvents returns the Events from text, linked to their objects and without duplicates.
 func (l *linker) textEvents() []*corev1.Event {
-	var sightings []*sighting
-	for _, s := range l.sketches {
+	var partialEvents []*partialEvent
+	for _, s := range l.partials {
 		t := typeOf(kube.KindOf(s.object))
 		for _, seen := range s.events {
 			about := &seen.event.InvolvedObject
 			seen.event.Namespace, about.APIVersion, about.Kind, about.Name = s.object.GetNamespace(), t.apiVersion, t.kind, s.object.GetName()
 		}
-		sightings = append(sightings, s.events...)
+		partialEvents = append(partialEvents, s.events...)
 	}
-	sightings = append(sightings, l.listed...)
-	slices.SortStableFunc(sightings, func(a, b *sighting) int { return cmp.Compare(b.source, a.source) })
+	partialEvents = append(partialEvents, l.listed...)
+	slices.SortStableFunc(partialEvents, func(a, b *partialEvent) int { return cmp.Compare(b.source, a.source) })
 
-	told := map[complaint]source{}
+	bestSource := map[eventKey]source{}
 	for _, event := range l.events {
-		told[complaintOf(event)] = fromDocument
+		bestSource[eventKeyOf(event)] = fromDocument
 	}
 	scheduled := map[types.UID]metav1.Time{}
-	for _, seen := range sightings {
+	for _, seen := range partialEvents {
 		if l.linkEvent(seen); seen.event.Reason == "Scheduled" {
 			scheduled[seen.event.InvolvedObject.UID] = seen.event.LastTimestamp
 		}
 	}
 	var events []*corev1.Event
 	byUID := map[types.UID]*corev1.Event{}
-	for _, seen := range sightings {
+	for _, seen := range partialEvents {
 		event := seen.event
-		if told[complaintOf(event)] > seen.source {
+		if bestSource[eventKeyOf(event)] > seen.source {
 			continue
 		}
-		told[complaintOf(event)] = seen.source
+		bestSource[eventKeyOf(event)] = seen.source
 		if seen.source == fromShortTable {
 			l.backdate(event, scheduled[event.InvolvedObject.UID])
 		}
-		if twin := byUID[event.UID]; twin != nil {
-			widen(twin, event)
+		if duplicate := byUID[event.UID]; duplicate != nil {
+			mergeEvent(duplicate, event)
 			continue
 		}
 		byUID[event.UID] = event
@@ -110,22 +110,22 @@ func (l *linker) textEvents() []*corev1.Event {
 	return events
 }
 
-func (l *linker) linkEvent(seen *sighting) {
+func (l *linker) linkEvent(seen *partialEvent) {
 	event, subject := seen.event, subjectOf(seen.event)
 	about := &event.InvolvedObject
 	about.Namespace, about.UID = subject.namespace, l.uid(subject)
 	if l.predates(seen, subject) {
-		about.UID = subject.madeUpUID() + "/earlier"
+		about.UID = subject.syntheticUID() + "/earlier"
 	}
 	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%q", complaintOf(event))
+	fmt.Fprintf(hash, "%q", eventKeyOf(event))
 	if seen.source == fromDescription {
 		// Only some tables show these, and one Event may be in several.
 		fmt.Fprintf(hash, "%q %q", about.FieldPath, event.Message)
 	}
 	event.Name = fmt.Sprintf("%s.%016x", about.Name, hash.Sum64())
 	event.SetGroupVersionKind(kube.Events.GVK())
-	event.UID = identify(event).madeUpUID()
+	event.UID = identify(event).syntheticUID()
 	switch seen.source {
 	case fromDescription:
 		markAsText(event, describedEventLacks)
@@ -141,7 +141,7 @@ const betweenCommands = time.Minute
 
 // predates reports whether a row is about an earlier object of the same name, as with a
 // StatefulSet's pods. kubectl describe goes by UID, so it shows no such Events.
-func (l *linker) predates(seen *sighting, subject identity) bool {
+func (l *linker) predates(seen *partialEvent, subject identity) bool {
 	s := l.chosen[subject]
 	return seen.source <= fromTable && s != nil && s.created.known() &&
 		seen.last.least > s.created.least+s.created.step+betweenCommands
@@ -155,7 +155,7 @@ func (l *linker) backdate(event *corev1.Event, scheduled metav1.Time) {
 		return
 	}
 	onset := pod.CreationTimestamp
-	// A node cannot have complained before it had the pod.
+	// A node cannot have warned before it had the pod.
 	if event.Reason != "FailedScheduling" && onset.Before(&scheduled) {
 		onset = scheduled
 	}
@@ -164,8 +164,8 @@ func (l *linker) backdate(event *corev1.Event, scheduled metav1.Time) {
 	}
 }
 
-// widen makes an Event cover another sighting of it.
-func widen(event, other *corev1.Event) {
+// mergeEvent makes an Event cover another row that shows it.
+func mergeEvent(event, other *corev1.Event) {
 	if !other.FirstTimestamp.IsZero() && (event.FirstTimestamp.IsZero() || other.FirstTimestamp.Before(&event.FirstTimestamp)) {
 		event.FirstTimestamp, event.CreationTimestamp = other.FirstTimestamp, other.FirstTimestamp
 	}
@@ -180,8 +180,8 @@ func widen(event, other *corev1.Event) {
 	}
 }
 
-// learnFromEvents gives the pods from tables the owner and the node that Events name.
-func (l *linker) learnFromEvents(events []*corev1.Event) {
+// fillFromEvents gives the pods from tables the owner and the node that Events name.
+func (l *linker) fillFromEvents(events []*corev1.Event) {
 	listedPod := func(namespace, name string) *corev1.Pod {
 		if s := l.chosen[identity{kube.Pods.Name, namespace, name}]; s != nil && s.source == fromTable {
 			pod, _ := s.object.(*corev1.Pod)

@@ -1,8 +1,12 @@
 package input
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // node is a value from JSON or YAML that remembers its line.
@@ -59,4 +63,52 @@ func fold(key string) string {
 		}
 		return unicode.ToLower(r)
 	}, key)
+}
+
+// appendJSON writes the value as plain JSON, without the stray spaces of hand-edited keys and values.
+func (n node) appendJSON(out []byte) []byte {
+	switch {
+	case n.kind == nullNode:
+		return append(out, "null"...)
+	case n.kind == literalNode && jsonLiteral(n.text):
+		return append(out, strings.ToLower(n.text)...)
+	case n.kind <= literalNode:
+		// The only error is for invalid UTF-8, which is replaced.
+		out, _ = jsontext.AppendQuote(out, n.text)
+		return out
+	}
+	brackets := "[]"
+	if n.kind == objectNode {
+		brackets = "{}"
+	}
+	out = append(out, brackets[0])
+	for i, child := range n.children {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if n.kind == objectNode {
+			out, _ = jsontext.AppendQuote(out, strings.ReplaceAll(child.key, " ", ""))
+			out = append(out, ':')
+			child.text = strings.TrimSpace(child.text)
+		}
+		if child.key == "fieldsV1" {
+			// The snapshot would drop it, and it is half of a pod.
+			child = node{}
+		}
+		out = child.appendJSON(out)
+	}
+	return append(out, brackets[1])
+}
+
+// at returns the value that a JSON pointer names. Of a repeated key it takes the last.
+func (n node) at(pointer jsontext.Pointer) node {
+	for token := range pointer.Tokens() {
+		for i, child := range slices.Backward(n.children) {
+			if n.kind == arrayNode && strconv.Itoa(i) == token || n.kind == objectNode && fold(child.key) == fold(token) {
+				n = child
+				break
+			}
+		}
+	}
+	return n
 }

@@ -9,21 +9,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// window is when a description was printed, from times and ages that belong together.
+// timeRange is when a description was printed, from times and ages that belong together.
 // Either end may be zero, for unknown.
-type window struct {
+type timeRange struct {
 	earliest, latest time.Time
 }
 
 // after notes that something of this age happened at or after a time.
-func (w *window) after(at time.Time, a age) {
+func (w *timeRange) after(at time.Time, a age) {
 	if bound := at.Add(a.least); !at.IsZero() && bound.After(w.earliest) {
 		w.earliest = bound
 	}
 }
 
 // before notes that something of this age happened at or before a time.
-func (w *window) before(at time.Time, a age) {
+func (w *timeRange) before(at time.Time, a age) {
 	// Times are cut to seconds, and come from two clocks.
 	const slack = 2 * time.Second
 	if bound := at.Add(a.least + a.step + slack); !at.IsZero() && a.known() && (w.latest.IsZero() || bound.Before(w.latest)) {
@@ -32,7 +32,7 @@ func (w *window) before(at time.Time, a age) {
 }
 
 // nearest returns now, unless the description is known to be from another time.
-func (w window) nearest(now time.Time) time.Time {
+func (w timeRange) nearest(now time.Time) time.Time {
 	if now.Before(w.earliest) || !w.latest.IsZero() && now.After(w.latest) {
 		return w.earliest
 	}
@@ -40,13 +40,13 @@ func (w window) nearest(now time.Time) time.Time {
 }
 
 // pairPod narrows the window by a pod's Events.
-func (w *window) pairPod(pod *corev1.Pod, events []*sighting) {
+func (w *timeRange) pairPod(pod *corev1.Pod, events []*partialEvent) {
 	if pod.Status.StartTime == nil {
 		return
 	}
 	start := pod.Status.StartTime.Time
 	var scheduled age
-	heardFromKubelet := false
+	hasKubeletEvent := false
 	for _, seen := range events {
 		switch {
 		case seen.event.Reason == "Scheduled":
@@ -55,18 +55,18 @@ func (w *window) pairPod(pod *corev1.Pod, events []*sighting) {
 			// The kubelet says nothing about a pod before it has started it.
 			w.after(start, seen.first)
 			w.pairStart(pod, seen)
-			heardFromKubelet = true
+			hasKubeletEvent = true
 		}
 	}
 	w.before(start, scheduled)
 	// A node that was down starts a pod long after it was scheduled, so this is the second choice.
-	if !heardFromKubelet {
+	if !hasKubeletEvent {
 		w.after(start, scheduled)
 	}
 }
 
 // pairStart pairs a container's latest start with its Event, unless the kubelet left any out.
-func (w *window) pairStart(pod *corev1.Pod, seen *sighting) {
+func (w *timeRange) pairStart(pod *corev1.Pod, seen *partialEvent) {
 	if seen.event.Reason != "Started" {
 		return
 	}
@@ -84,7 +84,7 @@ func (w *window) pairStart(pod *corev1.Pod, seen *sighting) {
 }
 
 // pairJob narrows the window by a Job's Events.
-func (w *window) pairJob(job *batchv1.Job, events []*sighting) {
+func (w *timeRange) pairJob(job *batchv1.Job, events []*partialEvent) {
 	resumed := false
 	for _, seen := range events {
 		// Resuming a Job resets its start time.
@@ -100,7 +100,7 @@ func (w *window) pairJob(job *batchv1.Job, events []*sighting) {
 	}
 }
 
-func (c *collection) happened(at time.Time) {
+func (c *collection) observe(at time.Time) {
 	if at.After(c.newest) {
 		c.newest = at
 	}
@@ -111,13 +111,13 @@ func (c *collection) now() time.Time {
 	if !c.opts.Now.IsZero() {
 		return c.opts.Now.UTC()
 	}
-	for _, s := range c.sketches {
+	for _, s := range c.partials {
 		if s.source == fromTable {
 			if whole := c.document(identify(s.object)); whole != nil {
 				s.printed.after(whole.GetCreationTimestamp().Time, s.created)
 			}
 		}
-		c.happened(s.printed.earliest)
+		c.observe(s.printed.earliest)
 	}
 	if c.newest.IsZero() {
 		return c.opts.Clock.UTC().Truncate(time.Second)

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	chunkSize  = 64 << 10
-	glanceSize = 4 << 10
+	chunkSize = 64 << 10
+	peekSize  = 4 << 10
 )
 
 // scanner is a window on a file's text, with what terminals and chats add to it taken out.
@@ -54,7 +54,7 @@ func (s *scanner) fetch() bool {
 	if s.fetched += int64(len(chunk)); s.fetched > maxFile {
 		s.err = errFileSize
 	}
-	s.rest += undecorate(chunk, s.midLine)
+	s.rest += stripMarkup(chunk, s.midLine)
 	s.midLine = !strings.HasSuffix(chunk, "\n")
 	return chunk != ""
 }
@@ -89,9 +89,9 @@ func (s *scanner) peek() string {
 	}
 }
 
-// glance returns as much of the line as it takes to tell its form. Thousands of documents may share one.
-func (s *scanner) glance() string {
-	line, _, _ := strings.Cut(s.ahead(glanceSize), "\n")
+// peekStart returns as much of the line as it takes to tell its form. Thousands of documents may share one.
+func (s *scanner) peekStart() string {
+	line, _, _ := strings.Cut(s.ahead(peekSize), "\n")
 	return line
 }
 
@@ -114,7 +114,7 @@ func (s *scanner) stop(err error) { s.rest, s.err = "", err }
 
 // following returns the first line after this one that is not blank.
 func (s *scanner) following() string {
-	_, after, _ := strings.Cut(s.ahead(glanceSize), "\n")
+	_, after, _ := strings.Cut(s.ahead(peekSize), "\n")
 	for line := range strings.Lines(after) {
 		if !blank(line) {
 			return strings.TrimSuffix(line, "\n")
@@ -140,7 +140,7 @@ var (
 	quoteMarker = pattern(`\n(?:> ?)+`)
 )
 
-func undecorate(chunk string, midLine bool) string {
+func stripMarkup(chunk string, midLine bool) string {
 	if strings.Contains(chunk, "\x1b") {
 		chunk = escapes().ReplaceAllString(chunk, "")
 	}

@@ -166,7 +166,7 @@ func (f *file) readTable() {
 		t = newTable(line)
 		f.next()
 	} else if t == nil {
-		f.report(damaged(start, "this row is too long for a table"))
+		f.report(errorAt(start, "this row is too long for a table"))
 		f.next()
 		return
 	}
@@ -174,11 +174,11 @@ func (f *file) readTable() {
 	case t.ofPods():
 		f.eachRow(t, headed, func(line textLine) error { return f.readPodRow(t, line) })
 	case t.ofEvents() && !t.has("OBJECT") && !t.has("KIND", "NAME"):
-		f.report(damaged(start, "this table does not say what its Events are about: use kubectl get events -o wide, or -o yaml"))
+		f.report(errorAt(start, "this table does not say what its Events are about: use kubectl get events -o wide, or -o yaml"))
 	case t.ofEvents():
 		f.readEventTable(t, headed)
 	default:
-		f.pass("a table of another kind")
+		f.skip("a table of another kind")
 	}
 }
 

@@ -20,7 +20,7 @@ var (
 type eventRows struct {
 	table  *table
 	source source
-	seen   []*sighting
+	seen   []*partialEvent
 	// loose holds the lines since the last row: the rest of its message, or prose.
 	loose   []string
 	lastRow int
@@ -42,11 +42,11 @@ func (e *eventRows) add(line textLine) error {
 	// What is left of a row that was cut in or just after its age still matches.
 	if ok && !cutMessage().MatchString(r.get("MESSAGE")) {
 		e.attach()
-		e.seen, e.lastRow = append(e.seen, sight(r, e.source)), line.number
+		e.seen, e.lastRow = append(e.seen, parseEventRow(r, e.source)), line.number
 		return nil
 	}
 	if ok || likeEventRow().MatchString(line.text) {
-		return damaged(line.number, "this row of Events is cut short or damaged")
+		return errorAt(line.number, "this row of Events is cut short or damaged")
 	}
 	if len(e.loose) < 100 {
 		e.loose = append(e.loose, line.text)
@@ -71,12 +71,12 @@ func (e *eventRows) end(s *scanner) error {
 	e.attach()
 	if last := len(e.seen) - 1; last >= 0 && s.done() && s.line == e.lastRow && strings.Count(e.seen[last].event.Message, `"`)%2 == 1 {
 		e.seen = e.seen[:last]
-		return damaged(e.lastRow, "this row of Events is cut short")
+		return errorAt(e.lastRow, "this row of Events is cut short")
 	}
 	return nil
 }
 
-func sight(r row, from source) *sighting {
+func parseEventRow(r row, from source) *partialEvent {
 	event := &corev1.Event{
 		Type:    cmp.Or(eventType(r.get("TYPE")), r.get("TYPE")),
 		Reason:  r.get("REASON"),
@@ -98,7 +98,7 @@ func sight(r row, from source) *sighting {
 		event.InvolvedObject.FieldPath, event.Message = match[1], event.Message[len(match[0]):]
 	}
 
-	seen := &sighting{event: event, source: from}
+	seen := &partialEvent{event: event, source: from}
 	switch last := r.get("LASTSEEN", "AGE"); {
 	case repeats().MatchString(last):
 		match := repeats().FindStringSubmatch(last)
@@ -117,7 +117,7 @@ func sight(r row, from source) *sighting {
 
 // eventType returns Normal or Warning, or nothing for any other word.
 func eventType(word string) string {
-	if word, ok := (keywords{words: []string{corev1.EventTypeNormal, corev1.EventTypeWarning}}).spell(word); ok {
+	if word, ok := canonical(word, eventTypes...); ok {
 		return word
 	}
 	return ""

@@ -34,7 +34,7 @@ func (f *file) readPodRow(t *table, line textLine) error {
 	r, ok := t.parse(line.text)
 	if !ok {
 		if likePodRow().MatchString(line.text) {
-			return damaged(line.number, "this row of the table of pods is cut short or damaged")
+			return errorAt(line.number, "this row of the table of pods is cut short or damaged")
 		}
 		return nil
 	}
@@ -42,7 +42,7 @@ func (f *file) readPodRow(t *table, line textLine) error {
 	pod.SetGroupVersionKind(kube.Pods.GVK())
 	pod.Name = r.get("NAME")[strings.Index(r.get("NAME"), "/")+1:]
 	if pod.Name == "" {
-		return damaged(line.number, "this row of the table of pods has no name")
+		return errorAt(line.number, "this row of the table of pods has no name")
 	}
 	pod.Namespace = cmp.Or(r.get("NAMESPACE"), f.opts.Namespace, f.promptNamespace)
 	pod.Spec.NodeName = shown(r.get("NODE"))
@@ -52,18 +52,18 @@ func (f *file) readPodRow(t *table, line textLine) error {
 	}
 	markAsText(pod, podTableLacks)
 
-	s := &sketch{object: pod, source: fromTable, created: parseAge(r.get("AGE")), gone: r.get("EVENT") == "DELETED"}
+	s := &partialObject{object: pod, source: fromTable, created: parseAge(r.get("AGE")), gone: r.get("EVENT") == "DELETED"}
 	ready, total, _ := strings.Cut(r.get("READY"), "/")
 	restarts, ago, _ := strings.Cut(r.get("RESTARTS"), " ")
 	listedPod{s, pod, int(count(ready)), count(restarts), parseAge(ago)}.fill(r.get("STATUS"), int(count(total)))
-	f.sketches = append(f.sketches, s)
+	f.partials = append(f.partials, s)
 	f.found()
 	return nil
 }
 
 // listedPod works back from a row to the status that kubectl summed up in it.
 type listedPod struct {
-	sketch      *sketch
+	partial     *partialObject
 	pod         *corev1.Pod
 	ready       int
 	restarts    int32
@@ -73,7 +73,7 @@ type listedPod struct {
 func (l listedPod) fill(summary string, containers int) {
 	pod := l.pod
 	pod.Spec.Containers = make([]corev1.Container, max(containers, 1))
-	if phase, ok := (keywords{words: phases}).spell(summary); ok {
+	if phase, ok := canonical(summary, phases...); ok {
 		summary = phase
 	}
 	step, initialising := strings.CutPrefix(summary, "Init:")
@@ -141,7 +141,7 @@ func (l listedPod) fillContainers(summary string) {
 	switch {
 	case summary == "Terminating":
 		pod.DeletionTimestamp = &metav1.Time{}
-		l.sketch.dates = append(l.sketch.dates, date{pod.DeletionTimestamp, age{step: time.Second}})
+		l.partial.dates = append(l.partial.dates, date{pod.DeletionTimestamp, age{step: time.Second}})
 		if l.ready > 0 {
 			pod.Status.Phase = corev1.PodRunning
 		}
@@ -161,7 +161,7 @@ func (l listedPod) addRestarts(status *corev1.ContainerStatus) {
 	if l.lastRestart.known() {
 		ended := &corev1.ContainerStateTerminated{ExitCode: unknownExitCode}
 		status.LastTerminationState.Terminated = ended
-		l.sketch.dates = append(l.sketch.dates, date{&ended.FinishedAt, l.lastRestart})
+		l.partial.dates = append(l.partial.dates, date{&ended.FinishedAt, l.lastRestart})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 var timeLayouts = []string{
 	time.RFC3339,
 	time.RFC1123Z,
+	"2006-01-02T15:04Z07:00",
 	"2006-01-02 15:04:05Z07:00",
 	"2006-01-02T15:04:05Z0700",
 	"2006-01-02 15:04:05Z0700",
@@ -24,7 +25,8 @@ var timeLayouts = []string{
 	"Mon, 2 Jan 2006 15:04:05 UTC",
 }
 
-func parseTime(text string) (time.Time, bool) {
+// ParseTime reads a time that has its zone.
+func ParseTime(text string) (time.Time, bool) {
 	text = strings.ToUpper(text)
 	for _, layout := range timeLayouts {
 		if at, err := time.Parse(layout, text); err == nil {

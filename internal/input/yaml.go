@@ -117,7 +117,7 @@ func (y *yamlSplitter) interrupted() bool {
 	if line[0] != ' ' && (y.dash == "" || !strings.HasPrefix(line, y.dash)) && (!y.continuesWith(line) || !startsYAML(line)) {
 		return false
 	}
-	y.current().fail(damaged(at, "invalid YAML: this line does not belong in the document that starts at line %d", y.start))
+	y.current().fail(errorAt(at, "invalid YAML: this line does not belong in the document that starts at line %d", y.start))
 	return true
 }
 
@@ -184,7 +184,7 @@ func (y *yamlSplitter) readItems(items node, err error) {
 func (y *yamlSplitter) endDocument() {
 	if y.inItems && !slices.Contains(y.keys, "kind") {
 		// kubectl prints a list's kind after its items, so the last of them may not be whole.
-		y.report(damaged(y.line, "the List that starts at line %d is cut short: it has no kind, and its last item was not read", y.start))
+		y.report(errorAt(y.line, "the List that starts at line %d is cut short: it has no kind, and its last item was not read", y.start))
 		return
 	}
 	if y.inItems {
@@ -192,7 +192,7 @@ func (y *yamlSplitter) endDocument() {
 	}
 	document, _, err := y.head.parse()
 	if err != nil {
-		if len(y.keys) == 0 || slices.ContainsFunc(y.keys, func(key string) bool { return slices.Contains(telltaleKeys, key) }) {
+		if len(y.keys) == 0 || slices.ContainsFunc(y.keys, func(key string) bool { return slices.Contains(objectKeys, key) }) {
 			y.report(err)
 		}
 		return
@@ -202,8 +202,8 @@ func (y *yamlSplitter) endDocument() {
 			document.children[i].kind, document.children[i].children = arrayNode, y.waiting
 		}
 	}
-	if err := endsEarly(document); err != nil {
-		y.report(damaged(y.line, "the YAML that starts at line %d is cut short: %v", y.start, err))
+	if err := checkComplete(document); err != nil {
+		y.report(errorAt(y.line, "the YAML that starts at line %d is cut short: %v", y.start, err))
 		return
 	}
 	y.readDocument(document, objectType{})

@@ -84,7 +84,7 @@ func (t *yamlText) explain(err error) error {
 			break
 		}
 	}
-	return damaged(t.place(line), "invalid YAML: %s", cause)
+	return errorAt(t.place(line), "invalid YAML: %s", cause)
 }
 
 // yamlConverter turns the library's nodes into ours, and expands aliases within the limits.
@@ -104,7 +104,7 @@ func (c *yamlConverter) convert(from *yaml.Node, depth int, aliased bool) (node,
 	if aliased {
 		const overhead = 16
 		if c.aliased += overhead + len(from.Value); c.aliased > maxAliased {
-			return n, damaged(n.line, "YAML aliases expand to more than the limit of %d MiB", maxAliased>>20)
+			return n, errorAt(n.line, "YAML aliases expand to more than the limit of %d MiB", maxAliased>>20)
 		}
 	}
 	switch from.Kind {

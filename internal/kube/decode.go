@@ -8,14 +8,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 )
 
 // Decode reads the JSON of one object of the given type. An Event of either API becomes a
 // core Event, an older version of a built-in kind becomes the current one, and any other
 // kind is unstructured.
 func Decode(apiVersion, kindName string, data []byte) (Object, error) {
-	obj, err := decode(apiVersion, kindName, data)
+	return DecodeWith(apiVersion, kindName, data, unmarshalExact)
+}
+
+// DecodeWith is Decode with another JSON decoder, which is given a typed object or a *map[string]any.
+func DecodeWith(apiVersion, kindName string, data []byte, unmarshal func([]byte, any) error) (Object, error) {
+	obj, err := decode(apiVersion, kindName, data, unmarshal)
 	if err == nil && obj.GetName() == "" {
 		err = errors.New("metadata.name is missing")
 	}
@@ -25,20 +29,20 @@ func Decode(apiVersion, kindName string, data []byte) (Object, error) {
 	return obj, nil
 }
 
-func decode(apiVersion, kindName string, data []byte) (Object, error) {
+func decode(apiVersion, kindName string, data []byte, unmarshal func([]byte, any) error) (Object, error) {
 	if kindName == Events.Name && strings.HasPrefix(apiVersion, eventsv1.GroupName+"/") {
 		var event eventsv1.Event
-		err := json.Unmarshal(data, &event)
+		err := unmarshal(data, &event)
 		return stamp(coreEvent(&event), Events), err
 	}
 	kind, builtin := KindFor(apiVersion, kindName)
 	if builtin {
 		obj := kind.newObject()
-		err := json.Unmarshal(data, obj)
+		err := unmarshal(data, obj)
 		return stamp(obj, kind), err
 	}
 	obj := &unstructured.Unstructured{}
-	err := json.Unmarshal(data, &obj.Object)
+	err := unmarshal(data, &obj.Object)
 	return stamp(obj, kind), err
 }
 

@@ -21,11 +21,11 @@ type entry struct {
 	under      []textLine
 }
 
-// outline is the entries at one level.
-type outline []entry
+// sections is the entries at one level.
+type sections []entry
 
-func outlineOf(lines []textLine) outline {
-	var entries outline
+func parseSections(lines []textLine) sections {
+	var entries sections
 	for len(lines) > 0 {
 		end := 1
 		for end < len(lines) && lines[end].indent > lines[0].indent {
@@ -39,7 +39,7 @@ func outlineOf(lines []textLine) outline {
 }
 
 // get returns the entry with the first of these keys that is there, or the zero entry.
-func (o outline) get(keys ...string) entry {
+func (o sections) get(keys ...string) entry {
 	for _, key := range keys {
 		for _, e := range o {
 			if strings.EqualFold(e.key, key) {
@@ -50,9 +50,9 @@ func (o outline) get(keys ...string) entry {
 	return entry{}
 }
 
-func (o outline) has(keys ...string) bool { return o.get(keys...).number > 0 }
+func (o sections) has(keys ...string) bool { return o.get(keys...).number > 0 }
 
-func (e entry) entries() outline { return outlineOf(e.under) }
+func (e entry) entries() sections { return parseSections(e.under) }
 
 // shown returns the value, or nothing for a placeholder.
 func (e entry) shown() string { return shown(e.value) }
@@ -119,7 +119,7 @@ func (e entry) annotations() map[string]string {
 	return annotations
 }
 
-// values reads typed values from a description, and remembers the first that is damaged.
+// values reads typed values from a description, and remembers the first that is invalid.
 type values struct {
 	err error
 	// newest is the latest time that was read.
@@ -128,7 +128,7 @@ type values struct {
 
 func (v *values) fail(line int, format string, args ...any) {
 	if v.err == nil {
-		v.err = damaged(line, format, args...)
+		v.err = errorAt(line, format, args...)
 	}
 }
 
@@ -136,7 +136,7 @@ func (v *values) time(e entry) *metav1.Time {
 	if e.shown() == "" {
 		return nil
 	}
-	at, ok := parseTime(e.value)
+	at, ok := ParseTime(e.value)
 	if !ok {
 		v.fail(e.number, "%s is %.40q, not a time with its zone, such as Sat, 31 Jan 2026 12:00:00 +0000", e.key, e.value)
 	}
@@ -168,20 +168,20 @@ func (v *values) seconds(e entry) *int64 {
 	return &number
 }
 
-func (v *values) truth(e entry) *bool {
+func (v *values) boolean(e entry) *bool {
 	// Older versions print the address of an optional flag instead of its value.
 	if e.shown() == "" || strings.HasPrefix(e.value, "0x") {
 		return nil
 	}
-	truth, err := strconv.ParseBool(strings.ToLower(e.value))
+	boolean, err := strconv.ParseBool(strings.ToLower(e.value))
 	if err != nil {
 		v.fail(e.number, "%s is %.40q, not true or false", e.key, e.value)
 	}
-	return &truth
+	return &boolean
 }
 
 func (v *values) keyword(e entry, words ...string) string {
-	word, ok := keywords{words: words}.spell(e.value)
+	word, ok := canonical(e.value, words...)
 	if !ok {
 		v.fail(e.number, "%s is %.40q, not one of %s", e.key, e.value, strings.Join(words, ", "))
 	}

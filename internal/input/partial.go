@@ -20,8 +20,8 @@ const (
 	fromDocument
 )
 
-// sketch is an object as text shows it, before it has a UID or its ages have become times.
-type sketch struct {
+// partialObject is an object as text shows it, before it has a UID or its ages have become times.
+type partialObject struct {
 	object kube.Object
 	source source
 	// gone is set by a watch table's DELETED row.
@@ -30,9 +30,9 @@ type sketch struct {
 	created age
 	// dates are the object's other times that the text gives as ages.
 	dates  []date
-	events []*sighting
+	events []*partialEvent
 	// printed is when kubectl can have printed the text, going by the text alone.
-	printed window
+	printed timeRange
 }
 
 type date struct {
@@ -40,8 +40,8 @@ type date struct {
 	age   age
 }
 
-// sighting is an Event as text shows it.
-type sighting struct {
+// partialEvent is an Event as text shows it.
+type partialEvent struct {
 	event       *corev1.Event
 	source      source
 	first, last age
@@ -67,8 +67,8 @@ func markAsText(obj metav1.Object, lacks string) {
 	obj.SetAnnotations(annotations)
 }
 
-// date turns the sketch's ages into times.
-func (s *sketch) date(now time.Time) {
+// date turns the object's ages into times.
+func (s *partialObject) date(now time.Time) {
 	for _, d := range s.dates {
 		*d.field = d.age.before(now)
 	}
@@ -86,7 +86,7 @@ func (s *sketch) date(now time.Time) {
 	s.object.SetCreationTimestamp(oldest.before(now))
 }
 
-func (s *sighting) date(now time.Time) {
+func (s *partialEvent) date(now time.Time) {
 	s.event.FirstTimestamp, s.event.LastTimestamp = s.first.before(now), s.last.before(now)
 	s.event.CreationTimestamp = s.event.FirstTimestamp
 }
