@@ -126,7 +126,7 @@ func (f *Function) Stop(ctx context.Context) error {
 	}
 	f.stopOnce.Do(func() {
 		if f.live != nil {
-			f.live.drain(ctx)
+			shutDown(ctx, f.live.reconciles, f.live.sweeps)
 		}
 		var closing sync.WaitGroup
 		for _, signal := range []interface{ Close(context.Context) error }{f.metrics, f.sink} {

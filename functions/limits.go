@@ -5,7 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"sync"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Together these bound the memory of requests, however many arrive.
@@ -22,49 +23,31 @@ var (
 	errBusy     = errors.New("the function is busy")
 )
 
-// slots is a semaphore.
-type slots chan struct{}
-
-// take takes a slot if one is free now.
-func (s slots) take() bool {
-	select {
-	case s <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-func (s slots) free() { <-s }
-
-// bodies lends out the buffers of small bodies. Nothing keeps one: sdk-go copies what it reads.
-var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-type limits struct{ requests, large slots }
+type limits struct{ requests, large *semaphore.Weighted }
 
 func newLimits() *limits {
-	return &limits{requests: make(slots, maxRequests), large: make(slots, maxLarge)}
+	return &limits{requests: semaphore.NewWeighted(maxRequests), large: semaphore.NewWeighted(maxLarge)}
 }
 
-// admit reads a request's body into memory, if there is room. Unless it fails,
+// admit reads a request's body into memory, within the limits. Unless it fails,
 // the caller must call done.
 func (l *limits) admit(r *http.Request) (done func(), err error) {
 	if r.ContentLength > maxBody {
 		return nil, errTooLarge
 	}
-	if !l.requests.take() {
+	if !l.requests.TryAcquire(1) {
 		return nil, errBusy
 	}
-	body := bodies.Get().(*bytes.Buffer)
+	body := new(bytes.Buffer)
 	body.Grow(int(min(max(r.ContentLength, 0), smallBody)) + bytes.MinRead)
-	done = func() { body.Reset(); bodies.Put(body); l.requests.free() }
+	done = func() { l.requests.Release(1) }
 	_, err = body.ReadFrom(io.LimitReader(r.Body, smallBody+1))
 	if err == nil && body.Len() > smallBody {
-		if !l.large.take() {
+		if !l.large.TryAcquire(1) {
 			done()
 			return nil, errBusy
 		}
-		done = func() { l.large.free(); l.requests.free() }
+		done = func() { l.large.Release(1); l.requests.Release(1) }
 		if _, err = body.ReadFrom(io.LimitReader(r.Body, maxBody-smallBody)); body.Len() > maxBody {
 			err = errTooLarge
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 	fake "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/telemetry"
 )
 
 type reachable struct{ *fake.Fake }
@@ -37,7 +38,17 @@ func liveFunction(t *testing.T, objects ...kube.Object) (*Function, *fake.Fake) 
 	f.log = zap.NewNop().Sugar()
 	f.live = newLive(reachable{api}, handlers.New(handlers.Options{Cluster: api, Policy: func() *config.Policy { return p }}), f.log)
 	close(f.started)
+	t.Cleanup(func() { assert.NoError(t, f.Stop(context.Background())) })
 	return f, api
+}
+
+// elapse moves the cluster's clock and that of a synctest bubble together, and lets what is then due run.
+func elapse(api *fake.Fake, d time.Duration) {
+	for ; d > 0; d -= time.Second {
+		api.Advance(min(d, time.Second))
+		time.Sleep(min(d, time.Second))
+		synctest.Wait()
+	}
 }
 
 func stuckJob(name string) fake.Scene {
@@ -51,10 +62,12 @@ func hang(api *fake.Fake) (release func()) {
 	return func() { close(released) }
 }
 
-func TestConcurrentHintsShareOneLook(t *testing.T) {
+func TestConcurrentHintsShareAReconcile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		alone, reference := liveFunction(t, stuckJob("etl")...)
-		answerTo(alone, binary(t, changeTo(t, stuckJob("etl")[0])))
+		twice, reference := liveFunction(t, stuckJob("etl")...)
+		for range 2 {
+			answerTo(twice, binary(t, changeTo(t, stuckJob("etl")[0])))
+		}
 
 		f, api := liveFunction(t, stuckJob("etl")...)
 		release := hang(api)
@@ -68,35 +81,65 @@ func TestConcurrentHintsShareOneLook(t *testing.T) {
 				assert.Equal(t, http.StatusNoContent, answerTo(f, request).Code)
 				answered.Add(1)
 			})
+			synctest.Wait()
 		}
-		synctest.Wait()
-		assert.EqualValues(t, 63, answered.Load(), "only the hint that began the look waits for it")
+		assert.EqualValues(t, 63, answered.Load(), "only the hint that began the reconcile waits for it")
 		release()
 		clients.Wait()
-		assert.Len(t, api.Calls(), len(reference.Calls()))
+		synctest.Wait()
+		assert.Len(t, api.Calls(), len(reference.Calls()), "the 63 that came during the first share a second")
 		assert.Equal(t, []string{"patch Job/etl/status FailureTarget"}, api.Actions())
 	})
 }
 
-func TestAStormAboutOneObjectIsPaced(t *testing.T) {
-	f, api := liveFunction(t)
-	storm := func(name string) {
-		for range 100 {
-			assert.Equal(t, http.StatusNoContent, answerTo(f, binary(t, changeTo(t, stuckJob(name)[0]))).Code)
-			f.live.running.Wait()
-		}
-	}
-	// The pod does not exist, so a look is one read.
-	storm("etl")
-	assert.Equal(t, lookBurst, api.Reads())
-	api.Advance(lookInterval)
-	storm("etl")
-	assert.Equal(t, lookBurst+1, api.Reads())
-	storm("other")
-	assert.Equal(t, 2*lookBurst+1, api.Reads(), "another object has looks of its own")
+func TestAChangeDuringAReconcileIsNotLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, api := liveFunction(t, stuckJob("etl")...)
+		warning, failed := changeTo(t, stuckJob("etl")[0]), false
+		api.Before(func(fake.Call) error {
+			if failed {
+				return nil
+			}
+			failed = true
+			outcome, err := f.receive(t.Context(), warning)
+			assert.NoError(t, err)
+			assert.Equal(t, telemetry.Delayed, outcome)
+			return errors.New("the first reconcile sees nothing")
+		})
+		answerTo(f, binary(t, warning))
+		synctest.Wait()
+		assert.Equal(t, []string{"patch Job/etl/status FailureTarget"}, api.Actions())
+	})
 }
 
-func TestAHintIsAnsweredWhileItsLookGoesOn(t *testing.T) {
+func TestAStormAboutOneObjectIsRateLimited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, api := liveFunction(t)
+		storm := func(name string) map[string]int {
+			outcomes := map[string]int{}
+			for range 100 {
+				outcome, err := f.receive(t.Context(), changeTo(t, stuckJob(name)[0]))
+				assert.NoError(t, err)
+				outcomes[outcome]++
+			}
+			return outcomes
+		}
+		assert.Equal(t, map[string]int{telemetry.Looked: reconcileBurst, telemetry.Delayed: 1, telemetry.Shared: 96}, storm("etl"))
+		// The pod does not exist, so a reconcile is one read.
+		elapse(api, reconcileInterval-time.Second)
+		assert.Equal(t, reconcileBurst, api.Reads())
+		elapse(api, time.Second)
+		assert.Equal(t, reconcileBurst+1, api.Reads(), "the last hints are delayed, and not dropped")
+		storm("etl")
+		assert.Equal(t, reconcileBurst+1, api.Reads())
+		storm("other")
+		assert.Equal(t, 2*reconcileBurst+1, api.Reads(), "another object has a limiter of its own")
+		elapse(api, time.Hour)
+		assert.Equal(t, 2*reconcileBurst+3, api.Reads())
+	})
+}
+
+func TestAHintIsAnsweredWhileItsReconcileGoesOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, api := liveFunction(t, stuckJob("etl")...)
 		release, began := hang(api), time.Now()
@@ -130,8 +173,8 @@ func TestWhatCannotBeServedIsRefusedAtOnce(t *testing.T) {
 		event    func(i int) *event.Event
 		admitted int
 	}{
-		"too many looks":    {func(i int) *event.Event { return changeTo(t, stuckJob(fmt.Sprint("job", i))[0]) }, maxLooks},
-		"too many requests": {func(int) *event.Event { return apiserversource.NewPing(fake.Home, fake.Start) }, maxRequests},
+		"too many reconciles": {func(i int) *event.Event { return changeTo(t, stuckJob(fmt.Sprint("job", i))[0]) }, maxReconciles},
+		"too many requests":   {func(int) *event.Event { return apiserversource.NewPing(fake.Home, fake.Start) }, maxRequests},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -157,31 +200,39 @@ func TestWhatCannotBeServedIsRefusedAtOnce(t *testing.T) {
 	}
 }
 
-func TestLooksTakeTurns(t *testing.T) {
+func TestReconcilesTakeTurns(t *testing.T) {
 	for name, row := range map[string]struct {
-		end   func(*testing.T, *Function)
-		looks int
+		end        func(*testing.T, *Function)
+		reconciles int
 	}{
-		"however long each must wait": {func(_ *testing.T, f *Function) { f.live.running.Wait() }, maxLooks},
-		"until the function stops":    {func(t *testing.T, f *Function) { require.NoError(t, f.Stop(t.Context())) }, looksAtOnce},
+		"however long each must wait": {func(*testing.T, *Function) { time.Sleep(2 * time.Hour) }, maxReconciles},
+		"until the function stops":    {func(t *testing.T, f *Function) { require.NoError(t, f.Stop(t.Context())) }, reconcileWorkers},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				f, api := liveFunction(t)
 				time.AfterFunc(time.Hour, hang(api))
 				var clients sync.WaitGroup
-				for i := range maxLooks {
+				for i := range maxReconciles {
 					request := binary(t, changeTo(t, stuckJob(fmt.Sprint("job", i))[0]))
 					clients.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, request).Code) })
 				}
 				clients.Wait()
-				// The pods do not exist, so a look is one read.
-				assert.Len(t, api.Calls(), looksAtOnce)
+				// The pods do not exist, so a reconcile is one read.
+				assert.Len(t, api.Calls(), reconcileWorkers)
 				row.end(t, f)
-				assert.Len(t, api.Calls(), row.looks)
+				assert.Len(t, api.Calls(), row.reconciles)
 			})
 		})
 	}
+}
+
+func TestASweepSaysWhenItStarted(t *testing.T) {
+	f, api := liveFunction(t)
+	api.Before(func(fake.Call) error { api.Advance(time.Second); return nil })
+	report := f.live.pipeline.Sweep(t.Context(), fake.Home)
+	assert.Equal(t, fake.Start, report.Started, "the gauges order overlapping sweeps by it")
+	assert.Equal(t, api.Now(), report.Time)
 }
 
 func TestPingsThatTickTogetherTakeTurns(t *testing.T) {
@@ -195,7 +246,7 @@ func TestPingsThatTickTogetherTakeTurns(t *testing.T) {
 			sources.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, ping).Code) })
 		}
 		synctest.Wait()
-		assert.Len(t, api.Calls(), sweepsAtOnce)
+		assert.Len(t, api.Calls(), sweepWorkers)
 		release()
 		sources.Wait()
 		assert.Len(t, api.Calls(), namespaces, "each finds that its namespace does not exist")

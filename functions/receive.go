@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -39,25 +38,34 @@ func (f *Function) Handle(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	outcome, err := f.handle(r)
+	outcome, status := classify(outcome, err)
+	f.metrics.Request(r.Context(), outcome)
+	switch status {
+	case http.StatusNoContent:
+		w.WriteHeader(status)
+		return
+	case http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", "1")
+	case http.StatusRequestEntityTooLarge:
+		w.Header().Set("Connection", "close")
+	}
+	refuse(w, status, err)
+}
+
+// classify returns the outcome that an event is counted under, and the status that it is answered with.
+func classify(outcome string, err error) (string, int) {
 	switch {
 	case err == nil:
-		w.WriteHeader(http.StatusNoContent)
+		return outcome, http.StatusNoContent
 	case errors.Is(err, errBusy):
-		outcome = telemetry.Overloaded
-		w.Header().Set("Retry-After", "1")
-		refuse(w, http.StatusTooManyRequests, err)
+		return telemetry.Overloaded, http.StatusTooManyRequests
 	case errors.Is(err, errUnavailable):
-		outcome = telemetry.Failed
-		refuse(w, http.StatusServiceUnavailable, err)
+		return telemetry.Failed, http.StatusServiceUnavailable
 	case errors.Is(err, errTooLarge):
-		outcome = telemetry.Refused
-		w.Header().Set("Connection", "close")
-		refuse(w, http.StatusRequestEntityTooLarge, err)
+		return telemetry.Refused, http.StatusRequestEntityTooLarge
 	default:
-		outcome = telemetry.Refused
-		refuse(w, http.StatusBadRequest, err)
+		return telemetry.Refused, http.StatusBadRequest
 	}
-	f.metrics.Request(r.Context(), outcome)
 }
 
 func (f *Function) handle(r *http.Request) (outcome string, err error) {
@@ -93,12 +101,7 @@ func (f *Function) receive(ctx context.Context, e *event.Event) (outcome string,
 	case f.live == nil:
 		return "", fmt.Errorf("%w: %w", errUnavailable, f.unconnected)
 	}
-	outcome, err = f.live.receive(ctx, hint)
-	if outcome == telemetry.Swept {
-		// An idle process collects once in two minutes, and would hold on to a namespace's worth of memory.
-		debug.FreeOSMemory()
-	}
-	return outcome, err
+	return f.live.receive(ctx, hint)
 }
 
 // awaitStart covers the moment in which func already serves requests and Start has not returned.

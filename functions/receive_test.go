@@ -78,7 +78,7 @@ func TestEveryFormOfAHintLeadsToTheRemedy(t *testing.T) {
 			answer := answerTo(f, request)
 			assert.Equal(t, http.StatusNoContent, answer.Code)
 			assert.Empty(t, answer.Body.String(), "a Broker takes any other body for a failure")
-			f.live.running.Wait()
+			require.NoError(t, f.Stop(t.Context()))
 			assert.Equal(t, []string{"patch Job/etl/status FailureTarget"}, api.Actions())
 		})
 	}
@@ -141,8 +141,8 @@ func TestABadRequestIsRefusedWithTheReason(t *testing.T) {
 			assert.Contains(t, answer.Body.String(), row.reason)
 			assert.NotContains(t, answer.Body.String(), "\x1b")
 			assert.Empty(t, api.Calls())
-			assert.Empty(t, f.limits.requests, "its place is given back")
-			assert.Empty(t, f.limits.large)
+			assert.True(t, f.limits.requests.TryAcquire(maxRequests), "its place is given back")
+			assert.True(t, f.limits.large.TryAcquire(maxLarge))
 		})
 	}
 }

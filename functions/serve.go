@@ -32,10 +32,10 @@ func (f *Function) Serve(ctx context.Context, serving Serving) error {
 	if serving.Watch && f.replay != nil {
 		return errors.New("a watch needs a live cluster, and UNSTICK_CLUSTER is replay")
 	}
-	const patience = 30 * time.Second
+	const timeout = 30 * time.Second
 	server := &http.Server{
 		Handler: http.HandlerFunc(f.route), ErrorLog: zap.NewStdLog(f.log.Desugar()), MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 2 * time.Second, ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: patience,
+		ReadHeaderTimeout: 2 * time.Second, ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: timeout,
 	}
 	f.log.Infow("Listening", "address", serving.Listener.Addr().String())
 
@@ -57,7 +57,7 @@ func (f *Function) Serve(ctx context.Context, serving Serving) error {
 	<-ctx.Done()
 
 	// A pod has 30 s between SIGTERM and SIGKILL, and a sweep needs 20 of them at most.
-	stopping, stop := context.WithTimeout(context.WithoutCancel(ctx), patience-2*time.Second)
+	stopping, stop := context.WithTimeout(context.WithoutCancel(ctx), timeout-2*time.Second)
 	defer stop()
 	if err := server.Shutdown(stopping); err != nil {
 		f.log.Warnw("Some requests were cut short", "error", err)

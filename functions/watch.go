@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"knative.dev/pkg/logging"
 
@@ -15,18 +16,26 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
+var watchedKinds = []kube.Kind{kube.Pods, kube.Events, kube.Jobs}
+
 // watcher stands in for an ApiServerSource and a PingSource.
 type watcher struct {
 	*Function
 	running sync.WaitGroup
 	// active holds the namespaces being watched; the empty one is all.
 	active sync.Map
+	// dropped keeps an overload from flooding the log.
+	dropped rate.Sometimes
+}
+
+func newWatcher(f *Function) *watcher {
+	return &watcher{Function: f, dropped: rate.Sometimes{Interval: time.Minute}}
 }
 
 // watch feeds the function until the context ends.
 func (f *Function) watch(ctx context.Context, namespace string, sweepEvery time.Duration) {
 	ctx = logging.WithLogger(ctx, f.log)
-	w := &watcher{Function: f}
+	w := newWatcher(f)
 	defer w.running.Wait()
 	ticks := time.NewTicker(sweepEvery)
 	defer ticks.Stop()
@@ -62,8 +71,7 @@ func (w *watcher) start(ctx context.Context, namespace string) error {
 	if _, watching := w.active.Load(namespace); watching {
 		return nil
 	}
-	kinds := []kube.Kind{kube.Pods, kube.Events, kube.Jobs}
-	wait, err := events.Watch(ctx, w.api, namespace, kinds, func(e *event.Event) { w.send(ctx, e) })
+	wait, err := events.Watch(ctx, w.api, namespace, watchedKinds, func(e *event.Event) { w.send(ctx, e) })
 	if err != nil {
 		return err
 	}
@@ -81,8 +89,10 @@ func (w *watcher) start(ctx context.Context, namespace string) error {
 func (w *watcher) send(ctx context.Context, e *event.Event) {
 	outcome, err := w.receive(ctx, e)
 	if err != nil {
-		w.log.Debugw("Dropped an event", "error", text.Line(err.Error()))
-		return
+		w.dropped.Do(func() {
+			w.log.Warnw("Some events are dropped, and left to the next sweep", "error", text.Line(err.Error()))
+		})
 	}
+	outcome, _ = classify(outcome, err)
 	w.metrics.Request(ctx, outcome)
 }

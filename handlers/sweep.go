@@ -25,12 +25,13 @@ const namespacesAtOnce = 3
 // When the context ends it returns what it has, and leaves the rest to the next sweep.
 func (p *Pipeline) Sweep(ctx context.Context, namespace string) *finding.Report {
 	var all *finding.Report
+	started := p.options.Cluster.Now()
 	if namespace == "" {
 		all = p.sweepAll(ctx)
 	} else {
 		all = p.sweep(ctx, namespace, p.actor.Mode(ctx, namespace), false)
 	}
-	all.Time = p.options.Cluster.Now()
+	all.Started, all.Time = started, p.options.Cluster.Now()
 	all.Sort()
 	p.options.Listener.Swept(ctx, all)
 	return all

@@ -10,7 +10,9 @@ import (
 // Report is the outcome of a sweep, a scan or a replay.
 type Report struct {
 	// Time is the moment at which the findings were judged.
-	Time      time.Time  `json:"time"`
+	Time time.Time `json:"time"`
+	// Started is when a sweep began to read. It orders sweeps that overlap.
+	Started   time.Time  `json:"-"`
 	Findings  []Finding  `json:"findings"`
 	Incidents []Incident `json:"incidents,omitempty"`
 	// Namespaces were judged whole. One that is missing here is not known to be healthy.

@@ -17,6 +17,7 @@ const (
 	Irrelevant = "irrelevant"
 	Looked     = "looked"
 	Shared     = "shared"
+	Delayed    = "delayed"
 	Failed     = "failed"
 	Swept      = "swept"
 	Refused    = "refused"
@@ -36,7 +37,7 @@ const (
 // Metrics is a listener that counts. Without an exporter, or when nil, it does nothing.
 type Metrics struct {
 	export *export
-	census census
+	gauges gauges
 
 	requests, actions, holds, incidents metric.Int64Counter
 	sweeps, sweepErrors, sweepWarnings  metric.Int64Counter
@@ -89,10 +90,10 @@ func (m *Metrics) register(meter metric.Meter) error {
 		metric.WithExplicitBucketBoundaries(60, 180, 300, 450, 600, 900, 1200, 1800, 3600, 7200, 21600, 86400))
 
 	m.outcomes = map[string][]metric.AddOption{}
-	for _, outcome := range []string{Irrelevant, Looked, Shared, Failed, Swept, Refused, Overloaded} {
+	for _, outcome := range []string{Irrelevant, Looked, Shared, Delayed, Failed, Swept, Refused, Overloaded} {
 		m.outcomes[outcome] = []metric.AddOption{metric.WithAttributes(keyOutcome.String(outcome))}
 	}
-	return errors.Join(append(errs, err, m.census.register(meter))...)
+	return errors.Join(append(errs, err, m.gauges.register(meter))...)
 }
 
 func (m *Metrics) off() bool { return m == nil || m.export == nil }
@@ -156,5 +157,5 @@ func (m *Metrics) Swept(ctx context.Context, r *finding.Report) {
 	m.sweeps.Add(ctx, 1, metric.WithAttributes(keyOutcome.String(outcome)))
 	m.sweepErrors.Add(ctx, int64(len(r.Errors)))
 	m.sweepWarnings.Add(ctx, int64(len(r.Warnings)))
-	m.census.record(r)
+	m.gauges.record(r)
 }

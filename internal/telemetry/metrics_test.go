@@ -124,12 +124,14 @@ func TestTheGaugeCountsStuckWorkloadsThatHaveNotOptedOut(t *testing.T) {
 
 func TestASweepReplacesOnlyTheNamespacesThatItCovers(t *testing.T) {
 	m := scraped(t)
-	first := &finding.Report{Time: noon, Namespaces: []string{"cured", "off", "unread"}}
+	first := &finding.Report{Started: noon, Time: noon, Namespaces: []string{"cured", "off", "unread"}}
 	for _, namespace := range first.Namespaces {
 		first.Findings = append(first.Findings, stuck(namespace, "nightly", "crash-loop"))
 	}
 	m.Swept(t.Context(), first)
-	m.Swept(t.Context(), &finding.Report{Time: noon.Add(time.Hour), Namespaces: []string{"cured"}, Skipped: []string{"off"}})
+	m.Swept(t.Context(), &finding.Report{
+		Started: noon.Add(time.Hour - time.Second), Time: noon.Add(time.Hour), Namespaces: []string{"cured"}, Skipped: []string{"off"},
+	})
 	want := []string{
 		`unstick_stuck_workloads{cause="crash-loop",namespace="cured"} 0`,
 		`unstick_stuck_workloads{cause="crash-loop",namespace="off"} 0`,
@@ -142,8 +144,12 @@ func TestASweepReplacesOnlyTheNamespacesThatItCovers(t *testing.T) {
 		`unstick_sweep_timestamp_seconds{namespace="unread"} 1.7723664e+09`,
 	}, scrape(t, m, "unstick_sweep_timestamp"))
 
-	m.Swept(t.Context(), first)
-	assert.Equal(t, want, scrape(t, m, "unstick_stuck"), "an older sweep that ends late changes nothing")
+	slow := &finding.Report{
+		Started: noon.Add(time.Hour - 2*time.Second), Time: noon.Add(time.Hour),
+		Namespaces: []string{"cured", "off"}, Findings: first.Findings,
+	}
+	m.Swept(t.Context(), slow)
+	assert.Equal(t, want, scrape(t, m, "unstick_stuck"), "a sweep that began first and ends last changes nothing")
 
 	m.Swept(t.Context(), &finding.Report{Time: noon.Add(time.Hour + time.Second)})
 	assert.Equal(t, want[:2], scrape(t, m, "unstick_stuck"), "a namespace is forgotten after an hour")

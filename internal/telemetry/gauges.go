@@ -16,28 +16,28 @@ import (
 // forgetAfter keeps a long-lived process from reporting a deleted namespace for ever.
 const forgetAfter = time.Hour
 
-// census holds the last sweep of each namespace. Its two gauges are observed together,
+// gauges holds the last sweep of each namespace. The two gauges are observed together,
 // because the alert rules believe the counts of whichever process has the newest heartbeat.
-type census struct {
+type gauges struct {
 	mu         sync.Mutex
-	namespaces map[string]tally
+	namespaces map[string]lastSweep
 }
 
-type tally struct {
-	swept time.Time
-	stuck map[finding.Cause]int64
+type lastSweep struct {
+	started, swept time.Time
+	stuck          map[finding.Cause]int64
 }
 
-func (c *census) register(meter metric.Meter) error {
-	c.namespaces = map[string]tally{}
+func (g *gauges) register(meter metric.Meter) error {
+	g.namespaces = map[string]lastSweep{}
 	stuck, stuckErr := meter.Int64ObservableGauge("unstick.stuck.workloads", metric.WithUnit("{workload}"),
 		metric.WithDescription("Workloads past their grace at this process's last sweep of the namespace."))
 	swept, sweptErr := meter.Float64ObservableGauge("unstick.sweep.timestamp", metric.WithUnit("s"),
 		metric.WithDescription("Unix time of this process's last whole sweep of the namespace."))
 	_, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		for name, t := range c.namespaces {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		for name, t := range g.namespaces {
 			namespace := keyNamespace.String(name)
 			o.ObserveFloat64(swept, float64(t.swept.UnixMilli())/1e3, metric.WithAttributes(namespace))
 			for cause, n := range t.stuck {
@@ -51,14 +51,14 @@ func (c *census) register(meter metric.Meter) error {
 
 // record replaces what is known of the namespaces that r covers whole. One that is off
 // counts as swept, so that switching it off does not look like a lost heartbeat.
-func (c *census) record(r *finding.Report) {
+func (g *gauges) record(r *finding.Report) {
 	counts := stuckWorkloads(r)
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	for _, name := range slices.Concat(r.Namespaces, r.Skipped) {
-		last := c.namespaces[name]
+		last := g.namespaces[name]
 		// Sweeps can overlap, and the one that began first can end last.
-		if last.swept.After(r.Time) {
+		if last.started.After(r.Started) {
 			continue
 		}
 		// A cured cause stays, as a zero: a series that just ends would be believed for minutes.
@@ -67,9 +67,9 @@ func (c *census) record(r *finding.Report) {
 			stuck[cause] = 0
 		}
 		maps.Copy(stuck, counts[name])
-		c.namespaces[name] = tally{swept: r.Time, stuck: stuck}
+		g.namespaces[name] = lastSweep{started: r.Started, swept: r.Time, stuck: stuck}
 	}
-	maps.DeleteFunc(c.namespaces, func(_ string, t tally) bool { return r.Time.Sub(t.swept) > forgetAfter })
+	maps.DeleteFunc(g.namespaces, func(_ string, t lastSweep) bool { return r.Time.Sub(t.swept) > forgetAfter })
 }
 
 // stuckWorkloads counts by namespace and cause. A workload that opted out has asked not to alert anyone.

@@ -1,0 +1,146 @@
+package functions
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/lru"
+
+	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/internal/telemetry"
+)
+
+const (
+	// An object is reconciled once in each reconcileInterval, after a burst. That is how often
+	// a kubelet tries again at its quickest, and it keeps a storm from reaching the API server.
+	reconcileBurst, reconcileInterval = 3, 10 * time.Second
+	// maxDelayed bounds the objects that wait for their rate limiter, and the limiters that are kept.
+	maxDelayed = 4096
+)
+
+// queue is client-go's work queue with what an HTTP caller needs besides: a bound, and a result to wait for.
+type queue struct {
+	keys           workqueue.TypedDelayingInterface[events.Hint]
+	workers        sync.WaitGroup
+	ready, delayed *semaphore.Weighted
+
+	mu               sync.Mutex
+	pending, running map[events.Hint]*task
+	limiters         *lru.Cache
+}
+
+// task is one run for a key. All the hints that arrive before it begins share it.
+type task struct {
+	key    events.Hint
+	queued time.Time
+	// slot is the semaphore that it holds. One that only a timer asked for holds none.
+	slot *semaphore.Weighted
+	done chan struct{}
+	// ok may be read once done is closed.
+	ok bool
+}
+
+func newQueue(depth int64, workers int, process func(*task) bool) *queue {
+	q := &queue{
+		keys:  workqueue.NewTypedDelayingQueue[events.Hint](),
+		ready: semaphore.NewWeighted(depth), delayed: semaphore.NewWeighted(maxDelayed),
+		pending: map[events.Hint]*task{}, running: map[events.Hint]*task{}, limiters: lru.New(maxDelayed),
+	}
+	for range workers {
+		q.workers.Go(func() {
+			for t := q.next(); t != nil; t = q.next() {
+				t.ok = process(t)
+				q.finish(t)
+			}
+		})
+	}
+	return q
+}
+
+// add returns the task that will serve a key. The outcome is empty if the task is new and can begin at once.
+func (q *queue) add(key events.Hint) (t *task, outcome string, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch {
+	case q.keys.ShuttingDown():
+		return nil, "", errBusy
+	case q.pending[key] != nil:
+		return q.pending[key], telemetry.Shared, nil
+	case q.running[key] != nil && key.Sweep:
+		// Unlike an event, a ping tells of no change that the running sweep could have missed.
+		return q.running[key], telemetry.Shared, nil
+	}
+	now := time.Now()
+	t = &task{key: key, queued: now, slot: q.ready, done: make(chan struct{})}
+	token := q.limiterOf(key).ReserveN(now, 1)
+	delay := token.DelayFrom(now)
+	if delay > 0 || q.running[key] != nil {
+		t.slot, outcome = q.delayed, telemetry.Delayed
+	}
+	if !t.slot.TryAcquire(1) {
+		token.CancelAt(now)
+		return nil, "", errBusy
+	}
+	q.pending[key] = t
+	q.keys.AddAfter(key, delay)
+	return t, outcome, nil
+}
+
+func (q *queue) limiterOf(key events.Hint) *rate.Limiter {
+	if key.Sweep {
+		return rate.NewLimiter(rate.Inf, 0)
+	}
+	if known, ok := q.limiters.Get(key); ok {
+		return known.(*rate.Limiter)
+	}
+	limiter := rate.NewLimiter(rate.Every(reconcileInterval), reconcileBurst)
+	q.limiters.Add(key, limiter)
+	return limiter
+}
+
+// next waits for a task, and returns nil once the queue is shut down and empty.
+func (q *queue) next() *task {
+	key, shutDown := q.keys.Get()
+	if shutDown {
+		return nil
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	t := q.pending[key]
+	if t == nil {
+		t = &task{key: key, done: make(chan struct{})}
+	}
+	delete(q.pending, key)
+	q.running[key] = t
+	return t
+}
+
+func (q *queue) finish(t *task) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	delete(q.running, t.key)
+	if t.slot != nil {
+		t.slot.Release(1)
+	}
+	q.keys.Done(t.key)
+	close(t.done)
+}
+
+// shutDown refuses new work, drops the timers, and waits for the workers.
+func shutDown(ctx context.Context, queues ...*queue) {
+	for _, q := range queues {
+		q.keys.ShutDown()
+	}
+	ctx, stopped := context.WithCancel(ctx)
+	go func() {
+		defer stopped()
+		for _, q := range queues {
+			q.workers.Wait()
+		}
+	}()
+	<-ctx.Done()
+}
