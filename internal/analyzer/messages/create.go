@@ -4,6 +4,7 @@ import "slices"
 
 var createTable = table{
 	fallbackCause: NotStarting,
+	onNode:        true,
 	nameCaptures: []pattern{
 		"find key {name} in", "container: {name})", "non-numeric user ({name})", "find user {name}",
 		"find group {name}",
@@ -74,31 +75,36 @@ var containerConfigRows = []row{
 		summary:  `$container needs Secret "$name", which does not exist`,
 		fix:      `create Secret "$name" in $namespace, or correct the name`,
 		commands: []command{inNamespace("get secrets")}, dependency: `Secret "$name"`, missing: "Secret",
+		everyNode: true,
 	},
 	{
 		patterns: configMapNotFound, cause: ContainerConfig,
 		summary:  `$container needs ConfigMap "$name", which does not exist`,
 		fix:      `create ConfigMap "$name" in $namespace, or correct the name`,
 		commands: []command{inNamespace("get configmaps")}, dependency: `ConfigMap "$name"`, missing: "ConfigMap",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"^couldn't find key {key} in Secret {namespace}/{name}$"}, cause: ContainerConfig,
 		summary:  `$container needs key "$key", which Secret "$name" does not have`,
 		fix:      `add key "$key" to Secret "$name" in $namespace, or correct the key`,
 		commands: []command{inNamespace("describe secret $name")}, dependency: `Secret "$name"`, missing: "Secret",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"^couldn't find key {key} in ConfigMap {namespace}/{name}$"}, cause: ContainerConfig,
 		summary:  `$container needs key "$key", which ConfigMap "$name" does not have`,
 		fix:      `add key "$key" to ConfigMap "$name" in $namespace, or correct the key`,
 		commands: []command{inNamespace("describe configmap $name")}, dependency: `ConfigMap "$name"`,
-		missing: "ConfigMap",
+		missing:   "ConfigMap",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"^container has runAsNonRoot and image will run as root"}, cause: ContainerConfig,
 		summary:    "$container must not run as root (runAsNonRoot), but $image does",
 		fix:        "set securityContext.runAsUser to a user other than 0, or give the image a numeric USER",
 		dependency: "$image",
+		everyNode:  true,
 	},
 	{
 		patterns:   []pattern{"^container has runAsNonRoot and image has non-numeric user ({user})"},
@@ -106,20 +112,23 @@ var containerConfigRows = []row{
 		summary:    `$container has runAsNonRoot, which cannot be checked as $image gives its user by name, "$user"`,
 		fix:        "set securityContext.runAsUser to that user's number, or give the image a numeric USER",
 		dependency: "$image",
+		everyNode:  true,
 	},
 	{
 		patterns: []pattern{
 			"^container's runAsUser breaks non-root policy",
 			"^container's runAsUserName ({}) which will be regarded as root",
 		},
-		cause:   ContainerConfig,
-		summary: "$container has runAsNonRoot, but is also told to run as root",
-		fix:     "name another user in the securityContext, or drop runAsNonRoot",
+		cause:     ContainerConfig,
+		summary:   "$container has runAsNonRoot, but is also told to run as root",
+		fix:       "name another user in the securityContext, or drop runAsNonRoot",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"no command specified"}, cause: ContainerConfig,
 		summary: "neither $container nor $image says what to run",
 		fix:     "set the container's command, or give the image an ENTRYPOINT", dependency: "$image",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{
@@ -143,19 +152,22 @@ var containerConfigRows = []row{
 	},
 	{
 		patterns: []pattern{"^missing value for {name...}$"}, cause: ContainerConfig,
-		summary: "a subPathExpr of $container uses $name, which is not set",
-		fix:     "give the variable a value in the container's env, or correct the expression",
+		summary:   "a subPathExpr of $container uses $name, which is not set",
+		fix:       "give the variable a value in the container's env, or correct the expression",
+		everyNode: true,
 	},
 	{
-		patterns: []pattern{"SubPath `{path}` must not be an absolute path", "SubPath `{path}`: must not contain"},
-		cause:    ContainerConfig,
-		summary:  `$container has the subPath "$path", which leads out of its volume`,
-		fix:      "use a relative path that has no .. in it",
+		patterns:  []pattern{"SubPath `{path}` must not be an absolute path", "SubPath `{path}`: must not contain"},
+		cause:     ContainerConfig,
+		summary:   `$container has the subPath "$path", which leads out of its volume`,
+		fix:       "use a relative path that has no .. in it",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"string field contains invalid UTF-8"}, cause: ContainerConfig,
-		summary: "an environment variable of $container holds bytes that are not text",
-		fix:     "mount binary data as a file, or check that the Secret's value is base64-encoded exactly once",
+		summary:   "an environment variable of $container holds bytes that are not text",
+		fix:       "mount binary data as a file, or check that the Secret's value is base64-encoded exactly once",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"Minimum memory limit allowed is", "set memory limit {} too low"}, cause: ContainerConfig,

@@ -47,6 +47,7 @@ var secretStoreRows = []row{
 		summary:  `$volume needs SecretProviderClass "$name", which does not exist`,
 		fix:      `create SecretProviderClass "$name" in $namespace, or correct the name`,
 		commands: []command{inNamespace("get secretproviderclasses")}, dependency: `SecretProviderClass "$name"`,
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{`error connecting to provider "{name}"`},

@@ -60,6 +60,10 @@ type Meaning struct {
 	// Dependency is what failed, such as `Secret "x"` or `node "n"`.
 	// It is equal across the workloads that fail on it, and empty if there is none.
 	Dependency string
+	// ClusterScoped is set when Dependency means the same thing in every namespace, as an image does and a Secret does not.
+	ClusterScoped bool
+	// NodeLocal is set when the cause may belong to the pod's node, so that a retry on another may work.
+	NodeLocal bool
 	// Volume is the volume that a mount message names.
 	Volume string
 	// Missing is the object that the message says is absent, or lacks a key.

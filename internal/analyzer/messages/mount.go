@@ -12,6 +12,7 @@ var (
 
 var mountTable = table{
 	fallbackCause: VolumeFailing,
+	onNode:        true,
 	nameCaptures: []pattern{
 		"secret key: {name}", "config key: {name}", "the secret {name} in the namespace",
 		"in the namespace {name} with error",
@@ -78,17 +79,20 @@ var kubeletVolumeRows = []row{
 		summary:  `$volume needs Secret "$name", which does not exist`,
 		fix:      `create Secret "$name" in $namespace, or correct the name`,
 		commands: []command{inNamespace("get secrets")}, dependency: `Secret "$name"`, missing: "Secret",
+		everyNode: true,
 	},
 	{
 		patterns: configMapNotFound, cause: VolumeSourceMissing,
 		summary:  `$volume needs ConfigMap "$name", which does not exist`,
 		fix:      `create ConfigMap "$name" in $namespace, or correct the name`,
 		commands: []command{inNamespace("get configmaps")}, dependency: `ConfigMap "$name"`, missing: "ConfigMap",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"^references non-existent secret key: {key}$"}, cause: VolumeSourceMissing,
 		summary: `$volume needs key "$key", which its Secret does not have`,
 		fix:     `add key "$key" to the Secret, or correct the volume's items`, commands: describePod,
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{
@@ -97,12 +101,14 @@ var kubeletVolumeRows = []row{
 		cause:   VolumeSourceMissing,
 		summary: `$volume needs key "$key", which its ConfigMap does not have`,
 		fix:     `add key "$key" to the ConfigMap, or correct the volume's items`, commands: describePod,
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"^references non-existent secret key$", "^references non-existent config key$"},
 		cause:    VolumeSourceMissing,
 		summary:  "$volume needs a key that its Secret or ConfigMap does not have",
 		fix:      "add the key, or correct the volume's items", commands: describePod,
+		everyNode: true,
 	},
 	{
 		// A PersistentVolume's Secret may be in any namespace, so it is not given as missing from the pod's.
@@ -113,13 +119,15 @@ var kubeletVolumeRows = []row{
 		summary:  `the driver of $volume needs Secret "$name" in $namespace, which does not exist`,
 		fix:      `create Secret "$name" in $namespace, or correct the volume's reference to it`,
 		commands: []command{inNamespace("get secrets")}, dependency: `Secret "$name"`,
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{`failed to fetch token: {...}serviceaccounts "{name}" not found`},
 		summary:  `$volume needs a token of ServiceAccount "$name", which has gone since the pod was created`,
 		fix:      `create ServiceAccount "$name" in $namespace`,
 		commands: []command{inNamespace("get serviceaccounts")}, dependency: `ServiceAccount "$name"`,
-		missing: "ServiceAccount",
+		missing:   "ServiceAccount",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"failed to fetch token: {why...}$"},
@@ -148,11 +156,12 @@ var kubeletVolumeRows = []row{
 		dependency: `PersistentVolumeClaim "$name"`, transient: true,
 	},
 	{
-		patterns: []pattern{"^volume {name} has volumeMode {mode}, but is specified in {field}"},
-		cause:    VolumeRefused,
-		summary:  `volume "$name" has volumeMode $mode, but the pod lists it under $field`,
-		fix:      "list a Block volume under volumeDevices and a Filesystem volume under volumeMounts",
-		commands: describePod,
+		patterns:  []pattern{"^volume {name} has volumeMode {mode}, but is specified in {field}"},
+		cause:     VolumeRefused,
+		summary:   `volume "$name" has volumeMode $mode, but the pod lists it under $field`,
+		fix:       "list a Block volume under volumeDevices and a Filesystem volume under volumeMounts",
+		commands:  describePod,
+		everyNode: true,
 	},
 	{
 		// A DaemonSet makes sockets and device files, some time after its node has joined.
@@ -210,11 +219,12 @@ var attachRows = []row{
 		commands: []command{inCluster("get csinode $node -o yaml")}, dependency: "$driver", transient: true,
 	},
 	{
-		patterns: []pattern{`volume mode "{mode}" not supported by driver {driver}`},
-		cause:    VolumeRefused,
-		summary:  "$driver does not support the $mode use of $volume",
-		fix:      "use the driver in a way that its volumeLifecycleModes list",
-		commands: []command{inCluster("get csidriver $driver -o yaml")},
+		patterns:  []pattern{`volume mode "{mode}" not supported by driver {driver}`},
+		cause:     VolumeRefused,
+		summary:   "$driver does not support the $mode use of $volume",
+		fix:       "use the driver in a way that its volumeLifecycleModes list",
+		commands:  []command{inCluster("get csidriver $driver -o yaml")},
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"already used by pod(s) {holder...}$", "already used by {holder...}$"},
@@ -300,7 +310,8 @@ func claimMissingRow(patterns ...pattern) row {
 		summary:  `the pod needs PersistentVolumeClaim "$name", which does not exist`,
 		fix:      `create PersistentVolumeClaim "$name" in $namespace, or correct the name`,
 		commands: []command{inNamespace("get pvc")}, dependency: `PersistentVolumeClaim "$name"`,
-		missing: "PersistentVolumeClaim",
+		missing:   "PersistentVolumeClaim",
+		everyNode: true,
 	}
 }
 

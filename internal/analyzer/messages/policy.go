@@ -44,6 +44,7 @@ func applyPattern(rule policy.Message, message string, builtIn Meaning) (Meaning
 	if claim := expand("${claim}"); m.Cause == ClaimMissing && claim != "" {
 		m.Missing = finding.Ref{Kind: "PersistentVolumeClaim", Name: claim}
 		m.Dependency = `PersistentVolumeClaim "` + claim + `"`
+		m.ClusterScoped, m.NodeLocal = false, false
 	}
 	return m, true
 }

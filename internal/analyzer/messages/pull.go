@@ -7,6 +7,7 @@ import (
 
 var pullTable = table{
 	fallbackCause: ImagePullFailing,
+	onNode:        true,
 	nameCaptures: []pattern{
 		"reading manifest {name} in", "manifest for {name} not found", "access denied for {name},",
 		"pull failed for {name} because",
@@ -49,13 +50,7 @@ func deriveImage(p normalized, known captures) {
 		}, p)
 		known["image"] = found["image"]
 	}
-	host, _, hasPath := strings.Cut(known["image"], "/")
-	switch {
-	case hasPath && (strings.ContainsAny(host, ".:") || host == "localhost"):
-		known["registry"] = host
-	case host != "":
-		known["registry"] = "docker.io"
-	}
+	known["registry"] = registryOf(known["image"])
 }
 
 // pullAttempts divides the errors of the kubelet, which tries each credential
@@ -96,11 +91,13 @@ var imageNameRows = []row{
 		cause:    ImageInvalid,
 		summary:  "the name of $image is not valid: $why",
 		fix:      "correct the image of $container; a variable in it may not have been filled in", dependency: "$image",
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{"^InvalidImageName$"}, cause: ImageInvalid,
 		summary: "the name of $image is not valid",
 		fix:     "correct the image of $container", dependency: "$image", generic: true,
+		everyNode: true,
 	},
 	{
 		patterns: []pattern{`^Container image "{image}" is not present with pull policy of Never`}, cause: ImageInvalid,
@@ -274,6 +271,7 @@ var registryAnswerRows = []row{
 		cause:   ImageUnavailable,
 		summary: "$image does not exist in its registry",
 		fix:     "push the image, or correct its name or tag", dependency: "$image",
+		everyNode: true,
 	},
 	{
 		// A mirror that turns us away may hold the image that the source does not.

@@ -22,6 +22,8 @@ const (
 type table struct {
 	// fallbackCause is the explain-only cause of whatever is unknown or ambiguous.
 	fallbackCause finding.Cause
+	// onNode is set for the stages that run on the pod's node.
+	onNode bool
 	// nameCaptures capture as {name} the names that stand in a message without quotes.
 	nameCaptures []pattern
 	// prefixes are taken off the start of a message, in this order, and their captures kept.
@@ -48,7 +50,7 @@ var tables = map[Stage]*table{
 func Read(stage Stage, message string, ctx Context, extra []policy.Message) Meaning {
 	t, known := tables[stage]
 	if !known {
-		t = &table{fallbackCause: NotStarting, fallback: createTable.fallback}
+		t = &table{fallbackCause: NotStarting, onNode: true, fallback: createTable.fallback}
 	}
 	whole := len(message) <= maxMessage
 	message = text.Cut(message, maxMessage)
@@ -87,6 +89,8 @@ type rowMatch struct {
 	row      *row
 	part     normalized
 	captures captures
+	// everyNode is that of the row, and of the rows of the message's other parts.
+	everyNode bool
 }
 
 // read also returns the row that decided.
@@ -115,6 +119,7 @@ func (t *table) read(message string, ctx Context) (Meaning, *row) {
 		best.captures["excerpt"] = excerpt(best.part.text)
 	}
 	meaning := best.row.meaning(best.captures, t.fallbackCause)
+	meaning.NodeLocal = t.onNode && !best.everyNode
 	if best.row == &t.fallback {
 		meaning.Generic = best.captures["excerpt"] == ""
 		if t.refine != nil {
@@ -135,6 +140,7 @@ func (t *table) classifyParts(p normalized, known captures) rowMatch {
 		return t.match(p, known, false)
 	}
 	var best rowMatch
+	everyNode := true
 	for i, part := range parts {
 		r := t.match(part, known, true)
 		if !permanent(r.row.cause) {
@@ -143,7 +149,9 @@ func (t *table) classifyParts(p normalized, known captures) rowMatch {
 		if i == 0 || r.rank < best.rank {
 			best = r
 		}
+		everyNode = everyNode && r.everyNode
 	}
+	best.everyNode = everyNode
 	return best
 }
 
@@ -156,7 +164,7 @@ func (t *table) match(p normalized, known captures, mayBePermanent bool) rowMatc
 		if found, ok := findAny(r.patterns, p); ok {
 			all := known.with(found)
 			if r.when == nil || r.when(all) {
-				return rowMatch{rank: i, row: r, part: p, captures: all}
+				return rowMatch{rank: i, row: r, part: p, captures: all, everyNode: r.everyNode}
 			}
 		}
 	}

@@ -31,6 +31,8 @@ type row struct {
 	// missing is the kind of the absent object, whose name is the capture "name".
 	missing            string
 	transient, generic bool
+	// everyNode is set where the cause is surely the same on every node.
+	everyNode bool
 }
 
 // command is what follows kubectl.
@@ -112,7 +114,7 @@ func (r *row) meaning(f captures, fallback finding.Cause) Meaning {
 	m.Summary = clause(m.Summary)
 	m.Fix, _ = f.expand(r.fix)
 	if dependency, complete := f.expand(r.dependency); complete {
-		m.Dependency = dependency
+		m.Dependency, m.ClusterScoped = dependency, clusterScoped(dependency)
 	}
 	if r.missing != "" {
 		m.Missing = finding.Ref{Kind: r.missing, Name: f["name"]}

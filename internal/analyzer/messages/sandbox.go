@@ -3,6 +3,7 @@ package messages
 // No failure to make a sandbox is held against the workload.
 var sandboxTable = table{
 	fallbackCause: SandboxFailing,
+	onNode:        true,
 	prefixes:      []pattern{"^Failed to create pod sandbox", "^Failed create pod sandbox"},
 	rows: []row{
 		{
