@@ -23,8 +23,15 @@ func TestARemedyTakesAtMostTwelveCallsFromHintToWrite(t *testing.T) {
 			t.Run(name+", "+company, func(t *testing.T) {
 				env := rt.NewEnv(t, "", given.With(others...))
 				env.Reconcile(given[0])
+				calls, lastWrite := env.Calls(), -1
+				for i, call := range calls {
+					if call.IsAction() {
+						lastWrite = i
+					}
+				}
 				require.NotEmpty(t, env.Actions())
-				assert.LessOrEqual(t, slices.IndexFunc(env.Calls(), func(c ct.Call) bool { return c.Verb == ct.Create }), 12, strings.Join(rt.Describe(env.Calls()), "\n"))
+				require.NotEqual(t, -1, lastWrite)
+				assert.LessOrEqual(t, lastWrite+1, 12, strings.Join(rt.Describe(calls), "\n"))
 			})
 		}
 	}

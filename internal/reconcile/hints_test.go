@@ -40,7 +40,6 @@ func TestAHintThatIsWrongCausesNoWrite(t *testing.T) {
 		"made up: no such namespace":          {rt.NoSecret(), about(func(h *events.Hint) { h.Namespace = "other" })},
 		"made up: another kind":               {rt.NoSecret(), about(func(h *events.Hint) { h.Kind = "Secret" })},
 		"made up: that the pod lost a pod":    {rt.NoSecret(), about(func(h *events.Hint) { h.Bereaved = true })},
-		"made up: that it began a day ago":    {rt.StuckJob("etl", time.Minute), about(func(h *events.Hint) { h.StartingSince = ct.Ago(24 * time.Hour).Time })},
 		"made up: a warning of a running pod": {rt.InJob(rt.Working("etl-1")).With(warning), rt.HintOf(warning)},
 		"an Event about itself":               {ct.Scene{warning}.But(ct.Each(func(e *corev1.Event) { e.InvolvedObject.Kind, e.InvolvedObject.Name = "Event", e.Name })), rt.HintOf(warning)},
 	} {
@@ -50,6 +49,25 @@ func TestAHintThatIsWrongCausesNoWrite(t *testing.T) {
 			assert.Empty(t, rt.Describe(env.Writes()))
 		})
 	}
+}
+
+func TestAHintsStartTimeDecidesOnlyWhetherThePodIsRead(t *testing.T) {
+	startedAgo := func(d time.Duration) events.Hint {
+		hint := rt.HintOf(rt.ETL(0))
+		hint.StartingSince = ct.Ago(d).Time
+		return hint
+	}
+	const age = 30 * time.Second
+	env := rt.NewEnv(t, "", rt.StuckJob("etl", age))
+	pipeline := env.Pipeline()
+	assert.False(t, pipeline.Concerns(startedAgo(age)))
+
+	forged := startedAgo(24 * time.Hour)
+	require.True(t, pipeline.Concerns(forged))
+	report := pipeline.Look(env.Context(), forged)
+	require.Equal(t, "volume-source-missing: waiting", rt.Verdicts(report.Findings))
+	assert.WithinDuration(t, ct.Ago(age).Time, report.Findings[0].Since, 0)
+	assert.Empty(t, rt.Describe(env.Writes()))
 }
 
 func TestAHintAboutThePodItsWarningOrItsJobLeadsToTheRemedy(t *testing.T) {

@@ -32,15 +32,16 @@ func BySweepAndHint(t *testing.T, policyFile string, given ct.Scene, test func(t
 
 // Row is a cluster, and all that the pipeline may make of it. It is tried by a sweep, by a hint
 // about its first object, by explain and in observe mode, so each must come to the same.
+// A row with several findings gets a hint about each of its objects, and no explain.
 type Row struct {
 	Name   string
 	Policy string
 	Given  ct.Scene
 	// Want is the verdict, and is empty for no finding. Several are joined by " | ", in order of name.
 	Want string
-	// Writes lists every write but the Events, which follow from the verdict. Any other fails the row.
+	// Writes lists every write in its order, but for the Events, which follow from the verdict. Any other fails the row.
 	Writes []string
-	// Says is part of the finding's summary, fix or reason.
+	// Says is part of a finding's summary, fix or reason.
 	Says string
 	// SweepOnly marks a finding that no one object shows.
 	SweepOnly bool
@@ -99,7 +100,17 @@ func (r Row) Run(t *testing.T) {
 		env.Reconcile(r.Given[0])
 		assert.Empty(t, env.Changes())
 	})
-	if r.SweepOnly || strings.Contains(r.Want, "|") {
+	if r.SweepOnly {
+		return
+	}
+	if strings.Contains(r.Want, "|") {
+		t.Run("hints", func(t *testing.T) {
+			env := NewEnv(t, r.Policy, r.Given)
+			for _, obj := range r.Given {
+				env.Reconcile(obj)
+			}
+			assert.Equal(t, r.Writes, env.Changes())
+		})
 		return
 	}
 	t.Run("hint", func(t *testing.T) { r.check(t, func(env *Env) *finding.Report { return env.Reconcile(r.Given[0]) }) })
@@ -116,23 +127,18 @@ func (r Row) check(t *testing.T, reconcile func(*Env) *finding.Report) {
 	env := NewEnv(t, r.Policy, r.Given)
 	report := reconcile(env)
 	require.Equal(t, r.Want, Verdicts(report.Findings), "%+v", report.Findings)
-	assert.ElementsMatch(t, r.Writes, env.Changes())
-	if len(r.Writes) > 0 {
-		assert.Equal(t, r.Writes[0], env.Changes()[0], "the budget or the evidence comes first")
-	}
+	assertWrites(t, r.Writes, env.Changes(), report.Findings)
+	assertEvents(t, env.Events(), report.Findings)
 	if !strings.Contains(r.Want, "unknown") {
 		assert.Empty(t, report.Errors)
 	}
-	switch len(report.Findings) {
-	case 0:
-		assert.Empty(t, env.Events())
-	case 1:
-		f := &report.Findings[0]
-		assert.Contains(t, f.Summary+"\n"+f.Fix+"\n"+f.Remedy.Reason, r.Says)
+	var said []string
+	for _, f := range report.Findings {
 		assert.NotEmpty(t, f.Summary)
 		assert.NotEmpty(t, f.Fix)
-		assert.ElementsMatch(t, eventsOf(f), env.Events())
+		said = append(said, f.Summary, f.Fix, f.Remedy.Reason)
 	}
+	assert.Contains(t, strings.Join(said, "\n"), r.Says)
 	if !r.Followed {
 		env.Forget()
 		reconcile(env)

@@ -7,7 +7,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 
-	"github.com/unstick/unstick/internal/finding"
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
@@ -42,18 +41,6 @@ func FailsMisconfiguredPod(name string) []string {
 
 // DeletesPod lists the writes that delete a pod.
 func DeletesPod(name string) []string { return []string{Reserve, "delete Pod/" + name} }
-
-// eventsOf returns the Events that a finding must leave: one on the object, and one on its top-level owner.
-func eventsOf(f *finding.Finding) []string {
-	if f.State != finding.Stuck || f.Remedy.Guard == finding.GuardOptOut {
-		return nil
-	}
-	reason := map[finding.Status]string{"": "Stuck", finding.Held: "RemedyHeld", finding.Applied: "RemedyApplied"}[f.Remedy.Status]
-	return slices.Compact([]string{
-		fmt.Sprintf("create Event %s on %s", reason, f.Object()),
-		fmt.Sprintf("create Event %s on %s", reason, f.Owner),
-	})
-}
 
 // DeletesFailedPods lists the writes that delete Failed pods, after saving evidence on their owner if one is named.
 func DeletesFailedPods(owner string, pods ...string) []string {
