@@ -5,7 +5,6 @@ package events
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,12 +14,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/kube"
 )
 
-// Hint says where to look, and nothing more: an event may be late, repeated or forged.
-// The zero Hint is that of an event of no interest.
+// Hint is a request to reconcile an object. It names it, and nothing more: an event may be late,
+// repeated or forged. The zero Hint is that of an event of no interest.
 type Hint struct {
 	// Sweep asks for a sweep of the namespace, or of all that are enrolled if that is empty.
 	Sweep bool
@@ -31,6 +31,9 @@ type Hint struct {
 	// StartingSince is set for a pod or a Job that is starting and shows no trouble.
 	StartingSince time.Time
 }
+
+// kinds is a variable so that a test can add one.
+var kinds = registry.Kinds
 
 // lenient reads JSON as the API server does.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -49,14 +52,13 @@ func Parse(e *event.Event) (Hint, error) {
 	if !ok {
 		return Hint{}, nil
 	}
-	var body glance
+	var body partialObject
 	if err := json.Unmarshal(e.Data(), &body, lenient); err != nil {
 		// Another kind may have a field of the same name and another type.
-		var other reference
-		if json.Unmarshal(e.Data(), &other, lenient) == nil && other.Kind != "" && !slices.Contains([]string{"Pod", "Job", "Event"}, other.Kind) {
-			return Hint{}, nil
+		body = partialObject{}
+		if json.Unmarshal(e.Data(), &body.header, lenient) != nil || body.Kind == "" || hasFilter(body.kind()) {
+			return Hint{}, fmt.Errorf("the data is not the JSON of a Kubernetes object: %w", err)
 		}
-		return Hint{}, fmt.Errorf("the data is not the JSON of a Kubernetes object: %w", err)
 	}
 	if body.Kind == "" || body.APIVersion == "" || body.Name == "" && body.Metadata.Name == "" {
 		return Hint{}, errors.New("the data lacks an apiVersion, a kind or a name")
@@ -69,23 +71,33 @@ func Parse(e *event.Event) (Hint, error) {
 
 // About returns the hint in a Kubernetes Event.
 func About(e *corev1.Event) Hint {
-	body := glance{Type: e.Type, InvolvedObject: reference{e.InvolvedObject.APIVersion, e.InvolvedObject.Kind, e.InvolvedObject.Namespace, e.InvolvedObject.Name}}
+	about := &e.InvolvedObject
+	body := partialObject{Type: e.Type, InvolvedObject: reference{about.APIVersion, about.Kind, about.Namespace, about.Name}}
 	body.Metadata.Name, body.Metadata.Namespace = e.Name, e.Namespace
 	return checked(body.eventHint())
 }
 
 // checked drops a hint whose names no object could have, before they become part of a URL.
 func checked(hint Hint) Hint {
-	if hint.Name == "" || len(validation.IsDNS1123Label(hint.Namespace)) > 0 || len(validation.IsDNS1123Subdomain(hint.Name)) > 0 {
+	if hint.Name == "" || len(validation.IsDNS1123Subdomain(hint.Name)) > 0 {
+		return Hint{}
+	}
+	kind, _ := kube.KindFor(hint.APIVersion, hint.Kind)
+	if need := kinds().Need(kind); need.Info.ClusterScoped && need.WakeOn != 0 {
+		// An Event about such an object has a namespace of its own.
+		hint.Namespace = ""
+	} else if len(validation.IsDNS1123Label(hint.Namespace)) > 0 {
 		return Hint{}
 	}
 	return hint
 }
 
-// ours reports whether a Kubernetes Event is one that unstick wrote. An object's Events
-// are named after it and end in 16 digits, so even those of a pod called unstick differ.
-func ours(eventName string) bool {
-	const digits = 20
-	id, ok := strings.CutPrefix(eventName, kube.Component+".")
-	return ok && len(id) == digits && !strings.Contains(id, ".")
+// isOwnEvent reports whether unstick wrote a Kubernetes Event: its name is a digest of 20 digits, which for an
+// incident is followed by a number. An object's Events are named after it and end in 16 digits, so even those
+// of a pod called unstick differ.
+func isOwnEvent(name string) bool {
+	const digestLength, longestNumber = 20, 9
+	id, ok := strings.CutPrefix(name, kube.Component+".")
+	digest, number, _ := strings.Cut(id, ".")
+	return ok && len(digest) == digestLength && len(number) <= longestNumber && strings.Trim(number, "0123456789") == ""
 }

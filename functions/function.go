@@ -18,6 +18,7 @@ import (
 	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
@@ -116,7 +117,7 @@ func (f *Function) connect(env map[string]string) (*kube.API, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no cluster to reach: %w", err)
 	}
-	return kube.NewAPI(connection)
+	return kube.NewAPI(connection, registry.Kinds())
 }
 
 // Stop lets the work in hand finish, and sends what the sink and the metrics still hold.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
@@ -52,7 +53,7 @@ func newReplay(policy func() *policy.Policy, listener finding.Listener) *replay 
 }
 
 func (r *replay) reset() {
-	r.snapshot, r.findings = kube.NewSnapshot(), map[subject]finding.Finding{}
+	r.snapshot, r.findings = registry.Kinds().NewSnapshot(), map[subject]finding.Finding{}
 	r.pipeline = handlers.New(handlers.Options{Cluster: r.snapshot, Policy: r.policy})
 }
 
@@ -89,7 +90,7 @@ func (r *replay) store(data []byte, deleted bool) error {
 	if meta.Kind == "Secret" || meta.Kind == "ConfigMap" {
 		return nil
 	}
-	obj, err := kube.Decode(meta.APIVersion, meta.Kind, data)
+	obj, err := registry.Kinds().Decode(meta.APIVersion, meta.Kind, data)
 	switch {
 	case err != nil:
 		return fmt.Errorf("the data is %w", err)

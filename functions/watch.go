@@ -16,7 +16,7 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-var watchedKinds = []kube.Kind{kube.Pods, kube.Events, kube.Jobs}
+var watchedKinds = w.api.Kinds().Watched(namespace)
 
 // watcher stands in for an ApiServerSource and a PingSource.
 type watcher struct {

@@ -28,9 +28,9 @@ func (t *target) completeWorkload(cmd *cobra.Command, args []string, typed strin
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp
 	}
-	for _, known := range explainable {
+	for _, kind := range explainable() {
 		if len(args) == 0 {
-			offers = append(offers, strings.ToLower(known.kind.Name)+"/")
+			offers = append(offers, strings.ToLower(kind.Name)+"/")
 		}
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
@@ -44,7 +44,7 @@ func (t *target) names(ctx context.Context, kind kube.Kind) []string {
 	if err != nil {
 		return nil
 	}
-	if !kind.Namespaced() {
+	if !api.Kinds().Namespaced(kind) {
 		namespace = ""
 	}
 	objects, _ := api.List(ctx, kind, kube.Query{Namespace: namespace})

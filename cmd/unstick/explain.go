@@ -10,30 +10,32 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 )
 
-// explainable lists the kinds that explain takes, with kubectl's short names.
-var explainable = []struct {
-	kind  kube.Kind
-	short string
-}{
-	{kube.Pods, "po"}, {kube.Jobs, "job"}, {kube.CronJobs, "cj"}, {kube.Deployments, "deploy"},
-	{kube.StatefulSets, "sts"}, {kube.ReplicaSets, "rs"}, {kube.DaemonSets, "ds"},
-}
-
-// kindNamed reads a type as kubectl does: job, jobs, Job or jobs.batch.
-func kindNamed(name string) (kube.Kind, error) {
-	resource, group, _ := strings.Cut(strings.ToLower(name), ".")
-	for _, known := range explainable {
-		kind := known.kind
-		if slices.Contains([]string{strings.ToLower(kind.Name), kind.Resource, known.short}, resource) &&
-			slices.Contains([]string{"", kind.Group, kind.Version + "." + kind.Group}, group) {
-			return kind, nil
+// explainable returns the kinds that explain takes: workloads, and whatever else an event can lead to.
+func explainable() []kube.Kind {
+	var kinds []kube.Kind
+	for _, need := range slices.Backward(registry.Kinds().Needs()) {
+		if need.Info.Workload || need.Kind != kube.Events && need.WakeOn&(kube.OnWarning|kube.OnChange) != 0 {
+			kinds = append(kinds, need.Kind)
 		}
 	}
-	return kube.Kind{}, fmt.Errorf("cannot explain a %q: give a pod, job, cronjob, deployment, statefulset, replicaset or daemonset", name)
+	return kinds
+}
+
+func kindNamed(name string) (kube.Kind, error) {
+	if kind, _ := registry.Kinds().Named(name); slices.Contains(explainable(), kind) {
+		return kind, nil
+	}
+	var names []string
+	for _, kind := range explainable() {
+		names = append(names, strings.ToLower(kind.Name))
+	}
+	last := len(names) - 1
+	return kube.Kind{}, fmt.Errorf("cannot explain a %q: give a %s or %s", name, strings.Join(names[:last], ", "), names[last])
 }
 
 type explain struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/internal/recording"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -40,7 +41,10 @@ Names, labels, images and the messages of Events stay: read a recording before y
 			} else {
 				fmt.Fprintln(p.errOut, "Recording; stop with Ctrl-C.")
 			}
-			recorder := &recording.Recorder{API: api, Namespace: namespace, Out: p.out, Skipped: func(err error) { p.complain("warning", "left out: "+err.Error()) }}
+			recorder := &recording.Recorder{
+				API: api, Namespace: namespace, Out: p.out, Watch: events.Watch,
+				Skipped: func(err error) { p.complain("warning", "left out: "+err.Error()) },
+			}
 			written, err := recorder.Record(ctx, follow)
 			if err != nil {
 				return errors.New(advise([]string{err.Error()})[0])

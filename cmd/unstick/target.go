@@ -19,6 +19,7 @@ import (
 	"knative.dev/pkg/logging"
 
 	"github.com/unstick/unstick/config"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/input"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/telemetry"
@@ -128,7 +129,7 @@ func (t *target) connect(ctx context.Context) (*kube.API, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; check --kubeconfig and --context", err)
 	}
-	api, err := kube.NewAPI(connection)
+	api, err := kube.NewAPI(connection, registry.Kinds())
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; check the kubeconfig", err)
 	}

@@ -43,7 +43,7 @@ func newDecoder() *decoder {
 // decode returns an object. The error for a bad value has that value's line.
 func (d *decoder) decode(n node, t objectType) (kube.Object, error) {
 	d.newest = time.Time{}
-	obj, err := kube.DecodeWith(t.apiVersion, t.kind, n.appendJSON(make([]byte, 0, 4096)), d.unmarshal)
+	obj, err := kinds().DecodeWith(t.apiVersion, t.kind, n.appendJSON(make([]byte, 0, 4096)), d.unmarshal)
 	if invalid, ok := errors.AsType[*json.SemanticError](err); ok {
 		at := n.at(invalid.JSONPointer)
 		return nil, errorAt(at.line, "%s: %s %s", nameOf(n, t), cmp.Or(at.key, "a value"), whyInvalid(at, invalid))

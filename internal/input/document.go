@@ -140,7 +140,7 @@ func (f *file) readObject(n node, implied objectType, take func(kube.Object)) er
 	if lacks := missingField(obj); lacks != "" {
 		return errorAt(n.line, "%s is cut short or damaged: it has no %s", nameOf(n, t), lacks)
 	}
-	if kind := kube.KindOf(obj); obj.GetNamespace() == "" && kind.Builtin() && kind.Namespaced() {
+	if info := kinds().Info(kube.KindOf(obj)); obj.GetNamespace() == "" && info.Object != nil && !info.ClusterScoped {
 		obj.SetNamespace(cmp.Or(f.opts.Namespace, f.promptNamespace, corev1.NamespaceDefault))
 	}
 	f.observe(f.decoder.newest)

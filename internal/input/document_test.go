@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/input"
 	"github.com/unstick/unstick/internal/kube"
 )
@@ -24,7 +25,7 @@ func TestARealClusterIsReadAsKubernetesOwnDecoderReadsIt(t *testing.T) {
 		Items []runtime.RawExtension `json:"items"`
 	}
 	require.NoError(t, json.Unmarshal([]byte(text), &list))
-	want := &input.Input{Snapshot: kube.NewSnapshot()}
+	want := &input.Input{Snapshot: registry.Kinds().NewSnapshot()}
 	for _, item := range list.Items {
 		var head runtime.TypeMeta
 		require.NoError(t, json.Unmarshal(item.Raw, &head))

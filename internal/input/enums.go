@@ -51,15 +51,15 @@ func canonical(text string, values ...string) (string, bool) {
 func normalizeReferences(obj kube.Object) {
 	owners := obj.GetOwnerReferences()
 	for i, owner := range owners {
-		if b, ok := builtinNamed(owner.Kind); ok && b.kind.Name != owner.Kind {
-			owners[i].Kind = b.kind.Name
+		if b, ok := builtinNamed(owner.Kind); ok && b.Name != owner.Kind {
+			owners[i].Kind = b.Name
 			obj.SetOwnerReferences(owners)
 		}
 	}
 	if event, ok := obj.(*corev1.Event); ok {
 		event.Type, _ = canonical(event.Type, eventTypes...)
 		if b, ok := builtinNamed(event.InvolvedObject.Kind); ok {
-			event.InvolvedObject.Kind = b.kind.Name
+			event.InvolvedObject.Kind = b.Name
 		}
 	}
 }

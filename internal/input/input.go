@@ -42,7 +42,7 @@ type Input struct {
 
 // Read reads files, folders such as that of kubectl cluster-info dump, and "-" for standard input.
 func Read(paths []string, opts Options) *Input {
-	c := &collection{opts: opts, decoder: newDecoder(), snapshot: kube.NewSnapshot(), unlinked: map[identity]kube.Object{}}
+	c := &collection{opts: opts, decoder: newDecoder(), snapshot: kinds().NewSnapshot(), unlinked: map[identity]kube.Object{}}
 	for _, path := range paths {
 		c.readPath(path)
 	}

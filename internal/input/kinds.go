@@ -1,17 +1,14 @@
 package input
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/kube"
 )
 
@@ -25,26 +22,19 @@ func typeOf(kind kube.Kind) objectType {
 	return objectType{apiVersion, name}
 }
 
-type builtin struct {
-	kind   kube.Kind
-	fields reflect.Type
-}
+// kinds is a variable so that a test can add one.
+var kinds = registry.Kinds
 
-var builtins = []builtin{
-	{kube.Pods, reflect.TypeFor[corev1.Pod]()},
-	{kube.Events, reflect.TypeFor[corev1.Event]()},
-	{kube.Claims, reflect.TypeFor[corev1.PersistentVolumeClaim]()},
-	{kube.Services, reflect.TypeFor[corev1.Service]()},
-	{kube.ServiceAccounts, reflect.TypeFor[corev1.ServiceAccount]()},
-	{kube.Namespaces, reflect.TypeFor[corev1.Namespace]()},
-	{kube.Nodes, reflect.TypeFor[corev1.Node]()},
-	{kube.Jobs, reflect.TypeFor[batchv1.Job]()},
-	{kube.CronJobs, reflect.TypeFor[batchv1.CronJob]()},
-	{kube.ReplicaSets, reflect.TypeFor[appsv1.ReplicaSet]()},
-	{kube.Deployments, reflect.TypeFor[appsv1.Deployment]()},
-	{kube.StatefulSets, reflect.TypeFor[appsv1.StatefulSet]()},
-	{kube.DaemonSets, reflect.TypeFor[appsv1.DaemonSet]()},
-	{kube.Leases, reflect.TypeFor[coordinationv1.Lease]()},
+// builtins returns the kinds that are kept and that Kubernetes itself serves.
+// Pods and Events come first: what other objects say of an owner is the last word.
+func builtins() []kube.Kind {
+	list := []kube.Kind{kube.Pods, kube.Events}
+	for _, need := range kinds().Needs() {
+		if !need.Info.Custom && !slices.Contains(list, need.Kind) {
+			list = append(list, need.Kind)
+		}
+	}
+	return list
 }
 
 // otherOwners are the owners that text names by kind alone, and whose group is not in doubt.
@@ -55,21 +45,27 @@ var otherOwners = []objectType{
 	{"tekton.dev/v1", "PipelineRun"},
 	{"sparkoperator.k8s.io/v1beta2", "SparkApplication"},
 	{"flyte.lyft.com/v1alpha1", "FlyteWorkflow"},
-	{"apps.foundationdb.org/v1beta2", "FoundationDBCluster"},
 }
 
-func builtinNamed(kind string) (builtin, bool) {
-	at := slices.IndexFunc(builtins, func(b builtin) bool { return strings.EqualFold(b.kind.Name, kind) })
-	if at < 0 {
-		return builtin{}, false
+// kindNamed returns what is needed of the kind of this name, in whichever letter case.
+func kindNamed(name string) (kube.Need, bool) {
+	for _, need := range kinds().Needs() {
+		if !need.Kind.MetadataOnly && strings.EqualFold(need.Kind.Name, name) {
+			return need, true
+		}
 	}
-	return builtins[at], true
+	return kube.Need{}, false
+}
+
+func builtinNamed(name string) (kube.Kind, bool) {
+	need, ok := kindNamed(name)
+	return need.Kind, ok && !need.Info.Custom
 }
 
 // typeNamed returns the type that text means by a kind, in whichever letter case.
 func typeNamed(kind string) objectType {
-	if b, ok := builtinNamed(kind); ok {
-		return typeOf(b.kind)
+	if need, ok := kindNamed(kind); ok {
+		return typeOf(need.Kind)
 	}
 	for _, owner := range otherOwners {
 		if strings.EqualFold(owner.kind, kind) {
@@ -94,13 +90,13 @@ func (t objectType) resolve() (objectType, bool) {
 	if t.custom() {
 		return t, true
 	}
-	b, ok := builtinNamed(t.kind)
+	kind, ok := builtinNamed(t.kind)
 	switch {
 	case !ok || t.group() == "audit.k8s.io":
 		return t, false
-	case b.kind == kube.Events && t.group() == eventsv1.GroupName:
-		return objectType{t.apiVersion, b.kind.Name}, true
+	case kind == kube.Events && t.group() == eventsv1.GroupName:
+		return objectType{t.apiVersion, kind.Name}, true
 	}
 	// This also moves extensions/v1beta1 and batch/v1beta1 to where their kinds are now.
-	return typeOf(b.kind), true
+	return typeOf(kind), true
 }

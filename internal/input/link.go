@@ -25,7 +25,7 @@ func identify(obj kube.Object) identity {
 
 // inNamespace identifies what something in a namespace refers to, which may be a node.
 func inNamespace(namespace, kind, name string) identity {
-	if b, ok := builtinNamed(kind); ok && !b.kind.Namespaced() {
+	if need, _ := kindNamed(kind); need.Info.ClusterScoped {
 		namespace = ""
 	}
 	return identity{kind, namespace, name}
@@ -118,8 +118,8 @@ func (c *collection) finish() {
 
 func (l *linker) indexReferences() {
 	newest := map[identity]time.Time{}
-	for _, b := range builtins {
-		for _, obj := range l.documents(b.kind) {
+	for _, kind := range builtins() {
+		for _, obj := range l.documents(kind) {
 			for _, owner := range obj.GetOwnerReferences() {
 				l.referenced[inNamespace(obj.GetNamespace(), owner.Kind, owner.Name)] = owner.UID
 			}

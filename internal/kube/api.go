@@ -41,6 +41,7 @@ const (
 // API is the Client of an API server. It uses no discovery and keeps no cache.
 type API struct {
 	host     string
+	kinds    *Registry
 	rest     *rest.RESTClient
 	dynamic  dynamic.Interface
 	metadata metadata.Interface
@@ -49,8 +50,8 @@ type API struct {
 }
 
 // NewAPI prepares a client, without making a request.
-func NewAPI(config *rest.Config) (*API, error) {
-	api := &API{host: config.Host, clock: &serverClock{local: time.Now}, timeout: requestTimeout}
+func NewAPI(config *rest.Config, kinds *Registry) (*API, error) {
+	api := &API{host: config.Host, kinds: kinds, clock: &serverClock{local: time.Now}, timeout: requestTimeout}
 	config = rest.CopyConfig(config)
 	if config.Timeout > 0 {
 		// On the HTTP client it would cut watches short as well.
@@ -71,7 +72,7 @@ func NewAPI(config *rest.Config) (*API, error) {
 		return nil, err
 	}
 	config.GroupVersion = &schema.GroupVersion{Version: "v1"}
-	config.NegotiatedSerializer = serializer.NewCodecFactory(builtin.scheme).WithoutConversion()
+	config.NegotiatedSerializer = serializer.NewCodecFactory(kinds.scheme).WithoutConversion()
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	if api.rest, err = rest.RESTClientForConfigAndClient(config, client); err != nil {
@@ -82,6 +83,9 @@ func NewAPI(config *rest.Config) (*API, error) {
 
 // Host is the API server's address.
 func (a *API) Host() string { return a.host }
+
+// Kinds returns the kinds that the client knows.
+func (a *API) Kinds() *Registry { return a.kinds }
 
 // Now returns the API server's time.
 func (a *API) Now() time.Time { return a.clock.now() }
@@ -96,8 +100,8 @@ func (a *API) Get(ctx context.Context, kind Kind, namespace, name string) (obj O
 	ctx, cancel := context.WithTimeout(ctx, a.timeout)
 	defer cancel()
 	switch {
-	case kind.Builtin():
-		obj = kind.newObject()
+	case a.kinds.typed(kind):
+		obj = a.kinds.newObject(kind)
 		err = a.request(http.MethodGet, kind, namespace).Name(name).Do(ctx).Into(obj)
 		if err == nil && obj.GetName() != name {
 			err = errors.New("the answer is not that object")
@@ -107,19 +111,19 @@ func (a *API) Get(ctx context.Context, kind Kind, namespace, name string) (obj O
 	default:
 		obj, err = a.dynamic.Resource(kind.gvr()).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 	}
-	if absent(kind, err) {
+	if a.absent(kind, err) {
 		return nil, fmt.Errorf("%s %q %w", kind.Name, name, ErrAbsent)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("get %s %q: %w", kind.Name, name, err)
 	}
-	return slim(stamp(obj, kind)), nil
+	return a.kinds.Trim(setGVK(obj, kind)), nil
 }
 
 // absent tells the API server's own 404 from that of a proxy in the way. A custom kind
 // whose definition is not installed gets a bare 404 as well, and has no objects.
-func absent(kind Kind, err error) bool {
-	return apierrors.IsNotFound(err) && (!kind.Builtin() || !apierrors.IsUnexpectedServerError(err))
+func (a *API) absent(kind Kind, err error) bool {
+	return apierrors.IsNotFound(err) && (a.kinds.custom(kind) || !apierrors.IsUnexpectedServerError(err))
 }
 
 // List implements Reader. It reads in pages. A custom kind that is not installed has no objects.
@@ -131,15 +135,15 @@ func (a *API) List(ctx context.Context, kind Kind, query Query) ([]Object, error
 	for attempt := 1; ; attempt++ {
 		var list []Object
 		err := pages.EachListItemWithAlloc(ctx, query.options(), func(item runtime.Object) error {
-			if obj, ok := item.(Object); ok && query.matches(stamp(obj, kind)) {
-				list = append(list, slim(obj))
+			if obj, ok := item.(Object); ok && query.matches(setGVK(obj, kind)) {
+				list = append(list, a.kinds.Trim(obj))
 			}
 			return nil
 		})
 		switch {
 		case err == nil:
 			return list, nil
-		case !kind.Builtin() && apierrors.IsNotFound(err):
+		case a.kinds.custom(kind) && apierrors.IsNotFound(err):
 			return nil, nil
 		case !expired(err) || attempt == listAttempts:
 			return nil, fmt.Errorf("list %s: %w", kind.Resource, err)
@@ -153,7 +157,7 @@ func (a *API) page(ctx context.Context, kind Kind, namespace string, options met
 	ctx, cancel := context.WithTimeout(ctx, a.timeout)
 	defer cancel()
 	switch {
-	case kind.Builtin():
+	case a.kinds.typed(kind):
 		page, err := a.request(http.MethodGet, kind, namespace).VersionedParams(&options, metav1.ParameterCodec).Do(ctx).Get()
 		if err == nil && !meta.IsListType(page) {
 			err = errors.New("the answer is not a list")
@@ -216,11 +220,11 @@ func (a *API) Patch(ctx context.Context, obj Object, subresource string, patch P
 		request = request.SubResource(subresource)
 	}
 	kind := KindOf(obj)
-	patched := kind.newObject()
+	patched := a.kinds.newObject(kind)
 	if err := a.write(ctx, "patch", obj, request, patched); err != nil {
 		return nil, err
 	}
-	return slim(stamp(patched, kind)), nil
+	return a.kinds.Trim(setGVK(patched, kind)), nil
 }
 
 // Delete implements Client.
@@ -232,15 +236,15 @@ func (a *API) Delete(ctx context.Context, obj Object) error {
 }
 
 func (a *API) write(ctx context.Context, verb string, obj Object, request *rest.Request, into Object) error {
-	if err := a.hearOut(ctx, request, into); err != nil {
+	if err := a.doUncancelled(ctx, request, into); err != nil {
 		return fmt.Errorf("%s %s %q: %w", verb, KindOf(obj).Name, obj.GetName(), err)
 	}
 	return nil
 }
 
-// hearOut sends a request unless the caller's time is up, and then waits for the answer even if that ends.
+// doUncancelled sends a request unless the caller's time is up, and then waits for the answer even if that ends.
 // A write that is cut off may or may not have happened, and a deletion can stop half-way, with the pod Terminating.
-func (a *API) hearOut(ctx context.Context, request *rest.Request, into Object) error {
+func (a *API) doUncancelled(ctx context.Context, request *rest.Request, into Object) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func serve(t *testing.T, handler http.HandlerFunc) *API {
 		handler(w, r)
 	}))
 	t.Cleanup(server.Close)
-	api, err := NewAPI(&rest.Config{Host: server.URL})
+	api, err := NewAPI(&rest.Config{Host: server.URL}, builtin)
 	require.NoError(t, err)
 	return api
 }

@@ -11,15 +11,20 @@ import (
 )
 
 // Decode reads the JSON of one object of the given type. An Event of either API becomes a
-// core Event, an older version of a built-in kind becomes the current one, and any other
+// core Event, any version of a kind with Go types becomes the current one, and any other
 // kind is unstructured.
+func (r *Registry) Decode(apiVersion, kindName string, data []byte) (Object, error) {
+	return r.DecodeWith(apiVersion, kindName, data, unmarshalExact)
+}
+
+// Decode is Registry.Decode for the built-in kinds alone.
 func Decode(apiVersion, kindName string, data []byte) (Object, error) {
-	return DecodeWith(apiVersion, kindName, data, unmarshalExact)
+	return builtin.Decode(apiVersion, kindName, data)
 }
 
 // DecodeWith is Decode with another JSON decoder, which is given a typed object or a *map[string]any.
-func DecodeWith(apiVersion, kindName string, data []byte, unmarshal func([]byte, any) error) (Object, error) {
-	obj, err := decode(apiVersion, kindName, data, unmarshal)
+func (r *Registry) DecodeWith(apiVersion, kindName string, data []byte, unmarshal func([]byte, any) error) (Object, error) {
+	obj, err := r.decode(apiVersion, kindName, data, unmarshal)
 	if err == nil && obj.GetName() == "" {
 		err = errors.New("metadata.name is missing")
 	}
@@ -29,24 +34,24 @@ func DecodeWith(apiVersion, kindName string, data []byte, unmarshal func([]byte,
 	return obj, nil
 }
 
-func decode(apiVersion, kindName string, data []byte, unmarshal func([]byte, any) error) (Object, error) {
+func (r *Registry) decode(apiVersion, kindName string, data []byte, unmarshal func([]byte, any) error) (Object, error) {
 	if kindName == Events.Name && strings.HasPrefix(apiVersion, eventsv1.GroupName+"/") {
 		var event eventsv1.Event
 		err := unmarshal(data, &event)
-		return stamp(coreEvent(&event), Events), err
+		return setGVK(coreEvent(&event), Events), err
 	}
-	kind, builtin := KindFor(apiVersion, kindName)
-	if builtin {
-		obj := kind.newObject()
+	kind, _ := KindFor(apiVersion, kindName)
+	if r.typed(kind) {
+		obj := r.newObject(kind)
 		err := unmarshal(data, obj)
-		return stamp(obj, kind), err
+		return setGVK(obj, r.Need(kind).Kind), err
 	}
 	obj := &unstructured.Unstructured{}
 	err := unmarshal(data, &obj.Object)
-	return stamp(obj, kind), err
+	return setGVK(obj, kind), err
 }
 
-func stamp(obj Object, kind Kind) Object {
+func setGVK(obj Object, kind Kind) Object {
 	obj.GetObjectKind().SetGroupVersionKind(kind.GVK())
 	return obj
 }

@@ -63,7 +63,7 @@ type KindInfo struct {
 	Owns     Kind
 }
 
-// builtins has the owner before what it owns, and both after what they refer to: the order of a recording.
+// builtins ends with Events, Jobs and pods in the order of a recording: what is known of an object comes before it.
 var builtins = []struct {
 	kind Kind
 	info KindInfo
@@ -75,11 +75,11 @@ var builtins = []struct {
 	{Claims, KindInfo{Object: &corev1.PersistentVolumeClaim{}, List: &corev1.PersistentVolumeClaimList{}, ShortName: "pvc"}},
 	{Services, KindInfo{Object: &corev1.Service{}, List: &corev1.ServiceList{}, ShortName: "svc"}},
 	{Events, KindInfo{Object: &corev1.Event{}, List: &corev1.EventList{}, ShortName: "ev"}},
-	{CronJobs, workload(&batchv1.CronJob{}, &batchv1.CronJobList{}, "cj", Jobs)},
-	{Deployments, workload(&appsv1.Deployment{}, &appsv1.DeploymentList{}, "deploy", ReplicaSets)},
+	{DaemonSets, workload(&appsv1.DaemonSet{}, &appsv1.DaemonSetList{}, "ds", Pods)},
 	{ReplicaSets, workload(&appsv1.ReplicaSet{}, &appsv1.ReplicaSetList{}, "rs", Pods)},
 	{StatefulSets, workload(&appsv1.StatefulSet{}, &appsv1.StatefulSetList{}, "sts", Pods)},
-	{DaemonSets, workload(&appsv1.DaemonSet{}, &appsv1.DaemonSetList{}, "ds", Pods)},
+	{Deployments, workload(&appsv1.Deployment{}, &appsv1.DeploymentList{}, "deploy", ReplicaSets)},
+	{CronJobs, workload(&batchv1.CronJob{}, &batchv1.CronJobList{}, "cj", Jobs)},
 	{Jobs, workload(&batchv1.Job{}, &batchv1.JobList{}, "", Pods)},
 	{Pods, workload(&corev1.Pod{}, &corev1.PodList{}, "po", Kind{})},
 }
@@ -102,7 +102,8 @@ func KindFor(apiVersion, name string) (Kind, bool) {
 	return kind, false
 }
 
-// KindOf returns an object's kind, from its Go type if it does not state one.
+// KindOf returns an object's kind, from its Go type if it is built in and does not state one.
+// Any other kind comes back without its resource, so compare it with Is.
 func KindOf(obj Object) Kind {
 	gvk := obj.GetObjectKind().GroupVersionKind()
 	if gvk.Kind == "" {
@@ -126,7 +127,7 @@ func (k Kind) GroupKind() schema.GroupKind { return k.GVK().GroupKind() }
 func (k Kind) Is(other Kind) bool { return k.key() == other.key() }
 
 // Builtin reports whether the kind is one of those declared here.
-func (k Kind) Builtin() bool { return k.Name != "" && builtin.need(k).Kind == k }
+func (k Kind) Builtin() bool { return k.Name != "" && builtin.Need(k).Kind == k }
 
 // IsWorkload reports whether the kind is Pod, or a built-in kind that runs pods.
 func (k Kind) IsWorkload() bool { return builtin.Info(k).Workload }
@@ -137,9 +138,6 @@ func (k Kind) Owns() (Kind, bool) {
 	return owns, owns != Kind{}
 }
 
-// Namespaced reports whether objects of the kind live in a namespace.
-func (k Kind) Namespaced() bool { return builtin.Namespaced(k) }
-
 // key ignores case, as Flyte spells its kind in two ways.
 func (k Kind) key() schema.GroupKind {
 	return schema.GroupKind{Group: k.Group, Kind: strings.ToLower(k.Name)}
@@ -147,11 +145,4 @@ func (k Kind) key() schema.GroupKind {
 
 func (k Kind) gvr() schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: k.Group, Version: k.Version, Resource: k.Resource}
-}
-
-// newObject returns an empty typed object of a built-in kind.
-func (k Kind) newObject() Object {
-	obj, _ := builtin.scheme.New(k.GVK())
-	typed, _ := obj.(Object)
-	return typed
 }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -29,11 +30,8 @@ type answer struct {
 
 // NewLists returns a Reader of one namespace of source. The kinds in narrow hold only
 // what their query matches, so the caller must not ask for anything else of them.
-// A snapshot has nothing to save by it, and is returned as it is.
+// A kind of which source has no full list, as with files, is read from source each time.
 func NewLists(source Reader, namespace string, narrow map[Kind]Query) Reader {
-	if _, inMemory := source.(*Snapshot); inMemory {
-		return source
-	}
 	return &lists{
 		source: source, namespace: namespace, narrow: narrow,
 		snapshot: NewSnapshot(), listed: map[Kind]error{}, global: map[globalKey]answer{},
@@ -45,7 +43,7 @@ func (l *lists) Now() time.Time { return l.source.Now() }
 
 // Get implements Reader. Objects outside namespaces are read singly, once each.
 func (l *lists) Get(ctx context.Context, kind Kind, namespace, name string) (Object, error) {
-	if !kind.Namespaced() {
+	if namespace == "" {
 		key := globalKey{kind, name}
 		known, ok := l.global[key]
 		if !ok {
@@ -54,32 +52,39 @@ func (l *lists) Get(ctx context.Context, kind Kind, namespace, name string) (Obj
 		}
 		return known.obj, known.err
 	}
-	if err := l.load(ctx, kind); err != nil {
+	reader, err := l.load(ctx, kind, namespace)
+	if err != nil {
 		return nil, err
 	}
-	return l.snapshot.Get(ctx, kind, namespace, name)
+	return reader.Get(ctx, kind, namespace, name)
 }
 
 // List implements Reader.
 func (l *lists) List(ctx context.Context, kind Kind, query Query) ([]Object, error) {
-	if err := l.load(ctx, kind); err != nil {
+	reader, err := l.load(ctx, kind, query.Namespace)
+	if err != nil {
 		return nil, err
 	}
-	return l.snapshot.List(ctx, kind, query)
+	return reader.List(ctx, kind, query)
 }
 
-func (l *lists) load(ctx context.Context, kind Kind) error {
+// load returns the Reader that answers for a kind. A request without a namespace is for a kind that has none.
+func (l *lists) load(ctx context.Context, kind Kind, namespace string) (Reader, error) {
 	err, done := l.listed[kind]
-	if done {
-		return err
+	if !done {
+		query := l.narrow[kind]
+		if namespace != "" {
+			query.Namespace = l.namespace
+		}
+		var objects []Object
+		if objects, err = l.source.List(ctx, kind, query); err == nil {
+			l.snapshot.Add(objects...)
+			l.snapshot.Complete(kind)
+		}
+		l.listed[kind] = err
 	}
-	query := l.narrow[kind]
-	query.Namespace = l.namespace
-	objects, err := l.source.List(ctx, kind, query)
-	if err == nil {
-		l.snapshot.Add(objects...)
-		l.snapshot.Complete(kind)
+	if errors.Is(err, ErrOmitted) {
+		return l.source, nil
 	}
-	l.listed[kind] = err
-	return err
+	return l.snapshot, err
 }

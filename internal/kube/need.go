@@ -12,7 +12,7 @@ type Need struct {
 	// and, from recordings, those that may be secret. Of any other kind, a recording has only the
 	// metadata and these fields.
 	Fields []string
-	// Annotations are those that are read, by name or by a prefix that ends in a slash. A recording has no others.
+	// Annotations are those that are read. A recording has no others.
 	Annotations []string
 
 	// Verbs are the RBAC verbs that the analyzer uses. A kind that is listed is also recorded.

@@ -54,6 +54,7 @@ type Client interface {
 
 // Query narrows a list. Its zero value asks for everything.
 type Query struct {
+	// Namespace is empty for all of them, and for a kind that has none.
 	Namespace string
 	Labels    labels.Selector
 	// Owner keeps the objects that have this direct owner.

@@ -16,7 +16,8 @@ type Registry struct {
 	needs []Need
 	index map[schema.GroupKind]int
 	// scheme holds these kinds alone: client-go's own registers every API group at start-up.
-	scheme *runtime.Scheme
+	scheme  *runtime.Scheme
+	podMask *Mask
 }
 
 // NewRegistry merges needs by kind.
@@ -39,6 +40,7 @@ func NewRegistry(needs []Need) *Registry {
 		r.scheme.AddKnownTypeWithName(gvk, need.Info.Object)
 		r.scheme.AddKnownTypeWithName(gvk.GroupVersion().WithKind(gvk.Kind+"List"), need.Info.List)
 	}
+	r.podMask = NewMask(largePodFields(), r.Need(Pods).Fields)
 	return r
 }
 
@@ -66,7 +68,8 @@ func (r *Registry) add(need Need) {
 // Needs returns one Need for each kind, the built-in ones first. The caller must not change them.
 func (r *Registry) Needs() []Need { return r.needs }
 
-func (r *Registry) need(kind Kind) Need {
+// Need returns all that is needed of a kind. It is zero for an unknown one.
+func (r *Registry) Need(kind Kind) Need {
 	if at, known := r.index[kind.key()]; known {
 		return r.needs[at]
 	}
@@ -75,7 +78,7 @@ func (r *Registry) need(kind Kind) Need {
 
 // Lookup returns the kind of this group and name, with its version and resource.
 func (r *Registry) Lookup(name schema.GroupKind) (Kind, bool) {
-	kind := r.need(Kind{Group: name.Group, Name: name.Kind}).Kind
+	kind := r.Need(Kind{Group: name.Group, Name: name.Kind}).Kind
 	return kind, kind != Kind{}
 }
 
@@ -94,10 +97,37 @@ func (r *Registry) Named(name string) (Kind, bool) {
 }
 
 // Info describes a kind. It is zero for an unknown one.
-func (r *Registry) Info(kind Kind) KindInfo { return r.need(kind).Info }
+func (r *Registry) Info(kind Kind) KindInfo { return r.Need(kind).Info }
 
 // Namespaced reports whether objects of a kind live in a namespace, as those of an unknown kind are taken to.
 func (r *Registry) Namespaced(kind Kind) bool { return !r.Info(kind).ClusterScoped }
 
 // Wakes reports whether any of these changes to an object of a kind concerns an analyzer.
-func (r *Registry) Wakes(kind Kind, changes Trigger) bool { return r.need(kind).WakeOn&changes != 0 }
+func (r *Registry) Wakes(kind Kind, changes Trigger) bool { return r.Need(kind).WakeOn&changes != 0 }
+
+// Watched returns the kinds whose changes wake an analyzer, in a namespace or in all. An optional one is
+// left to sweeps, so that a right that is missing does not stop the other watches.
+func (r *Registry) Watched(namespace string) []Kind {
+	var kinds []Kind
+	for _, need := range slices.Backward(r.needs) {
+		if need.WakeOn&OnChange != 0 && !need.Optional && (namespace == "" || !need.Info.ClusterScoped) {
+			kinds = append(kinds, need.Kind)
+		}
+	}
+	return kinds
+}
+
+// typed reports whether objects of a kind are read as their Go type.
+func (r *Registry) typed(kind Kind) bool { return !kind.MetadataOnly && r.Info(kind).Object != nil }
+
+// custom reports whether a kind's definition may not be installed.
+func (r *Registry) custom(kind Kind) bool {
+	need := r.Need(kind)
+	return need.Info.Custom || need.Kind == Kind{}
+}
+
+// newObject returns an empty object of a typed kind.
+func (r *Registry) newObject(kind Kind) Object {
+	obj, _ := r.Info(kind).Object.DeepCopyObject().(Object)
+	return obj
+}

@@ -20,11 +20,12 @@ import (
 type Snapshot struct {
 	mu      sync.RWMutex
 	now     time.Time
-	shelves map[schema.GroupKind]*shelf
+	trim    func(Object) Object
+	indexes map[schema.GroupKind]*index
 }
 
-// shelf holds the objects of one kind.
-type shelf struct {
+// index holds the objects of one kind.
+type index struct {
 	complete bool
 	objects  map[string]map[string]Object // by namespace and name
 	related  map[types.UID]map[string]Object
@@ -33,7 +34,14 @@ type shelf struct {
 }
 
 // NewSnapshot returns an empty snapshot whose clock stands at zero.
-func NewSnapshot() *Snapshot { return &Snapshot{shelves: map[schema.GroupKind]*shelf{}} }
+func NewSnapshot() *Snapshot { return &Snapshot{indexes: map[schema.GroupKind]*index{}} }
+
+// NewSnapshot returns an empty snapshot that trims what is added to it.
+func (r *Registry) NewSnapshot() *Snapshot {
+	s := NewSnapshot()
+	s.trim = r.Trim
+	return s
+}
 
 // Now returns the time that the snapshot shows.
 func (s *Snapshot) Now() time.Time {
@@ -54,7 +62,7 @@ func (s *Snapshot) Complete(kinds ...Kind) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, kind := range kinds {
-		s.shelf(kind).complete = true
+		s.indexOf(kind).complete = true
 	}
 }
 
@@ -65,7 +73,10 @@ func (s *Snapshot) Add(objects ...Object) {
 	defer s.mu.Unlock()
 	for _, obj := range objects {
 		kind := KindOf(obj)
-		s.shelf(kind).add(slim(stamp(obj, kind)))
+		if s.trim != nil {
+			obj = s.trim(obj)
+		}
+		s.indexOf(kind).add(setGVK(obj, kind))
 	}
 }
 
@@ -73,11 +84,11 @@ func (s *Snapshot) Add(objects ...Object) {
 func (s *Snapshot) Remove(obj Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	shelf := s.shelf(KindOf(obj))
-	if held := shelf.objects[obj.GetNamespace()][obj.GetName()]; held != nil && held.GetUID() == obj.GetUID() {
-		shelf.remove(held)
+	index := s.indexOf(KindOf(obj))
+	if held := index.objects[obj.GetNamespace()][obj.GetName()]; held != nil && held.GetUID() == obj.GetUID() {
+		index.remove(held)
 	}
-	shelf.gone[nameOf(obj)] = obj.GetUID()
+	index.gone[nameOf(obj)] = obj.GetUID()
 }
 
 // Get implements Reader.
@@ -85,11 +96,11 @@ func (s *Snapshot) Get(_ context.Context, kind Kind, namespace, name string) (Ob
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	reason := ErrOmitted
-	if shelf := s.shelves[kind.key()]; shelf != nil {
-		if obj, ok := shelf.objects[namespace][name]; ok {
+	if index := s.indexes[kind.key()]; index != nil {
+		if obj, ok := index.objects[namespace][name]; ok {
 			return obj, nil
 		}
-		if _, gone := shelf.gone[types.NamespacedName{Namespace: namespace, Name: name}]; gone || shelf.complete {
+		if _, gone := index.gone[types.NamespacedName{Namespace: namespace, Name: name}]; gone || index.complete {
 			reason = ErrAbsent
 		}
 	}
@@ -100,15 +111,16 @@ func (s *Snapshot) Get(_ context.Context, kind Kind, namespace, name string) (Ob
 func (s *Snapshot) List(_ context.Context, kind Kind, query Query) ([]Object, error) {
 	s.mu.RLock()
 	var candidates []Object
-	shelf := s.shelves[kind.key()]
-	if shelf != nil {
-		candidates = shelf.candidates(query)
+	index := s.indexes[kind.key()]
+	if index != nil {
+		candidates = index.candidates(query)
 	}
-	complete := shelf != nil && shelf.complete
+	complete := index != nil && index.complete
 	s.mu.RUnlock()
 
 	list := slices.DeleteFunc(candidates, func(obj Object) bool {
-		return query.Namespace != "" && obj.GetNamespace() != query.Namespace || !query.matches(obj)
+		elsewhere := query.Namespace != "" && obj.GetNamespace() != query.Namespace
+		return elsewhere || !query.matches(obj)
 	})
 	slices.SortFunc(list, func(a, b Object) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
@@ -124,8 +136,8 @@ func (s *Snapshot) Namespaces() []string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	seen := map[string]bool{}
-	for _, shelf := range s.shelves {
-		for namespace := range shelf.objects {
+	for _, index := range s.indexes {
+		for namespace := range index.objects {
 			seen[namespace] = true
 		}
 	}
@@ -133,68 +145,68 @@ func (s *Snapshot) Namespaces() []string {
 	return slices.Sorted(maps.Keys(seen))
 }
 
-func (s *Snapshot) shelf(kind Kind) *shelf {
-	if s.shelves[kind.key()] == nil {
-		s.shelves[kind.key()] = &shelf{
+func (s *Snapshot) indexOf(kind Kind) *index {
+	if s.indexes[kind.key()] == nil {
+		s.indexes[kind.key()] = &index{
 			objects: map[string]map[string]Object{},
 			related: map[types.UID]map[string]Object{},
 			gone:    map[types.NamespacedName]types.UID{},
 		}
 	}
-	return s.shelves[kind.key()]
+	return s.indexes[kind.key()]
 }
 
-func (s *shelf) add(obj Object) {
-	if uid, gone := s.gone[nameOf(obj)]; gone && uid != "" && uid == obj.GetUID() {
+func (x *index) add(obj Object) {
+	if uid, gone := x.gone[nameOf(obj)]; gone && uid != "" && uid == obj.GetUID() {
 		return
 	}
-	if held := s.objects[obj.GetNamespace()][obj.GetName()]; held != nil {
+	if held := x.objects[obj.GetNamespace()][obj.GetName()]; held != nil {
 		if older(obj, held) {
 			return
 		}
-		s.remove(held)
+		x.remove(held)
 	}
-	file(s.objects, obj.GetNamespace(), obj.GetName(), obj)
-	if uid := relative(obj); uid != "" {
-		file(s.related, uid, nameOf(obj).String(), obj)
+	setEntry(x.objects, obj.GetNamespace(), obj.GetName(), obj)
+	if uid := relatedUID(obj); uid != "" {
+		setEntry(x.related, uid, nameOf(obj).String(), obj)
 	}
 }
 
-func (s *shelf) remove(obj Object) {
-	unfile(s.objects, obj.GetNamespace(), obj.GetName())
-	unfile(s.related, relative(obj), nameOf(obj).String())
+func (x *index) remove(obj Object) {
+	deleteEntry(x.objects, obj.GetNamespace(), obj.GetName())
+	deleteEntry(x.related, relatedUID(obj), nameOf(obj).String())
 }
 
-func (s *shelf) candidates(query Query) []Object {
+func (x *index) candidates(query Query) []Object {
 	if uid := cmp.Or(query.About, query.Owner); uid != "" {
-		return slices.Collect(maps.Values(s.related[uid]))
+		return slices.Collect(maps.Values(x.related[uid]))
 	}
 	if query.Namespace != "" {
-		return slices.Collect(maps.Values(s.objects[query.Namespace]))
+		return slices.Collect(maps.Values(x.objects[query.Namespace]))
 	}
 	var all []Object
-	for _, objects := range s.objects {
+	for _, objects := range x.objects {
 		all = slices.AppendSeq(all, maps.Values(objects))
 	}
 	return all
 }
 
-func file[K comparable](index map[K]map[string]Object, key K, name string, obj Object) {
-	if index[key] == nil {
-		index[key] = map[string]Object{}
+func setEntry[K comparable](entries map[K]map[string]Object, key K, name string, obj Object) {
+	if entries[key] == nil {
+		entries[key] = map[string]Object{}
 	}
-	index[key][name] = obj
+	entries[key][name] = obj
 }
 
-func unfile[K comparable](index map[K]map[string]Object, key K, name string) {
-	delete(index[key], name)
-	if len(index[key]) == 0 {
-		delete(index, key)
+func deleteEntry[K comparable](entries map[K]map[string]Object, key K, name string) {
+	delete(entries[key], name)
+	if len(entries[key]) == 0 {
+		delete(entries, key)
 	}
 }
 
-// relative is the UID under which an object is looked up: an Event's subject, or else the owner.
-func relative(obj Object) types.UID {
+// relatedUID is the UID under which an object is looked up: an Event's subject, or else the owner.
+func relatedUID(obj Object) types.UID {
 	if event, ok := obj.(*corev1.Event); ok {
 		return event.InvolvedObject.UID
 	}

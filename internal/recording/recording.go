@@ -52,7 +52,8 @@ func Read(r io.Reader) iter.Seq2[Request, error] {
 		for ; lines.Scan(); number++ {
 			if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
 				request, err := parse(line)
-				if request.Line = number; !yield(request, err) {
+				request.Line = number
+				if !yield(request, err) {
 					return
 				}
 			}

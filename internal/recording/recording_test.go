@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/wellknown"
 )
@@ -67,7 +68,8 @@ func TestRedactLeavesNoSecret(t *testing.T) {
 		require.NoError(t, err)
 		before, err := json.Marshal(obj)
 		require.NoError(t, err)
-		clean := Redact(obj)
+		clean, err := NewRedactor(registry.Kinds()).Redact(obj)
+		require.NoError(t, err)
 		data, err := json.Marshal(clean)
 		require.NoError(t, err)
 		assert.NotContains(t, string(data), "hush", row[1])

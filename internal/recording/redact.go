@@ -1,39 +1,42 @@
 package recording
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-const redacted = "(redacted)"
+// Redacted stands where a message may have quoted a secret.
+const Redacted = "(redacted)"
 
-// keptAnnotations are those that a decision reads, by name or by a prefix that ends in a slash.
-// Any other may hold a whole manifest, as kubectl's last-applied does.
-var keptAnnotations = []string{
-	wellknown.Ignore, wellknown.Grace, wellknown.Sidecars, wellknown.Cause, wellknown.ActedAt, wellknown.Waits,
-	"dag_id", "task_id", "run_id", "try_number", "map_index", "primary_container_name", "job.runner.gitlab.com/id",
-	corev1.MirrorPodAnnotationKey, "kubectl.kubernetes.io/default-container",
-	"traffic.sidecar.istio.io/", "traffic.kuma.io/", "config.linkerd.io/skip-outbound-ports", "config.linkerd.io/skip-subnets",
-	"consul.hashicorp.com/transparent-proxy-exclude-outbound-ports", "consul.hashicorp.com/transparent-proxy-exclude-outbound-cidrs",
-	"consul.hashicorp.com/transparent-proxy-exclude-uids",
-}
+// The fields that may hold a secret. Of these a recording has only what a Need names.
+var (
+	sensitiveInPodSpec = []string{
+		"containers", "initContainers", "ephemeralContainers", "securityContext.windowsOptions",
+		"volumes", "volumes.ephemeral.volumeClaimTemplate",
+	}
+	sensitive = map[kube.Kind][]string{
+		kube.Pods:         {"status.ephemeralContainerStatuses"},
+		kube.Deployments:  {"status.conditions"},
+		kube.ReplicaSets:  {"status.conditions"},
+		kube.StatefulSets: {"spec.volumeClaimTemplates"},
+		kube.Services:     {"spec", "status"},
+	}
+)
 
-// keptFields are what a decision reads of a FoundationDBCluster, whose status holds its connection string.
-var keptFields = [][]string{
-	{"spec", "skip"}, {"spec", "labels"}, {"spec", "buggify", "blockRemoval"}, {"status", "health"}, {"status", "processGroups"},
-}
+// neverRecorded are lists and objects that go wherever they stand, even if a Need names them.
+var neverRecorded = []string{"command", "args", "env", "exec", "httpHeaders", "options", "volumeAttributes", "fieldsV1"}
 
 // quotesCommands are the reasons of Events that quote a command, a header or a program's output.
 var quotesCommands = []string{"Unhealthy", "ProbeWarning", "FailedPostStartHook", "FailedPreStopHook", "Killing"}
@@ -43,58 +46,61 @@ var quotedValue = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)(exec: \\*"|Invalid value: |invalid environment variable ).*`)
 })
 
-// Redact returns a copy of an object without what may be secret: env values, commands and
-// their arguments, probes, hooks, termination messages, and annotations that no decision reads.
-func Redact(obj kube.Object) kube.Object {
-	obj, _ = obj.DeepCopyObject().(kube.Object)
-	redactMeta(obj)
-	switch o := obj.(type) {
-	case *corev1.Pod:
-		redactPod(o)
-	case *corev1.Event:
-		if o.Message = redactMessage(o.Message); slices.Contains(quotesCommands, o.Reason) {
-			o.Message = redacted
+// Redactor removes from objects what may be secret: env values, commands and their arguments, probes,
+// hooks, termination messages, and the annotations and the fields of other kinds that no Need names.
+type Redactor struct {
+	kinds *kube.Registry
+	// podSpec serves pods and templates alike, since they are compared with each other.
+	podSpec *kube.Mask
+	// annotations stay on any object. Another may hold a whole manifest, as kubectl's last-applied does.
+	annotations []string
+}
+
+// NewRedactor returns the Redactor that keeps what is needed of these kinds.
+func NewRedactor(kinds *kube.Registry) *Redactor {
+	r := &Redactor{kinds: kinds}
+	var inPodSpec []string
+	for _, need := range kinds.Needs() {
+		r.annotations = append(r.annotations, need.Annotations...)
+		for _, path := range need.Fields {
+			if at := strings.LastIndex(path, "spec."); at >= 0 && need.Kind.IsWorkload() {
+				inPodSpec = append(inPodSpec, path[at+len("spec."):])
+			}
 		}
-	case *batchv1.Job:
-		redactTemplate(&o.Spec.Template)
-	case *batchv1.CronJob:
-		redactMeta(&o.Spec.JobTemplate)
-		redactTemplate(&o.Spec.JobTemplate.Spec.Template)
-	case *appsv1.Deployment:
-		redactTemplate(&o.Spec.Template)
-		o.Status.Conditions = nil
-	case *appsv1.ReplicaSet:
-		redactTemplate(&o.Spec.Template)
-		o.Status.Conditions = nil
-	case *appsv1.DaemonSet:
-		redactTemplate(&o.Spec.Template)
-	case *appsv1.StatefulSet:
-		redactTemplate(&o.Spec.Template)
-		o.Spec.VolumeClaimTemplates = nil
-	case *corev1.Service:
-		o.Spec, o.Status = corev1.ServiceSpec{}, corev1.ServiceStatus{}
-	case *unstructured.Unstructured:
-		redactCustom(o)
 	}
-	return obj
+	r.podSpec = kube.NewMask(sensitiveInPodSpec, inPodSpec)
+	return r
 }
 
-func redactMeta(meta metav1.Object) {
-	annotations := meta.GetAnnotations()
-	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return !slices.ContainsFunc(keptAnnotations, func(kept string) bool {
-			return key == kept || strings.HasSuffix(kept, "/") && strings.HasPrefix(key, kept)
-		})
-	})
-	meta.SetAnnotations(annotations)
-	managed := meta.GetManagedFields()
-	for i := range managed {
-		managed[i].FieldsType, managed[i].FieldsV1 = "", nil
+// Redact returns a redacted copy of an object.
+func (r *Redactor) Redact(obj kube.Object) (kube.Object, error) {
+	obj, _ = obj.DeepCopyObject().(kube.Object)
+	if pod, ok := obj.(*corev1.Pod); ok {
+		markWaits(pod)
 	}
-	meta.SetManagedFields(managed)
+	kind := kube.KindOf(obj)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err == nil {
+		drop := sensitive[kind]
+		if !kind.Builtin() {
+			drop = []string{""}
+		}
+		kube.NewMask(drop, slices.Concat(r.kinds.Need(kind).Fields, []string{"apiVersion", "kind", "metadata"})).Apply(content)
+		r.scrub("", content)
+		obj, _ = reflect.New(reflect.TypeOf(obj).Elem()).Interface().(kube.Object)
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(content, obj)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("redact a %s: %w", kind.Name, err)
+	}
+	if event, ok := obj.(*corev1.Event); ok && slices.Contains(quotesCommands, event.Reason) {
+		event.Message = Redacted
+	}
+	return obj, nil
 }
 
-func redactPod(pod *corev1.Pod) {
+// markWaits lets a replay know the init containers that only wait, which it could tell by their commands.
+func markWaits(pod *corev1.Pod) {
 	var waits []string
 	for i := range pod.Spec.InitContainers {
 		if c := &pod.Spec.InitContainers[i]; wellknown.IsWait(pod, c) {
@@ -104,71 +110,44 @@ func redactPod(pod *corev1.Pod) {
 	if len(waits) > 0 {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, wellknown.Waits, strings.Join(waits, ","))
 	}
-	redactSpec(&pod.Spec)
-	pod.Status.EphemeralContainerStatuses = nil
-	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
-		for _, status := range statuses {
-			for _, state := range []corev1.ContainerState{status.State, status.LastTerminationState} {
-				if state.Terminated != nil {
-					state.Terminated.Message = ""
-				}
-				if waiting := state.Waiting; waiting != nil {
-					if waiting.Message = redactMessage(waiting.Message); strings.Contains(waiting.Reason, "Hook") {
-						waiting.Message = redacted
-					}
-				}
+}
+
+// scrub goes by the names of fields and not by their paths, so that it also finds a template in a kind that it does not know.
+func (r *Redactor) scrub(name string, value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			r.scrub(name, item)
+		}
+	case map[string]any:
+		r.scrubObject(name, value)
+		for key, member := range value {
+			// A label may well be called env.
+			if _, isText := member.(string); !isText && slices.Contains(neverRecorded, key) {
+				delete(value, key)
+			} else {
+				r.scrub(key, member)
 			}
 		}
 	}
 }
 
-func redactTemplate(template *corev1.PodTemplateSpec) {
-	redactMeta(template)
-	redactSpec(&template.Spec)
-}
-
-func redactSpec(spec *corev1.PodSpec) {
-	spec.EphemeralContainers = nil
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i, c := range containers {
-			containers[i] = corev1.Container{
-				Name: c.Name, Image: c.Image, ImagePullPolicy: c.ImagePullPolicy, Resources: c.Resources,
-				RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules,
-			}
-			if c.SecurityContext != nil {
-				containers[i].SecurityContext = &corev1.SecurityContext{RunAsUser: c.SecurityContext.RunAsUser}
-			}
-		}
+func (r *Redactor) scrubObject(name string, object map[string]any) {
+	if message, ok := object["message"].(string); ok {
+		object["message"] = quotedValue().ReplaceAllString(message, "${1}"+Redacted)
 	}
-	if spec.SecurityContext != nil {
-		spec.SecurityContext.WindowsOptions = nil
-	}
-	for i, v := range spec.Volumes {
-		// The options of other drivers may hold keys and tokens.
-		spec.Volumes[i].VolumeSource = corev1.VolumeSource{
-			Secret: v.Secret, ConfigMap: v.ConfigMap, Projected: v.Projected, PersistentVolumeClaim: v.PersistentVolumeClaim,
-			EmptyDir: v.EmptyDir, HostPath: v.HostPath,
-		}
-		if v.CSI != nil {
-			spec.Volumes[i].CSI = &corev1.CSIVolumeSource{Driver: v.CSI.Driver}
-		}
-		if v.Ephemeral != nil {
-			spec.Volumes[i].Ephemeral = &corev1.EphemeralVolumeSource{}
-		}
-	}
-}
-
-func redactMessage(message string) string {
-	return quotedValue().ReplaceAllString(message, "${1}"+redacted)
-}
-
-func redactCustom(obj *unstructured.Unstructured) {
-	whole := obj.Object
-	obj.Object = maps.Clone(whole)
-	maps.DeleteFunc(obj.Object, func(key string, _ any) bool { return key != "apiVersion" && key != "kind" && key != "metadata" })
-	for _, path := range keptFields {
-		if value, found, _ := unstructured.NestedFieldNoCopy(whole, path...); found {
-			_ = unstructured.SetNestedField(obj.Object, value, path...) // The path is free: only metadata was kept.
-		}
+	reason, _ := object["reason"].(string)
+	_, hasContainers := object["containers"]
+	switch {
+	case name == "annotations":
+		maps.DeleteFunc(object, func(key string, _ any) bool { return !slices.Contains(r.annotations, key) })
+	case name == "managedFields":
+		delete(object, "fieldsType")
+	case name == "terminated":
+		delete(object, "message")
+	case name == "waiting" && strings.Contains(reason, "Hook"):
+		object["message"] = Redacted
+	case name == "spec" && hasContainers:
+		r.podSpec.Apply(object)
 	}
 }

@@ -25,7 +25,6 @@ import (
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
-	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/recording"
 )
 
@@ -208,7 +207,7 @@ func (f *Function) Ping(namespace string) {
 func (c *Cluster) Source(namespace string, send func(*event.Event)) {
 	c.t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
-	wait, err := events.Watch(ctx, c.API, namespace, []kube.Kind{kube.Pods, kube.Events, kube.Jobs}, send)
+	wait, err := events.Watch(ctx, c.API, namespace, c.API.Kinds().Watched(namespace), send)
 	c.t.Cleanup(func() {
 		if cancel(); wait != nil {
 			require.NoError(c.t, wait())

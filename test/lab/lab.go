@@ -26,6 +26,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/wellknown"
@@ -49,7 +50,7 @@ func Connect(t testing.TB) *Cluster {
 	require.NotEmpty(t, path, "KUBECONFIG must name the cluster: ~/.kube/config is never used")
 	config, err := clientcmd.BuildConfigFromFlags("", path)
 	require.NoError(t, err)
-	api, err := kube.NewAPI(config)
+	api, err := kube.NewAPI(config, registry.Kinds())
 	require.NoError(t, err)
 	require.NoError(t, install())
 	return &Cluster{API: api, Config: config, t: t}

@@ -21,8 +21,9 @@ type Fake struct {
 	mu      sync.Mutex
 	version int
 	objects map[key]kube.Object
-	// view answers reads, with the objects slimmed as the real client returns them.
+	// view answers reads, with the objects as transform leaves them.
 	view          *kube.Snapshot
+	transform     func(kube.Object) kube.Object
 	logs          map[string]string
 	calls, writes []Call
 	before, after Hook
@@ -42,6 +43,7 @@ type Hook func(Call) error
 // New returns a cluster that holds copies of the objects, and whose clock stands at Start.
 func New(objects ...kube.Object) *Fake {
 	f := &Fake{objects: map[key]kube.Object{}, view: kube.NewSnapshot(), logs: map[string]string{}}
+	f.SetTransform(func(obj kube.Object) kube.Object { return obj })
 	f.SetNow(Start)
 	f.Set(objects...)
 	return f
@@ -55,6 +57,16 @@ func (f *Fake) SetNow(now time.Time) { f.view.SetNow(now) }
 
 // Advance moves the clock on.
 func (f *Fake) Advance(d time.Duration) { f.SetNow(f.Now().Add(d)) }
+
+// SetTransform sets what becomes of each object before it is read, such as the real client's trimming.
+func (f *Fake) SetTransform(transform func(kube.Object) kube.Object) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.transform = transform
+	for _, obj := range f.objects {
+		f.view.Add(transform(clone(obj)))
+	}
+}
 
 // Before sets the hook that runs ahead of every call. Nil removes it.
 func (f *Fake) Before(hook Hook) {
@@ -199,7 +211,7 @@ func (f *Fake) store(obj kube.Object) {
 		obj.SetUID(types.UID("uid-" + obj.GetResourceVersion()))
 	}
 	f.objects[keyOf(obj)] = obj
-	f.view.Add(clone(obj))
+	f.view.Add(f.transform(clone(obj)))
 }
 
 func (f *Fake) remove(obj kube.Object) {

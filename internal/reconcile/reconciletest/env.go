@@ -24,6 +24,7 @@ import (
 	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
@@ -42,6 +43,7 @@ type Env struct {
 // NewEnv puts a scene in a namespace that is labelled enforce, unless the scene has another.
 func NewEnv(t *testing.T, policyFile string, given ct.Scene) *Env {
 	env := &Env{Fake: ct.New(ct.Namespace(ct.Home, policy.Enforce)), t: t}
+	env.SetTransform(registry.Kinds().Trim)
 	env.Set(given...)
 	env.SetPolicy(policyFile)
 	env.Options = handlers.Options{Cluster: env.Fake, Policy: env.Policy.Load, Listener: &env.Listener}
@@ -76,7 +78,7 @@ func HintOf(obj kube.Object) events.Hint {
 	kind := kube.KindOf(obj)
 	return events.Hint{
 		APIVersion: kind.GVK().GroupVersion().String(), Kind: kind.Name, Namespace: obj.GetNamespace(), Name: obj.GetName(),
-		Bereaved: kind.Is(kube.FoundationDBClusters),
+		Bereaved: registry.Kinds().Wakes(kind, kube.OnPodDeleted) && !registry.Kinds().Wakes(kind, kube.OnWarning|kube.OnChange),
 	}
 }
 

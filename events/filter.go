@@ -5,26 +5,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/kube"
 )
 
-// glance is the few fields of a pod, a Job, an Event or a reference that tell whether it is
-// worth a look. Most events are not, and decoding the whole object would cost more than the rest.
-type glance struct {
-	reference `json:",inline"`
-	Metadata  struct {
-		Namespace string      `json:"namespace"`
-		Name      string      `json:"name"`
-		Created   time.Time   `json:"creationTimestamp"`
-		Deleted   string      `json:"deletionTimestamp"`
-		Owners    []reference `json:"ownerReferences"`
-		Managed   bulk        `json:"managedFields"`
-	} `json:"metadata"`
-	Spec bulk `json:"spec"`
+// partialObject is the few fields of a pod, a Job, an Event or a reference that tell whether it is
+// worth a reconcile. Most events are not, and decoding the whole object would cost more than the rest.
+type partialObject struct {
+	header `json:",inline"`
 
 	Type           string    `json:"type"`
 	InvolvedObject reference `json:"involvedObject"`
@@ -39,13 +29,16 @@ type glance struct {
 	} `json:"status"`
 }
 
-// bulk is a large value of no interest. Passing over it whole is quicker than what
-// the decoder does with an unknown field, which it reads token by token.
-type bulk struct{}
-
-func (*bulk) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	_, err := decoder.ReadValue()
-	return err
+// header is what objects of every kind have.
+type header struct {
+	reference `json:",inline"`
+	Metadata  struct {
+		Namespace string      `json:"namespace"`
+		Name      string      `json:"name"`
+		Created   time.Time   `json:"creationTimestamp"`
+		Deleted   string      `json:"deletionTimestamp"`
+		Owners    []reference `json:"ownerReferences"`
+	} `json:"metadata"`
 }
 
 type reference struct {
@@ -76,70 +69,80 @@ func (r reference) hint() Hint {
 	return Hint{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
-func (g *glance) kind() kube.Kind {
-	if g.Kind == kube.Events.Name && g.APIVersion == "events.k8s.io/v1" {
+func (o *header) kind() kube.Kind {
+	if o.Kind == kube.Events.Name && o.APIVersion == "events.k8s.io/v1" {
 		return kube.Events
 	}
-	kind, _ := kube.KindFor(g.APIVersion, g.Kind)
+	kind, _ := kube.KindFor(o.APIVersion, o.Kind)
 	return kind
 }
 
 // referenceHint has only a name to go by, so every change to a pod, a Job or an Event costs a read.
-func (g *glance) referenceHint(change apiserversource.Change) Hint {
-	hint := g.hint()
-	if g.kind() == kube.Events {
+func (o *partialObject) referenceHint(change apiserversource.Change) Hint {
+	hint := o.hint()
+	if o.kind() == kube.Events {
 		hint.APIVersion = kube.Events.Version
 	}
-	if change.Deleted || g.kind() == kube.Events && ours(g.Name) {
+	if change.Deleted || o.kind() == kube.Events && isOwnEvent(o.Name) {
 		return Hint{}
 	}
 	return hint
 }
 
-func (g *glance) resourceHint(change apiserversource.Change) Hint {
-	self := Hint{APIVersion: g.APIVersion, Kind: g.Kind, Namespace: g.Metadata.Namespace, Name: g.Metadata.Name}
-	switch kind := g.kind(); {
-	case change.Deleted && kind == kube.Pods && len(g.Metadata.Owners) > 0:
-		owner := g.Metadata.Owners[0].hint()
+func (o *partialObject) resourceHint(change apiserversource.Change) Hint {
+	self := Hint{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Metadata.Namespace, Name: o.Metadata.Name}
+	switch kind := o.kind(); {
+	case change.Deleted && kind == kube.Pods && len(o.Metadata.Owners) > 0:
+		owner := o.Metadata.Owners[0].hint()
 		owner.Namespace, owner.Bereaved = self.Namespace, true
 		return owner
-	case change.Deleted || g.Metadata.Deleted != "":
+	case change.Deleted || !kinds().Wakes(kind, kube.OnChange):
+		return Hint{}
+	case !hasFilter(kind):
+		return self
+	case o.Metadata.Deleted != "":
 		return Hint{}
 	case kind == kube.Events:
-		return g.eventHint()
+		return o.eventHint()
 	case kind == kube.Pods:
-		return g.podHint(self)
-	case kind == kube.Jobs:
-		return g.jobHint(self)
+		return o.podHint(self)
 	default:
-		return Hint{}
+		return o.jobHint(self)
 	}
 }
 
-// jobHint asks for a look at an unfinished Job of which no pod is ready.
-func (g *glance) jobHint(self Hint) Hint {
-	if g.Status.Ready > 0 || slices.ContainsFunc(g.Status.Conditions, func(c condition) bool { return c.Status == corev1.ConditionTrue }) {
+// hasFilter reports whether only some of a kind's changes matter, as they are too many to read the object for each.
+func hasFilter(kind kube.Kind) bool {
+	return kind == kube.Pods || kind == kube.Jobs || kind == kube.Events
+}
+
+// jobHint asks for a reconcile of an unfinished Job of which no pod is ready.
+func (o *partialObject) jobHint(self Hint) Hint {
+	ended := slices.ContainsFunc(o.Status.Conditions, func(c condition) bool { return c.Status == corev1.ConditionTrue })
+	if o.Status.Ready > 0 || ended {
 		return Hint{}
 	}
-	self.StartingSince = g.Metadata.Created
+	self.StartingSince = o.Metadata.Created
 	return self
 }
 
-func (g *glance) eventHint() Hint {
-	about := cmp.Or(g.InvolvedObject, g.Regarding)
-	if g.Type != corev1.EventTypeWarning || ours(g.Metadata.Name) || about.Kind == kube.Events.Name {
+func (o *partialObject) eventHint() Hint {
+	about := cmp.Or(o.InvolvedObject, o.Regarding)
+	if o.Type != corev1.EventTypeWarning || isOwnEvent(o.Metadata.Name) || about.Kind == kube.Events.Name {
 		return Hint{}
 	}
-	about.Namespace = g.Metadata.Namespace
+	about.Namespace = o.Metadata.Namespace
 	// Some senders leave the API version out.
-	if about.APIVersion == "" && about.Kind == kube.Jobs.Name {
-		about.APIVersion = "batch/v1"
+	if about.APIVersion == "" {
+		if kind, _ := kinds().Named(about.Kind); kind.Group != "" && kinds().Wakes(kind, kube.OnWarning) {
+			about.APIVersion = kind.GVK().GroupVersion().String()
+		}
 	}
 	return about.hint()
 }
 
-func (g *glance) podHint(self Hint) Hint {
-	status := &g.Status
+func (o *partialObject) podHint(self Hint) Hint {
+	status := &o.Status
 	troubled := slices.ContainsFunc(status.Inits, container.troubled) || slices.ContainsFunc(status.Containers, container.troubled) ||
 		slices.ContainsFunc(status.Conditions, func(c condition) bool { return c.Reason == corev1.PodReasonUnschedulable })
 	// A container that has ended beside one that has not may be outlived by a sidecar.
@@ -152,7 +155,7 @@ func (g *glance) podHint(self Hint) Hint {
 	case status.Phase == corev1.PodRunning:
 		return Hint{}
 	default:
-		self.StartingSince = g.Metadata.Created
+		self.StartingSince = o.Metadata.Created
 		return self
 	}
 }
