@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/recording"
 )
 
@@ -51,14 +53,16 @@ func TestParseSaysWhereToLook(t *testing.T) {
 		change, data string
 		want         events.Hint
 	}{
-		"a warning":                   {"resource.add", warning("report.1", aboutPod), thePod},
-		"a Normal Event":              {"resource.add", strings.Replace(warning("report.1", aboutPod), "Warning", "Normal", 1), events.Hint{}},
-		"an expired warning":          {"resource.delete", warning("report.1", aboutPod), events.Hint{}},
-		"our own warning":             {"resource.add", warning("unstick.0123456789abcdef0123", aboutPod), events.Hint{}},
-		"one of a pod called unstick": {"resource.add", warning("unstick.18f47c022c44d5ab", aboutPod), thePod},
-		"a warning about a Job":       {"resource.update", warning("report.1", `"kind":"Job","name":"report"`), theJob},
-		"one about another namespace": {"resource.add", warning("report.1", strings.Replace(aboutPod, "etl", "kube-system", 1)), thePod},
-		"one about a path":            {"resource.add", warning("report.1", `"apiVersion":"v1","kind":"Pod","name":"../secrets/key"`), events.Hint{}},
+		"a warning":                     {"resource.add", warning("report.1", aboutPod), thePod},
+		"a Normal Event":                {"resource.add", strings.Replace(warning("report.1", aboutPod), "Warning", "Normal", 1), events.Hint{}},
+		"an expired warning":            {"resource.delete", warning("report.1", aboutPod), events.Hint{}},
+		"our own warning":               {"resource.add", warning("unstick.0123456789abcdef0123", aboutPod), events.Hint{}},
+		"one of a pod called unstick":   {"resource.add", warning("unstick.18f47c022c44d5ab", aboutPod), thePod},
+		"our warning of an incident":    {"resource.add", warning("unstick.0123456789abcdef0123.12", aboutPod), events.Hint{}},
+		"one of a pod with such a name": {"resource.add", warning("unstick.0123456789abcdef0123.1847102204405812", aboutPod), thePod},
+		"a warning about a Job":         {"resource.update", warning("report.1", `"kind":"Job","name":"report"`), theJob},
+		"one about another namespace":   {"resource.add", warning("report.1", strings.Replace(aboutPod, "etl", "kube-system", 1)), thePod},
+		"one about a path":              {"resource.add", warning("report.1", `"apiVersion":"v1","kind":"Pod","name":"../secrets/key"`), events.Hint{}},
 		"a warning of the newer API": {
 			"resource.update", `{"apiVersion":"events.k8s.io/v1","kind":"Event","metadata":{"namespace":"etl","name":"report.1"},"type":"Warning","regarding":{` + aboutPod + `}}`, thePod,
 		},
@@ -86,7 +90,8 @@ func TestParseSaysWhereToLook(t *testing.T) {
 			"ref.add", `{"apiVersion":"events.k8s.io/v1","kind":"Event","namespace":"etl","name":"report.1"}`,
 			events.Hint{APIVersion: "v1", Kind: "Event", Namespace: "etl", Name: "report.1"},
 		},
-		"to our own Event": {"ref.add", `{"apiVersion":"v1","kind":"Event","namespace":"etl","name":"unstick.0123456789abcdef0123"}`, events.Hint{}},
+		"to our Event of an incident": {"ref.add", `{"apiVersion":"v1","kind":"Event","namespace":"etl","name":"unstick.0123456789abcdef0123.1"}`, events.Hint{}},
+		"to our own Event":            {"ref.add", `{"apiVersion":"v1","kind":"Event","namespace":"etl","name":"unstick.0123456789abcdef0123"}`, events.Hint{}},
 
 		"another kind, whose fields have other types": {
 			"resource.add", `{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"w"},"type":{},"status":{"ready":true}}`, events.Hint{},
@@ -136,6 +141,9 @@ func FuzzParse(f *testing.F) {
 		hint, _ := events.Parse(eventOf(map[bool]string{false: "resource.add", true: "ref.add"}[reference], data))
 		assert.False(t, hint.Sweep)
 		assert.False(t, strings.ContainsAny(hint.Namespace+hint.Name, "/%?# "), "these become part of a URL")
-		assert.Equal(t, hint.Name == "", hint.Namespace == "", "an empty namespace would mean all of them")
+		kind, _ := kube.KindFor(hint.APIVersion, hint.Kind)
+		if registry.Kinds().Namespaced(kind) {
+			assert.Equal(t, hint.Name == "", hint.Namespace == "", "an empty namespace would mean all of them")
+		}
 	})
 }

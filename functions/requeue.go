@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 )
 
@@ -74,7 +75,7 @@ func (l *live) requeueWaiting(origin events.Hint, report *finding.Report) {
 
 // keyOf returns the key that leads to a finding: its own object's, or else the one that found it.
 func keyOf(f *finding.Finding, origin events.Hint) events.Hint {
-	for _, kind := range watchedKinds {
+	for _, kind := range registry.Kinds().Watched("") {
 		if kind.Name == f.Kind {
 			return events.Hint{APIVersion: kind.GVK().GroupVersion().String(), Kind: f.Kind, Namespace: f.Namespace, Name: f.Name}
 		}

@@ -16,8 +16,6 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-var watchedKinds = w.api.Kinds().Watched(namespace)
-
 // watcher stands in for an ApiServerSource and a PingSource.
 type watcher struct {
 	*Function
@@ -71,7 +69,7 @@ func (w *watcher) start(ctx context.Context, namespace string) error {
 	if _, watching := w.active.Load(namespace); watching {
 		return nil
 	}
-	wait, err := events.Watch(ctx, w.api, namespace, watchedKinds, func(e *event.Event) { w.send(ctx, e) })
+	wait, err := events.Watch(ctx, w.api, namespace, w.api.Kinds().Watched(namespace), func(e *event.Event) { w.send(ctx, e) })
 	if err != nil {
 		return err
 	}

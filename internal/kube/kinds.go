@@ -138,6 +138,9 @@ func (k Kind) Owns() (Kind, bool) {
 	return owns, owns != Kind{}
 }
 
+// Namespaced reports whether objects of a built-in kind live in a namespace. Registry.Namespaced knows the other kinds too.
+func (k Kind) Namespaced() bool { return builtin.Namespaced(k) }
+
 // key ignores case, as Flyte spells its kind in two ways.
 func (k Kind) key() schema.GroupKind {
 	return schema.GroupKind{Group: k.Group, Kind: strings.ToLower(k.Name)}

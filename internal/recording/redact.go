@@ -35,6 +35,9 @@ var (
 	}
 )
 
+// harmless fields of a container stay for whoever reads the recording, needed or not.
+var harmless = []string{"imagePullPolicy", "resources"}
+
 // neverRecorded are lists and objects that go wherever they stand, even if a Need names them.
 var neverRecorded = []string{"command", "args", "env", "exec", "httpHeaders", "options", "volumeAttributes", "fieldsV1"}
 
@@ -59,7 +62,7 @@ type Redactor struct {
 // NewRedactor returns the Redactor that keeps what is needed of these kinds.
 func NewRedactor(kinds *kube.Registry) *Redactor {
 	r := &Redactor{kinds: kinds}
-	var inPodSpec []string
+	inPodSpec := slices.Concat(kube.Under("containers", harmless...), kube.Under("initContainers", harmless...))
 	for _, need := range kinds.Needs() {
 		r.annotations = append(r.annotations, need.Annotations...)
 		for _, path := range need.Fields {

@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/robfig/cron/v3 v3.0.1
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
+	github.com/unstick/unstick v0.0.0
 	github.com/stretchr/testify v1.12.1
 	k8s.io/api v0.36.5
 	k8s.io/apimachinery v0.36.5
@@ -24,6 +25,7 @@ require (
 	github.com/evanphx/json-patch/v5 v5.9.11 // indirect
 	github.com/fxamacker/cbor/v2 v2.9.0 // indirect
 	github.com/go-errors/errors v1.4.2 // indirect
+	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-openapi/jsonpointer v1.0.0 // indirect
 	github.com/go-openapi/jsonreference v1.0.0 // indirect
@@ -58,6 +60,7 @@ require (
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/net v0.61.0 // indirect
 	golang.org/x/oauth2 v0.37.0 // indirect
+	golang.org/x/sync v0.24.0 // indirect
 	golang.org/x/sys v0.49.0 // indirect
 	golang.org/x/term v0.47.0 // indirect
 	golang.org/x/text v0.43.0 // indirect
@@ -77,3 +80,5 @@ require (
 // The version that Serving pins cannot be downloaded everywhere. Validation takes from this
 // module only the names of annotations and the check of them.
 replace knative.dev/networking => knative.dev/networking v0.0.0-20260120131110-a7cdca238a0d
+
+replace github.com/unstick/unstick => ../..

@@ -18,11 +18,9 @@ func Needs() []kube.Need {
 		"spec.volumes.ephemeral", "spec.volumes.emptyDir", "spec.volumes.hostPath",
 	}
 	containers := kube.ContainerFields("command", "args", "securityContext.runAsUser")
-	// Compared between a Job and its CronJob, to tell whether the template has been mended.
-	compared := []string{"spec.containers.resources"}
 	return []kube.Need{
 		{Kind: kube.Pods, Fields: slices.Concat(containers, volumes), Annotations: annotations},
-		{Kind: kube.Jobs, Fields: kube.Under("spec.template", compared...)},
+		{Kind: kube.Jobs, Fields: []string{"spec.template.spec.containers.resources"}},
 		{Kind: kube.Claims, Verbs: []string{"get", "list"}},
 		{Kind: kube.ServiceAccounts, Verbs: []string{"get", "list"}},
 	}

@@ -91,7 +91,7 @@ func AroundGrace(t *testing.T, grace time.Duration, scene func(age time.Duration
 	Run(t, []Row{early, due})
 }
 
-// Run tries the row in each of the four ways.
+// Run tries the row in each way.
 func (r Row) Run(t *testing.T) {
 	t.Run("sweep", func(t *testing.T) { r.check(t, (*Env).Sweep) })
 	t.Run("observe", func(t *testing.T) {
@@ -100,6 +100,7 @@ func (r Row) Run(t *testing.T) {
 		env.Reconcile(r.Given[0])
 		assert.Empty(t, env.Changes())
 	})
+	t.Run("needs", r.checkNeeds)
 	if r.SweepOnly {
 		return
 	}
