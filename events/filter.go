@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/apiserversource"
@@ -15,6 +16,7 @@ import (
 // worth a reconcile. Most events are not, and decoding the whole object would cost more than the rest.
 type partialObject struct {
 	header `json:",inline"`
+	Spec   skipped `json:"spec"`
 
 	Type           string    `json:"type"`
 	InvolvedObject reference `json:"involvedObject"`
@@ -38,7 +40,17 @@ type header struct {
 		Created   time.Time   `json:"creationTimestamp"`
 		Deleted   string      `json:"deletionTimestamp"`
 		Owners    []reference `json:"ownerReferences"`
+		Managed   skipped     `json:"managedFields"`
 	} `json:"metadata"`
+}
+
+// skipped is a large value of no interest. Passing over it whole is quicker than what
+// the decoder does with an unknown field, which it reads token by token.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	_, err := decoder.ReadValue()
+	return err
 }
 
 type reference struct {
