@@ -155,10 +155,12 @@ func (o *partialObject) eventHint() Hint {
 
 func (o *partialObject) podHint(self Hint) Hint {
 	status := &o.Status
-	troubled := slices.ContainsFunc(status.Inits, container.troubled) || slices.ContainsFunc(status.Containers, container.troubled) ||
+	troubled := slices.ContainsFunc(status.Inits, container.troubled) ||
+		slices.ContainsFunc(status.Containers, container.troubled) ||
 		slices.ContainsFunc(status.Conditions, func(c condition) bool { return c.Reason == corev1.PodReasonUnschedulable })
 	// A container that has ended beside one that has not may be outlived by a sidecar.
-	ended := slices.ContainsFunc(status.Containers, func(c container) bool { return c.State.Terminated != nil }) && len(status.Containers) > 1
+	ended := len(status.Containers) > 1 &&
+		slices.ContainsFunc(status.Containers, func(c container) bool { return c.State.Terminated != nil })
 	switch {
 	case status.Phase == corev1.PodSucceeded || status.Phase == corev1.PodFailed:
 		return Hint{}
