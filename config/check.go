@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/unstick/unstick/internal/httpclient"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -111,8 +111,8 @@ func (d *decoder) checkAirflow(connections []policy.Airflow) {
 		d.require(isName(conn.Namespace), at+".namespace", "must be the name of a namespace")
 		d.require(!slices.ContainsFunc(connections[:i], func(other policy.Airflow) bool { return other.Namespace == conn.Namespace }),
 			at+".namespace", "already has a connection")
-		address, err := url.Parse(conn.URL)
-		valid := err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.Host != "" && address.RawQuery == "" && address.Fragment == ""
+		address, valid := httpclient.ParseURL(conn.URL)
+		valid = valid && address.RawQuery == "" && address.Fragment == ""
 		d.require(valid, at+".url", "must be an http or https URL, without a query")
 		d.require(!valid || address.User == nil, at+".url", "must not hold credentials; put them in credentialsFile")
 		d.require(conn.CredentialsFile != "", at+".credentialsFile", "is required")

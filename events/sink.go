@@ -2,12 +2,10 @@ package events
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,12 +15,15 @@ import (
 	"unicode"
 
 	"github.com/cloudevents/sdk-go/v2/binding"
+	cecontext "github.com/cloudevents/sdk-go/v2/context"
 	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/cloudevents/sdk-go/v2/protocol"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"go.uber.org/zap"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/httpclient"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -38,18 +39,18 @@ const (
 	sinkQueueBytes  = 4 << 20
 	// sinkTimeout limits one attempt.
 	sinkTimeout = 5 * time.Second
+	sinkRetries = 3
 )
 
 // Sink sends findings, actions, incidents and sweep summaries as CloudEvents, in order and
 // in the background. What a slow or dead receiver cannot take is dropped and logged.
 // A nil Sink sends nothing.
 type Sink struct {
-	url       string
-	client    *http.Client
+	sender    *cehttp.Protocol
 	overrides map[string]string
 	log       *zap.SugaredLogger
-	// pauses come before each further attempt.
-	pauses []time.Duration
+	// backoff doubles before each retry.
+	backoff time.Duration
 
 	queue   chan *event.Event
 	abort   context.CancelFunc
@@ -72,7 +73,8 @@ func NewSink(env map[string]string, log *zap.SugaredLogger) (*Sink, error) {
 		return nil, nil
 	}
 	var addressErr error
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	target, ok := httpclient.ParseURL(address)
+	if !ok {
 		// Not quoted: a webhook's URL is often its secret.
 		addressErr = errors.New("K_SINK is not an http or https URL")
 	}
@@ -81,15 +83,18 @@ func NewSink(env map[string]string, log *zap.SugaredLogger) (*Sink, error) {
 	if err := errors.Join(addressErr, overridesErr, clientErr); err != nil {
 		return nil, err
 	}
+	sender, err := cehttp.New(cehttp.WithTarget(target.String()), cehttp.WithClient(*client), cehttp.WithIsRetriableFunc(retriable))
+	if err != nil {
+		return nil, err
+	}
 	if log == nil {
 		log = zap.NewNop().Sugar()
 	}
 
 	ctx, abort := context.WithCancel(context.Background())
 	s := &Sink{
-		url: address, client: client, overrides: overrides, log: log,
-		pauses: []time.Duration{200 * time.Millisecond, 600 * time.Millisecond, 1800 * time.Millisecond},
-		queue:  make(chan *event.Event, sinkQueueEvents), abort: abort, stopped: make(chan struct{}),
+		sender: sender, overrides: overrides, log: log, backoff: 200 * time.Millisecond,
+		queue: make(chan *event.Event, sinkQueueEvents), abort: abort, stopped: make(chan struct{}),
 	}
 	go s.run(ctx)
 	return s, nil
@@ -116,19 +121,14 @@ func sinkOverrides(raw string) (map[string]string, error) {
 }
 
 func sinkClient(caCerts string) (*http.Client, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
-	if strings.TrimSpace(caCerts) != "" {
-		roots := x509.NewCertPool()
-		if !roots.AppendCertsFromPEM([]byte(caCerts)) {
-			return nil, errors.New("K_CA_CERTS holds no PEM certificate")
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	if strings.TrimSpace(caCerts) == "" {
+		return httpclient.New(sinkTimeout, nil), nil
 	}
-	return &http.Client{
-		Transport:     transport,
-		Timeout:       sinkTimeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}, nil
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM([]byte(caCerts)) {
+		return nil, errors.New("K_CA_CERTS holds no PEM certificate")
+	}
+	return httpclient.New(sinkTimeout, roots), nil
 }
 
 // Found sends a dev.unstick.finding.v1.
@@ -271,7 +271,7 @@ func (s *Sink) release(e *event.Event) (closing bool) {
 
 func (s *Sink) run(ctx context.Context) {
 	defer close(s.stopped)
-	defer s.client.CloseIdleConnections()
+	defer s.sender.Client.CloseIdleConnections()
 	for e := range s.queue {
 		transient, err := s.deliver(ctx, e)
 		closing := s.release(e)
@@ -288,44 +288,33 @@ func (s *Sink) run(ctx context.Context) {
 }
 
 func (s *Sink) deliver(ctx context.Context, e *event.Event) (transient bool, err error) {
-	for attempt := 0; ctx.Err() == nil; attempt++ {
-		if transient, err = s.post(ctx, e); !transient || attempt == len(s.pauses) {
-			return transient, err
-		}
-		select {
-		case <-time.After(s.pauses[attempt]):
-		case <-ctx.Done():
-		}
+	// Not Send, which reads a refusal's whole body into its error. The library's own log would show the URL.
+	ctx = cecontext.WithLogger(cecontext.WithRetriesExponentialBackoff(ctx, s.backoff, sinkRetries), zap.NewNop().Sugar())
+	reply, err := s.sender.Request(ctx, binding.ToMessage(e))
+	if reply != nil {
+		defer reply.Finish(nil) //nolint:errcheck // It only closes the body.
 	}
-	return true, errors.New("the sink was closed before it could be sent")
-}
-
-func (s *Sink) post(ctx context.Context, e *event.Event) (transient bool, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, nil)
-	if err != nil {
-		return false, err
-	}
-	if err := cehttp.WriteRequest(ctx, binding.ToMessage(e), req); err != nil {
-		return false, err
-	}
-	resp, err := s.client.Do(req)
-	if err != nil {
-		if withURL, ok := errors.AsType[*url.Error](err); ok {
-			err = withURL.Err
-		}
-		return true, err
-	}
-	defer resp.Body.Close()
-	// A short reply is read only so that the connection can be used again.
-	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10)
-	if resp.StatusCode/100 == 2 {
+	if protocol.IsACK(err) {
 		return false, nil
 	}
-	// The statuses that a Knative Broker retries.
-	transient = resp.StatusCode >= http.StatusInternalServerError || slices.Contains([]int{
+	if retried, ok := errors.AsType[*cehttp.RetriesResult](err); ok {
+		err = retried.Result
+	}
+	if answer, ok := errors.AsType[*cehttp.Result](err); ok {
+		status := answer.StatusCode
+		return retriable(status), fmt.Errorf("the receiver answered %d %s", status, http.StatusText(status))
+	}
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return true, withURL.Err
+	}
+	return false, err
+}
+
+// retriable reports whether a Knative Broker would retry after this status.
+func retriable(status int) bool {
+	return status >= http.StatusInternalServerError || slices.Contains([]int{
 		http.StatusNotFound, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests,
-	}, resp.StatusCode)
-	return transient, fmt.Errorf("the receiver answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	}, status)
 }
 
 func (s *Sink) logDrop(e *event.Event, why error) {

@@ -85,7 +85,7 @@ func quickSink(t *testing.T, env map[string]string) (*Sink, *observer.ObservedLo
 	core, logs := observer.New(zap.InfoLevel)
 	sink, err := NewSink(env, zap.New(core).Sugar())
 	require.NoError(t, err)
-	clear(sink.pauses)
+	sink.backoff = time.Nanosecond
 	return sink, logs
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/clock"
 	"knative.dev/pkg/logging"
 
 	"github.com/unstick/unstick/internal/apiserversource"
@@ -31,41 +32,38 @@ func Watch(ctx context.Context, api *kube.API, namespace string, kinds []kube.Ki
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for i, kind := range kinds {
-		group.Go(func() error { return follow(ctx, api, namespace, kind, versions[i], send) })
+		group.Go(func() error { return watchKind(ctx, api, namespace, kind, versions[i], send) })
 	}
 	return group.Wait, nil
 }
 
-func follow(ctx context.Context, api *kube.API, namespace string, kind kube.Kind, version string, send func(*event.Event)) error {
-	initial := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 8, Cap: 30 * time.Second}
-	for pause := initial; ; {
-		var err error
+// watchKind starts a watch again whenever it ends. client-go's RetryWatcher does not back off:
+// the watches of 500 namespaces would send an API server that is down 1,500 requests a second.
+func watchKind(ctx context.Context, api *kube.API, namespace string, kind kube.Kind, version string, send func(*event.Event)) error {
+	deliver := func(change kube.Change) {
+		if data, err := change.Object.MarshalJSON(); err == nil {
+			send(apiserversource.Resource(api.Host(), change.Type, kind, change.Object, data, api.Now()))
+		}
+	}
+	backoff := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 8, Cap: 30 * time.Second}
+	err := backoff.DelayWithReset(clock.RealClock{}, 2*time.Minute).Until(ctx, true, true, func(ctx context.Context) (_ bool, err error) {
 		if version == "" {
 			version, err = api.Version(ctx, kind, namespace)
 		}
 		if err == nil {
-			version, err = api.Follow(ctx, kind, namespace, version, func(change kube.Change) {
-				if data, err := change.Object.MarshalJSON(); err == nil {
-					send(apiserversource.Resource(api.Host(), change.Type, kind, change.Object, data, api.Now()))
-				}
-			})
+			version, err = api.Watch(ctx, kind, namespace, version, deliver)
 		}
-		switch {
-		case ctx.Err() != nil:
-			return nil //nolint:nilerr // Being told to stop is no failure.
-		case apierrors.IsForbidden(err):
-			return err
-		case errors.Is(err, kube.ErrExpired):
+		if err == nil || ctx.Err() != nil || apierrors.IsForbidden(err) {
+			return false, err
+		}
+		if errors.Is(err, kube.ErrExpired) {
 			version = ""
-		case err == nil:
-			pause = initial
 		}
-		if err != nil {
-			logging.FromContext(ctx).Warnw("A watch broke, and will be started again", "namespace", namespace, "error", err)
-		}
-		select {
-		case <-time.After(pause.Step()):
-		case <-ctx.Done():
-		}
+		logging.FromContext(ctx).Warnw("A watch broke, and will be started again", "namespace", namespace, "error", err)
+		return false, nil
+	})
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // Being told to stop is no failure.
 	}
+	return err
 }

@@ -102,7 +102,7 @@ func (r *replay) store(data []byte, deleted bool) error {
 	return nil
 }
 
-// keep takes in findings, and tells of those that have something new to say.
+// keep takes in findings, and passes on those that have something new to say.
 func (r *replay) keep(ctx context.Context, report *finding.Report) {
 	for _, f := range report.Findings {
 		if last, ok := r.findings[subjectOf(&f)]; !ok || last.ID() != f.ID() {

@@ -13,6 +13,7 @@ import (
 	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/report"
 )
 
 // explainable returns the kinds that explain takes: workloads, and whatever else an event can lead to.
@@ -40,7 +41,7 @@ func kindNamed(name string) (kube.Kind, error) {
 
 type explain struct {
 	target
-	format format
+	output
 }
 
 func (p *process) explain() *cobra.Command {
@@ -61,7 +62,7 @@ A name without a type is a pod's. Nothing is changed.`,
 	e.bindConnection(cmd)
 	e.bindFiles(cmd)
 	e.bindPolicy(cmd)
-	e.format.bind(cmd, "text", "json", "yaml")
+	e.bindFormat(cmd, p, "text", "json", "yaml")
 	return cmd
 }
 
@@ -74,29 +75,25 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	ctx := e.quietly(cmd.Context())
+	ctx := e.withWarningLog(cmd.Context())
 	source, err := e.open(ctx)
 	if err != nil {
 		return err
 	}
-	e.complain("error", source.problems...)
-	story, err := tell(ctx, handlers.New(handlers.Options{Cluster: source.reader, Policy: policy, DryRun: true}), source, kind, name)
+	e.printLines("error", source.problems...)
+	explanation, err := explainIn(ctx, handlers.New(handlers.Options{Cluster: source.reader, Policy: policy, DryRun: true}), source, kind, name)
 	if errors.Is(err, kube.ErrAbsent) {
 		return fmt.Errorf("%w in namespace %s; choose another with -n", err, source.namespace)
 	}
 	if err != nil {
 		return errors.New(advise([]string{err.Error()})[0])
 	}
-	if e.format.structured() {
-		err = encode(e.out, &e.format, story)
-	} else {
-		screen := e.screen()
-		screen.story(story, len(e.files) > 0)
-		err = screen.flush()
-	}
-	e.complain("warning", story.Warnings...)
-	if e.complain("error", advise(story.Errors)...); err == nil && len(story.Errors)+len(source.problems) > 0 {
-		return errTold
+	e.view.Files = len(e.files) > 0
+	err = report.WriteExplanation(e.out, explanation, e.view)
+	e.printLines("warning", explanation.Warnings...)
+	e.printLines("error", advise(explanation.Errors)...)
+	if err == nil && len(explanation.Errors)+len(source.problems) > 0 {
+		return errPrinted
 	}
 	return err
 }
@@ -115,26 +112,26 @@ func (e *explain) parseWorkload(args []string) (kind kube.Kind, name string, err
 	return kind, args[1], err
 }
 
-// tell looks in the namespace that was asked for. Files have no current one, so all of theirs are tried.
-func tell(ctx context.Context, pipeline *handlers.Pipeline, source *opened, kind kube.Kind, name string) (*finding.Explanation, error) {
+// explainIn searches the namespace that was asked for. Files have no current one, so all of theirs are tried.
+func explainIn(ctx context.Context, pipeline *handlers.Pipeline, source *opened, kind kube.Kind, name string) (*finding.Explanation, error) {
 	snapshot, files := source.reader.(*kube.Snapshot)
 	if !files || source.namespace != "" {
 		return pipeline.Explain(ctx, kind, source.namespace, name)
 	}
 	var (
-		story *finding.Explanation
-		found []string
+		explanation *finding.Explanation
+		found       []string
 	)
 	for _, namespace := range snapshot.Namespaces() {
-		if told, err := pipeline.Explain(ctx, kind, namespace, name); err == nil {
-			story, found = told, append(found, namespace)
+		if one, err := pipeline.Explain(ctx, kind, namespace, name); err == nil {
+			explanation, found = one, append(found, namespace)
 		}
 	}
 	switch len(found) {
 	case 0:
 		return nil, fmt.Errorf("%s %q %w", kind.Name, name, kube.ErrOmitted)
 	case 1:
-		return story, nil
+		return explanation, nil
 	default:
 		return nil, fmt.Errorf("%s %q is in namespaces %s; choose one with -n", kind.Name, name, strings.Join(found, ", "))
 	}

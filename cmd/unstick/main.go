@@ -29,8 +29,8 @@ const (
 	exitError = 2
 )
 
-// errStuck ends the command with exitStuck, and errTold with exitError. Neither is printed.
-var errStuck, errTold = errors.New("something is stuck"), errors.New("the errors have been printed")
+// errStuck ends the command with exitStuck, and errPrinted with exitError. Neither is printed.
+var errStuck, errPrinted = errors.New("something is stuck"), errors.New("the errors have been printed")
 
 // process is all that a command takes from its surroundings.
 type process struct {
@@ -73,8 +73,8 @@ func (p *process) run(ctx context.Context, argv []string) int {
 		return 0
 	case errors.Is(err, errStuck):
 		return exitStuck
-	case !errors.Is(err, errTold):
-		p.complain("error", strings.Split(strings.TrimSpace(err.Error()), "\n")...)
+	case !errors.Is(err, errPrinted):
+		p.printLines("error", strings.Split(strings.TrimSpace(err.Error()), "\n")...)
 	}
 	return exitError
 }
@@ -118,7 +118,7 @@ func (p *process) examples(pairs ...string) string {
 	return strings.Join(examples, "\n\n")
 }
 
-func (p *process) complain(level string, lines ...string) {
+func (p *process) printLines(level string, lines ...string) {
 	for _, line := range lines {
 		if line != "" {
 			fmt.Fprintf(p.errOut, "%s: %s\n", level, text.Line(strings.TrimSpace(line)))

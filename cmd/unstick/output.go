@@ -1,120 +1,79 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/report"
 	"github.com/unstick/unstick/internal/text"
 )
 
-// format is the value of -o.
-type format struct {
-	name    string
+// formatFlag is the flag -o.
+type formatFlag struct {
+	value   *report.Format
 	allowed []string
 }
 
-func (f *format) String() string { return f.name }
-func (f *format) Type() string   { return "format" }
+func (f formatFlag) String() string { return string(*f.value) }
+func (f formatFlag) Type() string   { return "format" }
 
-func (f *format) Set(name string) error {
+func (f formatFlag) Set(name string) error {
 	if !slices.Contains(f.allowed, name) {
 		return fmt.Errorf("must be one of %s", strings.Join(f.allowed, ", "))
 	}
-	f.name = name
+	*f.value = report.Format(name)
 	return nil
 }
 
-func (f *format) bind(cmd *cobra.Command, allowed ...string) {
-	f.name, f.allowed = allowed[0], allowed
-	cmd.Flags().VarP(f, "output", "o", "one of "+strings.Join(allowed, ", "))
+// output is the flags that say how findings are shown.
+type output struct {
+	view        report.Options
+	failOnStuck bool
+	// empty means that there was nothing to analyze, which has been said.
+	empty bool
+}
+
+// bindFormat adds -o, whose default is the first of the formats.
+func (o *output) bindFormat(cmd *cobra.Command, p *process, allowed ...string) {
+	o.view = report.Options{Format: report.Format(allowed[0]), Colour: wantsColour(isTerminal(p.out), p.env)}
+	cmd.Flags().VarP(formatFlag{&o.view.Format, allowed}, "output", "o", "one of "+strings.Join(allowed, ", "))
 	complete(cmd, "output", func(context.Context) []string { return allowed })
 }
 
-func (f *format) structured() bool { return f.name == "json" || f.name == "yaml" }
-
-// encode writes a value as JSON or YAML. Both escape C0 controls by themselves, but would pass
-// on the other characters that a terminal obeys.
-func encode[T any](out io.Writer, f *format, value T) error {
-	var data strings.Builder
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	var safe bytes.Buffer
-	for _, r := range data.String() {
-		switch {
-		case r == '\n' || unicode.IsGraphic(r):
-			safe.WriteRune(r)
-		case f.name == "yaml":
-			// The YAML encoder would undo an escape, so the escape itself becomes the text.
-			fmt.Fprintf(&safe, `\\u%04x`, r)
-		default:
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&safe, `\u%04x`, unit)
-			}
-		}
-	}
-	encoded, err := safe.Bytes(), error(nil)
-	if f.name == "yaml" {
-		encoded, err = yaml.JSONToYAML(encoded)
-	}
-	if err == nil {
-		_, err = out.Write(encoded)
-	}
-	return err
-}
-
-// output is the flags that say how a report is shown.
-type output struct {
-	format      format
-	failOnStuck bool
-	// unjudged means that there was nothing to judge, which has been said.
-	unjudged bool
-}
-
-func (o *output) bindReport(cmd *cobra.Command) {
-	o.format.bind(cmd, "table", "wide", "json", "yaml", "markdown")
+func (o *output) bindReport(cmd *cobra.Command, p *process) {
+	o.bindFormat(cmd, p, "table", "wide", "json", "yaml", "markdown")
 	cmd.Flags().BoolVar(&o.failOnStuck, "fail-on-stuck", false, "exit with status 1 if anything is past its grace")
 }
 
+func wantsColour(terminal bool, env map[string]string) bool {
+	return terminal && env["NO_COLOR"] == "" && env["TERM"] != "dumb"
+}
+
 // finish prints a report and whatever went wrong, and returns what decides the exit status.
-func (o *output) finish(p *process, report *finding.Report, end closing) error {
+func (o *output) finish(p *process, r *finding.Report) error {
 	var err error
-	switch {
-	case o.format.structured():
-		err = encode(p.out, &o.format, report)
-	case o.unjudged, report.Judged == 0 && len(report.Findings) == 0 && len(report.Errors) > 0:
-		// There is nothing to show, and least of all that everything is fine.
-	default:
-		screen := p.screen()
-		screen.report(report, o.format.name, end)
-		err = screen.flush()
+	// With nothing read there is nothing to show, and least of all that everything is fine.
+	unread := r.Judged == 0 && len(r.Findings) == 0 && len(r.Errors) > 0
+	if o.view.Format.Structured() || (!o.empty && !unread) {
+		err = report.Write(p.out, r, o.view)
 	}
-	p.complain("warning", report.Warnings...)
-	p.complain("error", advise(report.Errors)...)
-	failed := slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return f.Remedy.Status == finding.Failed })
+	p.printLines("warning", r.Warnings...)
+	p.printLines("error", advise(r.Errors)...)
+	failed := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Remedy.Status == finding.Failed })
 	switch {
 	case err != nil:
 		return err
-	case report.Unfinished:
+	case r.Unfinished:
 		return errors.New("stopped before the end")
-	case len(report.Errors) > 0 || failed:
-		return errTold
-	case o.failOnStuck && report.Stuck():
+	case len(r.Errors) > 0 || failed:
+		return errPrinted
+	case o.failOnStuck && r.Stuck():
 		return errStuck
 	default:
 		return nil

@@ -21,11 +21,11 @@ type progress struct {
 }
 
 func startProgress(out io.Writer) *progress {
-	const patience = 2 * time.Second
+	const delay = 2 * time.Second
 	p := &progress{out: out, began: time.Now()}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.timer = time.AfterFunc(patience, p.show)
+	p.timer = time.AfterFunc(delay, p.show)
 	return p
 }
 
@@ -45,7 +45,8 @@ func (p *progress) show() {
 	if p.total > 1 {
 		line += fmt.Sprintf(": %d of %d namespaces done", p.done, p.total)
 	}
-	if p.shown = isTerminal(p.out); p.shown {
+	p.shown = isTerminal(p.out)
+	if p.shown {
 		fmt.Fprint(p.out, clearLine+line)
 		p.timer.Reset(time.Second)
 	} else {
@@ -60,7 +61,8 @@ func (p *progress) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.timer.Stop()
-	if p.timer = nil; p.shown {
+	p.timer = nil
+	if p.shown {
 		fmt.Fprint(p.out, clearLine)
 	}
 }

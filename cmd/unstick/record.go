@@ -28,7 +28,7 @@ Names, labels, images and the messages of Events stay: read a recording before y
 			"Ten minutes of the whole cluster", "record -A --for 10m | gzip > incident.jsonl.gz"),
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx := p.quietly(p.interruptible())
+			ctx := p.withWarningLog(p.interruptible())
 			api, namespace, err := t.connect(ctx)
 			if err != nil {
 				return err
@@ -43,7 +43,7 @@ Names, labels, images and the messages of Events stay: read a recording before y
 			}
 			recorder := &recording.Recorder{
 				API: api, Namespace: namespace, Out: p.out, Watch: events.Watch,
-				Skipped: func(err error) { p.complain("warning", "left out: "+err.Error()) },
+				Skipped: func(err error) { p.printLines("warning", "left out: "+err.Error()) },
 			}
 			written, err := recorder.Record(ctx, follow)
 			if err != nil {

@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/unstick/unstick/functions"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/httpclient"
 	"github.com/unstick/unstick/internal/recording"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -45,7 +45,7 @@ or with --to one that is running. Each finding is shown as it last stood. - is s
 		RunE: r.run,
 	}
 	r.bindPolicy(cmd)
-	r.bindReport(cmd)
+	r.bindReport(cmd, p)
 	cmd.Flags().StringVar(&r.to, "to", "", "the URL of a running function")
 	return cmd
 }
@@ -55,20 +55,18 @@ func (r *replay) run(cmd *cobra.Command, files []string) error {
 	if len(files) == 0 {
 		return fmt.Errorf("name a recording, such as one from %s record", r.name)
 	}
-	r.client = &http.Client{
-		Timeout: time.Minute, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	r.client = httpclient.New(time.Minute, nil)
 	defer r.client.CloseIdleConnections()
-	if r.to == "" {
-		stop, err := r.startFunction(ctx)
-		if err != nil {
+	switch _, valid := httpclient.ParseURL(r.to); {
+	case r.to == "":
+		f := functions.New(functions.Options{Log: io.Discard})
+		if err := f.Start(ctx, map[string]string{"UNSTICK_CLUSTER": "replay", "UNSTICK_POLICY": r.policyPath()}); err != nil {
 			return err
 		}
-		defer stop()
-	} else if to, err := url.Parse(r.to); err != nil || to.Host == "" || to.Scheme != "http" && to.Scheme != "https" {
+		r.to, r.client.Transport = "http://built-in", inProcess(f.Handle)
+	case !valid:
 		return fmt.Errorf("--to %q is not a URL such as http://127.0.0.1:8080", r.to)
-	} else if r.policyFile != "" {
+	case r.policyFile != "":
 		return errors.New("--policy does not go with --to: a running function has its own, in UNSTICK_POLICY")
 	}
 
@@ -86,7 +84,8 @@ func (r *replay) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	return r.finish(r.process, report, closing{files: true})
+	r.view.Files = true
+	return r.finish(r.process, report)
 }
 
 // report fetches the findings of a function in replay mode. A live one keeps them in its log.
@@ -103,41 +102,25 @@ func (r *replay) report(ctx context.Context, replayMode bool) (*finding.Report, 
 		}
 		note = fmt.Sprintf("Accepted %s, none with a pod or a Job to judge. Events in Reference mode only name objects, and need a live cluster.", text.Count(r.sent, "event"))
 	}
-	if report.Errors = append(r.problems, report.Errors...); report.Judged == 0 && len(report.Findings) == 0 && r.sent > 0 {
+	report.Errors = append(r.problems, report.Errors...)
+	if report.Judged == 0 && len(report.Findings) == 0 && r.sent > 0 {
 		fmt.Fprintln(r.errOut, note)
-		r.unjudged = true
+		r.empty = true
 	}
 	return report, nil
 }
 
-// startFunction serves the real function on a free port of the loopback.
-func (r *replay) startFunction(ctx context.Context) (stop func(), err error) {
-	// Its mistakes are told here, since the function's log is not shown.
-	if _, err := r.loadPolicy(); err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	r.to = "http://" + listener.Addr().String()
-	ctx, cancel := context.WithCancel(ctx)
-	served := make(chan error)
-	go func() {
-		env := map[string]string{"UNSTICK_CLUSTER": "replay", "UNSTICK_POLICY": r.policyPath()}
-		served <- functions.New(functions.Options{Log: io.Discard}).Serve(ctx, functions.Serving{Listener: listener, Env: env})
-	}()
-	return func() {
-		r.client.CloseIdleConnections()
-		cancel()
-		if err := <-served; err != nil {
-			r.complain("error", err.Error())
-		}
-	}, nil
+// inProcess hands each request to a handler, with no connection.
+type inProcess http.HandlerFunc
+
+func (handle inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
+	answer := httptest.NewRecorder()
+	handle(answer, request)
+	return answer.Result(), nil
 }
 
 func (r *replay) sendFile(ctx context.Context, name string) error {
-	const hopeless = 20
+	const maxListed = 20
 	in := r.in
 	if name != "-" {
 		file, err := os.Open(name)
@@ -160,7 +143,8 @@ func (r *replay) sendFile(ctx context.Context, name string) error {
 			}
 		}
 		if problem != nil {
-			if bad++; bad <= hopeless {
+			bad++
+			if bad <= maxListed {
 				r.problems = append(r.problems, fmt.Sprintf("%s: line %d: %v", name, request.Line, problem))
 			}
 		}
@@ -170,9 +154,9 @@ func (r *replay) sendFile(ctx context.Context, name string) error {
 		r.problems = append(r.problems, name+": nothing to judge: it holds no events")
 	case r.sent == sent:
 		// It is no recording at all, so one line says enough.
-		r.problems = r.problems[:len(r.problems)-min(bad, hopeless)+1]
-	case bad > hopeless:
-		r.problems = append(r.problems, fmt.Sprintf("%s: %d more lines are bad", name, bad-hopeless))
+		r.problems = r.problems[:len(r.problems)-min(bad, maxListed)+1]
+	case bad > maxListed:
+		r.problems = append(r.problems, fmt.Sprintf("%s: %d more lines are bad", name, bad-maxListed))
 	}
 	return nil
 }

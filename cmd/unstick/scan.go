@@ -41,7 +41,7 @@ Files may hold kubectl's JSON, YAML, descriptions or tables, also inside a chat 
 	s.bindAllNamespaces(cmd)
 	s.bindFiles(cmd)
 	s.bindPolicy(cmd)
-	s.bindReport(cmd)
+	s.bindReport(cmd, p)
 	cmd.Flags().BoolVar(&s.apply, "apply", false, "carry out the planned remedies, except in namespaces whose mode is off")
 	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "only what has these labels, itself or through an owner")
 	return cmd
@@ -70,7 +70,7 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 	if s.apply {
 		ctx = s.interruptible() // What has been done so far must be told.
 	}
-	ctx = s.quietly(ctx)
+	ctx = s.withWarningLog(ctx)
 	progress := startProgress(s.errOut)
 	source, err := s.open(ctx)
 	if err != nil {
@@ -85,7 +85,8 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 	if len(s.files) > 0 && report.Judged == 0 && len(report.Errors) == 0 {
 		report.Errors = []string{nothingToJudge(source.namespace)}
 	}
-	return s.finish(s.process, report, closing{scope: source.namespace, files: len(s.files) > 0, next: s.next(report, source.namespace)})
+	s.view.Namespace, s.view.Files, s.view.Next = source.namespace, len(s.files) > 0, s.next(report, source.namespace)
+	return s.finish(s.process, report)
 }
 
 func nothingToJudge(namespace string) string {
@@ -105,7 +106,7 @@ func (s *scan) next(report *finding.Report, namespace string) []string {
 			ref = f.Object()
 		}
 		if _, err := kindNamed(ref.Kind); err == nil && ref.Kind != "Pods" {
-			next = append(next, fmt.Sprintf("%s explain %s -n %s%s", s.name, text.Word(strings.ToLower(ref.Kind)+"/"+ref.Name), text.Name(f.Namespace), s.again()))
+			next = append(next, fmt.Sprintf("%s explain %s -n %s%s", s.name, text.Word(strings.ToLower(ref.Kind)+"/"+ref.Name), text.Name(f.Namespace), s.sameFlags()))
 			break
 		}
 	}
@@ -120,9 +121,9 @@ func (s *scan) next(report *finding.Report, namespace string) []string {
 		if s.selector != "" {
 			scope += " -l " + text.Word(s.selector)
 		}
-		next = append(next, fmt.Sprintf("%s scan %s%s --apply", s.name, scope, s.again()))
+		next = append(next, fmt.Sprintf("%s scan %s%s --apply", s.name, scope, s.sameFlags()))
 	case len(report.Findings) == 0 && namespace != "":
-		next = append(next, fmt.Sprintf("%s scan -A%s", s.name, s.again()))
+		next = append(next, fmt.Sprintf("%s scan -A%s", s.name, s.sameFlags()))
 	}
 	return next
 }

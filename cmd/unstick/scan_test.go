@@ -10,16 +10,18 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/mattn/go-runewidth"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/report"
 )
 
 func TestTheLabAfterHalfAnHour(t *testing.T) {
 	got := map[string]string{}
-	for _, r := range rowsOf(reportOf(t, "scan", "-f", lab).Findings) {
+	for _, r := range report.Group(reportOf(t, "scan", "-f", lab).Findings) {
 		require.Equal(t, finding.Stuck, r.State)
 		got[r.Namespace+" "+r.Owner.String()] += strings.TrimSpace(fmt.Sprint(r.Cause, " ", r.Remedy.Action, " ", r.Remedy.Status))
 	}
@@ -140,7 +142,7 @@ func TestTheTableHasARowForAWorkloadAndFitsItsColumns(t *testing.T) {
 	for line := range strings.Lines(r.out) {
 		// A command is never wrapped, so that it can be pasted.
 		if !strings.HasPrefix(line, "Next: ") {
-			assert.LessOrEqual(t, widthOf(strings.TrimSuffix(line, "\n")), columns, line)
+			assert.LessOrEqual(t, new(runewidth.Condition).StringWidth(strings.TrimSuffix(line, "\n")), 100, line)
 		}
 	}
 	assert.Len(t, regexp.MustCompile(`(?m)^cron +cronjob/pending-pile +volume-source-missing +30 `).FindAllString(r.out, -1), 1)

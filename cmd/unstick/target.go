@@ -145,8 +145,8 @@ func (t *target) connect(ctx context.Context) (*kube.API, string, error) {
 	return api, namespace, err
 }
 
-// again returns the flags that make another command look at the same thing. Credentials are left out.
-func (t *target) again() string {
+// sameFlags returns the flags that make another command look at the same thing. Credentials are left out.
+func (t *target) sameFlags() string {
 	var flags string
 	for _, file := range t.files {
 		flags += " -f " + text.Word(file)
@@ -175,8 +175,8 @@ func parseTime(value string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("--now %q is not a time with a zone, such as 2026-12-25T12:00:00Z", value)
 }
 
-// quietly returns a context in which only the pipeline's warnings are logged.
-func (p *process) quietly(ctx context.Context) context.Context {
+// withWarningLog returns a context in which only the pipeline's warnings are logged.
+func (p *process) withWarningLog(ctx context.Context) context.Context {
 	logger, err := telemetry.NewLogger(map[string]string{"UNSTICK_LOG_LEVEL": "warn"}, p.errOut)
 	if err != nil {
 		return ctx

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -28,13 +30,13 @@ type Client struct {
 	conn    policy.Airflow
 	current atomic.Pointer[session]
 	// opening lets one caller log in for all. Unlike a mutex, it can be waited for with a context.
-	opening chan struct{}
+	opening *semaphore.Weighted
 }
 
 // New returns a client without reading a file or sending a request.
 func New(conn policy.Airflow) *Client {
 	conn.Timeout = cmp.Or(conn.Timeout, policy.Duration(defaultTimeout))
-	return &Client{conn: conn, opening: make(chan struct{}, 1)}
+	return &Client{conn: conn, opening: semaphore.NewWeighted(1)}
 }
 
 type request struct {
@@ -68,12 +70,10 @@ func (c *Client) session(ctx context.Context) (s *session, fresh bool, err error
 	if s := c.current.Load(); s != nil {
 		return s, false, nil
 	}
-	select {
-	case c.opening <- struct{}{}:
-		defer func() { <-c.opening }()
-	case <-ctx.Done():
-		return nil, false, ctx.Err()
+	if err := c.opening.Acquire(ctx, 1); err != nil {
+		return nil, false, err
 	}
+	defer c.opening.Release(1)
 	if s := c.current.Load(); s != nil {
 		return s, false, nil
 	}

@@ -2,16 +2,15 @@ package airflow
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/unstick/unstick/internal/httpclient"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -138,9 +137,9 @@ func (s *session) logIn(ctx context.Context, login credentials) (string, error) 
 
 // baseURL never quotes raw, which may hold a password.
 func baseURL(raw string) (string, error) {
-	u, err := url.Parse(raw)
+	u, ok := httpclient.ParseURL(raw)
 	switch {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+	case !ok:
 		return "", errors.New("the url is not an http or https URL")
 	case u.User != nil:
 		return "", errors.New("the url holds credentials, which belong in the credentialsFile")
@@ -151,22 +150,16 @@ func baseURL(raw string) (string, error) {
 }
 
 func httpClient(conn policy.Airflow) (*http.Client, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
+	var roots *x509.CertPool
 	if conn.CAFile != "" {
 		pem, err := os.ReadFile(conn.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("read the caFile: %w", err)
 		}
-		roots := x509.NewCertPool()
+		roots = x509.NewCertPool()
 		if !roots.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("the caFile %s holds no PEM certificate", conn.CAFile)
 		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	return &http.Client{
-		Transport: transport,
-		Timeout:   time.Duration(conn.Timeout),
-		// Go drops the Authorization header for another host, but would send a login's body there.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}, nil
+	return httpclient.New(time.Duration(conn.Timeout), roots), nil
 }

@@ -44,7 +44,7 @@ func decode(source io.Reader) io.Reader {
 	if wide := wideEncoding(head); wide != nil {
 		text = transform.NewReader(text, wide.NewDecoder())
 	}
-	return transform.NewReader(text, &tidier{})
+	return transform.NewReader(text, &normalizer{})
 }
 
 // failed repeats an error that Peek has taken off its reader.
@@ -86,16 +86,16 @@ func wideEncoding(head []byte) encoding.Encoding {
 
 const byteOrderMark = '\uFEFF'
 
-// tidier turns line ends into \n and stray bytes into their Windows-1252 characters. It drops
+// normalizer turns line ends into \n and stray bytes into their Windows-1252 characters. It drops
 // byte order marks wherever they are, since files joined with cat have one at each seam.
-type tidier struct {
+type normalizer struct {
 	afterCR bool
 }
 
-func (t *tidier) Reset() { t.afterCR = false }
+func (t *normalizer) Reset() { t.afterCR = false }
 
-func (t *tidier) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	if len(src) > 0 && len(src) <= len(dst) && !t.afterCR && tidy(src) {
+func (t *normalizer) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	if len(src) > 0 && len(src) <= len(dst) && !t.afterCR && normalized(src) {
 		n := copy(dst, src)
 		return n, n, nil
 	}
@@ -123,7 +123,7 @@ func (t *tidier) Transform(dst, src []byte, atEOF bool) (written, read int, err 
 	return written, read, nil
 }
 
-// tidy reports whether text needs no change, which is nearly always.
-func tidy(text []byte) bool {
+// normalized reports whether text needs no change, which is nearly always.
+func normalized(text []byte) bool {
 	return bytes.IndexByte(text, '\r') < 0 && utf8.Valid(text) && !bytes.Contains(text, []byte(string(byteOrderMark)))
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +22,8 @@ import (
 	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
 	sdk "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
+
+	"github.com/unstick/unstick/internal/httpclient"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 	envMetricsEndpoint = "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT"
 	envScrapeAddress   = "UNSTICK_METRICS_ADDRESS"
 
-	// maxSeries, for each metric, is room for thousands of namespaces. The SDK's default is not.
+	// maxSeries, for each metric, is enough for thousands of namespaces. The SDK's default is not.
 	maxSeries = 20_000
 	// pushTimeout keeps a dead collector from using up the time that a pod has to stop.
 	pushTimeout = 10 * time.Second
@@ -59,8 +60,8 @@ func readPushURL(env map[string]string) (string, error) {
 	if env[name] == "" {
 		return "", nil
 	}
-	u, err := url.Parse(strings.TrimSpace(env[name]))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, ok := httpclient.ParseURL(strings.TrimSpace(env[name]))
+	if !ok {
 		return "", fmt.Errorf("%s must be an http or https URL, such as http://collector:4318", name)
 	}
 	for _, name := range []string{"OTEL_EXPORTER_OTLP_METRICS_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL"} {

@@ -2,12 +2,9 @@
 package telemetry
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/blendle/zapdriver"
 	"github.com/go-logr/zapr"
@@ -15,15 +12,16 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 	"k8s.io/klog/v2"
-	"knative.dev/pkg/logging"
+
+	"github.com/unstick/unstick/internal/text"
 )
 
 const envLogLevel = "UNSTICK_LOG_LEVEL"
 
 // NewLogger returns a logger that writes JSON lines to out, in the shape of Knative's own.
 func NewLogger(env map[string]string, out io.Writer) (*zap.SugaredLogger, error) {
-	wanted, err := zapcore.ParseLevel(strings.TrimSpace(env[envLogLevel]))
-	if err != nil || wanted > zap.ErrorLevel {
+	level, err := zapcore.ParseLevel(strings.TrimSpace(env[envLogLevel]))
+	if err != nil || level > zap.ErrorLevel {
 		return nil, fmt.Errorf("%s is %q, and must be debug, info, warn or error", envLogLevel, env[envLogLevel])
 	}
 
@@ -31,12 +29,8 @@ func NewLogger(env map[string]string, out io.Writer) (*zap.SugaredLogger, error)
 	// of a burst of actions. This one has the same encoder and does neither.
 	encoding := zapdriver.NewProductionEncoderConfig()
 	encoding.EncodeDuration = zapcore.StringDurationEncoder
-	// NewLogger remarks on its own making, so the level stays above that until it is done.
-	level := zap.NewAtomicLevelAt(zap.ErrorLevel)
 	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(escaper{out})), level)
-	logger, _ := logging.NewLogger(`{"disableStacktrace": true}`, "", zap.WrapCore(func(zapcore.Core) zapcore.Core { return core }))
-	level.SetLevel(wanted)
-	return logger.Named("unstick"), nil
+	return zap.New(core, zap.AddCaller()).Named("unstick").Sugar(), nil
 }
 
 // RouteLibraryLogs sends to logger what client-go (through klog) and OpenTelemetry would
@@ -50,27 +44,10 @@ func RouteLibraryLogs(logger *zap.SugaredLogger) {
 	}))
 }
 
-// escaper spells out what JSON allows in a string but a terminal obeys or hides: DEL,
-// C1 controls and direction marks. The line decodes to the same value as before.
+// escaper keeps a line of JSON harmless in a terminal.
 type escaper struct{ out io.Writer }
 
 func (e escaper) Write(line []byte) (int, error) {
-	hidden := func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }
-	if !bytes.ContainsFunc(line, hidden) {
-		return e.out.Write(line)
-	}
-	var escaped bytes.Buffer
-	for _, r := range string(line) {
-		if !hidden(r) {
-			escaped.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&escaped, `\u%04x`, unit)
-		}
-	}
-	if _, err := escaped.WriteTo(e.out); err != nil {
-		return 0, err
-	}
-	return len(line), nil
+	_, err := io.WriteString(e.out, text.JSON(string(line)))
+	return len(line), err
 }

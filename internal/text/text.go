@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -30,6 +31,31 @@ func Line(s string) string {
 		s = s[size:]
 	}
 	return line.String()
+}
+
+// JSON escapes what encoded JSON may hold in a string but a terminal obeys or hides:
+// DEL, C1 controls and direction marks. It decodes to the same value as before.
+func JSON(encoded string) string {
+	return ReplaceHidden(encoded, func(r rune) (escape string) {
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escape += fmt.Sprintf(`\u%04x`, unit)
+		}
+		return escape
+	})
+}
+
+// ReplaceHidden replaces each character that a terminal would obey or hide, but for line ends.
+func ReplaceHidden(s string, escape func(rune) string) string {
+	var safe strings.Builder
+	safe.Grow(len(s))
+	for _, r := range s {
+		if r == '\n' || unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+		} else {
+			safe.WriteString(escape(r))
+		}
+	}
+	return safe.String()
 }
 
 // Cut shortens s to at most limit bytes, between characters, and marks the cut.

@@ -31,9 +31,9 @@ func (a *API) Version(ctx context.Context, kind Kind, namespace string) (string,
 	return list.ResourceVersion, nil
 }
 
-// Follow passes on the changes after a version until the connection ends, and returns the
+// Watch passes on the changes after a version until the connection ends, and returns the
 // version that it reached. With an empty version it begins with every existing object.
-func (a *API) Follow(ctx context.Context, kind Kind, namespace, version string, deliver func(Change)) (string, error) {
+func (a *API) Watch(ctx context.Context, kind Kind, namespace, version string, deliver func(Change)) (string, error) {
 	// The server ends the watch in time, so that a connection that died silently is noticed.
 	const lifetime = 300
 	stream, err := a.dynamic.Resource(kind.gvr()).Namespace(namespace).Watch(ctx,

@@ -1,0 +1,178 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/text"
+)
+
+func (p *printer) explanation(e *finding.Explanation) {
+	p.paragraph("", bold, headline(e))
+	p.section("Owners")
+	p.tree(e.Tree)
+	if len(e.Timeline) > 0 {
+		p.section("Timeline, up to " + e.Time.UTC().Format(time.RFC3339))
+		p.timeline(e)
+	}
+	if e.Log != nil {
+		p.log(e.Log)
+	}
+	for i, r := range Group(e.Findings) {
+		if i > 0 {
+			p.line()
+			p.paragraph("", bold, "Also: "+describeState(r.Finding, e.Time))
+		}
+		p.section("Fix")
+		p.paragraph("  ", plain, sentence(r.Fix))
+		for _, command := range r.Commands {
+			p.line(span{plain, "    "}, span{green, command})
+		}
+		p.section("What unstick would do")
+		p.paragraph("  ", plain, describeRemedy(r, e, p.Files))
+		if len(r.Unknown) > 0 {
+			p.section("Not known")
+		}
+		for _, gap := range r.Unknown {
+			p.paragraph("  ", plain, sentence(gap))
+		}
+	}
+}
+
+func (p *printer) section(title string) {
+	p.line()
+	p.line(span{bold, title})
+}
+
+func headline(e *finding.Explanation) string {
+	name := fmt.Sprintf("%s %s/%s", e.Object.Kind, e.Namespace, e.Object.Name)
+	own := e.Tree[slices.IndexFunc(e.Tree, func(b finding.TreeNode) bool { return b.Ref == e.Object })]
+	switch {
+	case len(e.Findings) > 0:
+		return name + " " + describeState(&e.Findings[0], e.Time)
+	case len(e.Errors) > 0:
+		return name + " shows no trouble in what could be read."
+	case strings.HasPrefix(own.Status, "Failed"):
+		return name + " is not stuck: it has " + own.Status + "."
+	case strings.HasPrefix(strings.ToLower(own.Status), "suspended"):
+		return name + " is suspended, which is not stuck."
+	case e.Unready > 0:
+		return fmt.Sprintf("%s is not stuck in any known way, but has %s not ready.", name, text.Count(e.Unready, "pod"))
+	case own.Depth == e.Tree[len(e.Tree)-1].Depth && own.Kind != "Pod":
+		return name + " shows no trouble, and no pods."
+	default:
+		return name + " is healthy: nothing is stuck."
+	}
+}
+
+func describeState(f *finding.Finding, now time.Time) string {
+	state := "has been stuck"
+	if f.State == finding.Waiting {
+		state = "has been waiting"
+	}
+	return fmt.Sprintf("%s for %s (%s): %s.", state, text.Span(now.Sub(f.Since)), f.Cause, f.Summary)
+}
+
+var actionTexts = map[finding.Action]string{
+	finding.FailJob:       "fail the Job, with the cause in its condition",
+	finding.FailPod:       "fail the pod, so that its owner sees a failure",
+	finding.CompleteJob:   "mark the Job complete, which stops the sidecar",
+	finding.DeletePod:     "delete the pod",
+	finding.PatchTemplate: "reorder the template's init containers",
+}
+
+func describeRemedy(r *Row, e *finding.Explanation, files bool) string {
+	remedy := r.Remedy
+	action := cmp.Or(remedy.Next, remedy.Action)
+	actionText := fmt.Sprintf("%s (%s)", actionTexts[action], action)
+	if r.Pods > 0 {
+		actionText = fmt.Sprintf("delete the Failed pods beyond those kept (%s)", action)
+	}
+	var words string
+	switch {
+	case action == finding.None:
+		return "Nothing: " + remedy.Reason + "."
+	case remedy.Status == finding.Applied:
+		return fmt.Sprintf("It has applied %s, and Kubernetes has yet to finish it.", action)
+	case remedy.Next != "":
+		words = fmt.Sprintf("If this lasts until %s, in %s, it would %s.", r.Due.Format("15:04:05 MST"), text.Span(r.Due.Sub(e.Time)), actionText)
+	case remedy.Status == finding.Held:
+		words = fmt.Sprintf("It would %s, but is held back: %s.", actionText, remedy.Reason)
+	case files:
+		words = fmt.Sprintf("In a namespace whose mode is enforce, it would %s.", actionText)
+	default:
+		words = fmt.Sprintf("It would %s at its next look.", actionText)
+	}
+	if e.Mode != "" && remedy.Guard != finding.GuardMode {
+		words += " The mode would hold it back too: " + e.Mode + "."
+	}
+	return words
+}
+
+func (p *printer) tree(nodes []finding.TreeNode) {
+	var more []finding.TreeNode
+	flush := func(depth int) {
+		for ; len(more) > 0 && more[len(more)-1].Depth >= depth; more = more[:len(more)-1] {
+			last := more[len(more)-1]
+			p.line(span{faint, fmt.Sprintf("%sand %d more", indent(last.Depth), last.More)})
+		}
+	}
+	for _, b := range nodes {
+		flush(b.Depth)
+		spans := []span{{plain, indent(b.Depth) + b.String() + "  "}, {faint, b.Status}}
+		if b.Cause != "" {
+			spans = append(spans, span{red, "  <- " + string(b.Cause)})
+		}
+		p.line(spans...)
+		if b.More > 0 {
+			more = append(more, b)
+		}
+	}
+	flush(0)
+}
+
+func indent(depth int) string {
+	if depth == 0 {
+		return "  "
+	}
+	return "  " + strings.Repeat("   ", depth-1) + "└─ "
+}
+
+func (p *printer) timeline(e *finding.Explanation) {
+	for _, m := range e.Timeline {
+		words, in := m.Object.Kind+" "+m.Reason, plain
+		if m.Message != "" {
+			words += ": " + text.Cut(m.Message, 3*columns)
+		}
+		if m.Count > 1 {
+			words += fmt.Sprintf(" (%d times, last %s ago)", m.Count, text.Span(e.Time.Sub(m.Last)))
+		}
+		if m.Warning {
+			in = yellow
+		}
+		p.paragraph(fmt.Sprintf("  %6s ago  ", text.Span(e.Time.Sub(m.First))), in, words)
+	}
+}
+
+func (p *printer) log(log *finding.Log) {
+	p.section(fmt.Sprintf("Last log lines of container %q in Pod %s", log.Container, log.Pod))
+	for _, line := range log.Lines {
+		p.line(span{plain, "  " + text.Cut(line, 10*columns)})
+	}
+	if len(log.Lines) == 0 {
+		p.paragraph("  ", faint, "("+cmp.Or(log.Error, "the log is empty")+")")
+	}
+}
+
+// sentence capitalises a clause, unless it begins with the name of a program or a key.
+func sentence(clause string) string {
+	first, _, _ := strings.Cut(clause, " ")
+	if first != "" && first != "kubectl" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz,;") == "" {
+		clause = strings.ToUpper(clause[:1]) + clause[1:]
+	}
+	return clause + "."
+}

@@ -1,0 +1,94 @@
+// Package report groups and counts findings, and writes them for people and for programs.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/text"
+)
+
+// Format is a value of the flag -o.
+type Format string
+
+// The formats. An explanation has Text, JSON and YAML, and a report has all but Text.
+const (
+	Table    Format = "table"
+	Wide     Format = "wide"
+	Markdown Format = "markdown"
+	Text     Format = "text"
+	JSON     Format = "json"
+	YAML     Format = "yaml"
+)
+
+// Structured reports whether the format is for programs.
+func (f Format) Structured() bool { return f == JSON || f == YAML }
+
+// Options say how to write, and what the findings do not know of their own making.
+type Options struct {
+	Format Format
+	Colour bool
+	// Namespace is the one that was scanned, or empty for all.
+	Namespace string
+	// Files means that the findings are a plan, at the time of their input.
+	Files bool
+	// Next are the commands to suggest under a table.
+	Next []string
+}
+
+// Write writes a report whose findings are sorted.
+func Write(out io.Writer, report *finding.Report, options Options) error {
+	if options.Format.Structured() {
+		return encode(out, options.Format, report)
+	}
+	p := newPrinter(out, options)
+	if len(report.Findings) > 0 {
+		switch options.Format {
+		case Markdown:
+			p.markdown(report)
+		case Wide:
+			p.wide(report)
+		default:
+			p.table(report)
+		}
+		p.line()
+	}
+	p.summary(report)
+	return p.out.Flush()
+}
+
+// WriteExplanation writes the explanation of one workload.
+func WriteExplanation(out io.Writer, explanation *finding.Explanation, options Options) error {
+	if options.Format.Structured() {
+		return encode(out, options.Format, explanation)
+	}
+	p := newPrinter(out, options)
+	p.explanation(explanation)
+	return p.out.Flush()
+}
+
+func encode[T any](out io.Writer, format Format, value T) error {
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	if format == JSON {
+		_, err := io.WriteString(out, text.JSON(data.String()))
+		return err
+	}
+	// The YAML encoder would undo an escape, so the escape itself becomes the text.
+	escaped := text.ReplaceHidden(data.String(), func(r rune) string { return fmt.Sprintf(`\\u%04x`, r) })
+	encoded, err := yaml.JSONToYAML([]byte(escaped))
+	if err == nil {
+		_, err = out.Write(encoded)
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/text"
+)
+
+// summary writes what stands under a table.
+func (p *printer) summary(report *finding.Report) {
+	markdown := p.Format == Markdown
+	for _, sentence := range p.sentences(report) {
+		if markdown {
+			p.line(span{text: text.Markdown(sentence)})
+		} else {
+			p.paragraph("", plain, sentence)
+		}
+	}
+	for i, command := range p.Next {
+		lead := "      "
+		switch {
+		case markdown && i == 0:
+			p.line()
+		case i == 0:
+			lead = "Next: "
+		}
+		if markdown {
+			lead = "    "
+		}
+		p.line(span{plain, lead}, span{bold, command})
+	}
+}
+
+func (p *printer) sentences(report *finding.Report) []string {
+	counts := Count(report.Findings)
+	sentences := []string{p.verdict(report, counts) + remedies(counts)}
+	for _, incident := range report.Incidents {
+		sentences = append(sentences,
+			fmt.Sprintf("Incident in %s: %d workloads fail on %s.", incident.Namespace, len(incident.Workloads), incident.Shared))
+	}
+	if len(report.Skipped) > 0 {
+		skipped := text.Cut(strings.Join(report.Skipped, ", "), 200)
+		sentences = append(sentences, "Not scanned, as their mode is off: "+skipped+". Name one with -n to see it.")
+	}
+	if p.Files {
+		at := report.Time.UTC().Format(time.RFC3339)
+		sentences = append(sentences, "Judged at "+at+" from the input alone; nothing was changed.")
+	}
+	return sentences
+}
+
+func (p *printer) verdict(report *finding.Report, counts Counts) string {
+	verdict := text.Count(counts.Stuck, "workload") + " stuck"
+	if counts.Stuck == 0 {
+		verdict = "Nothing is stuck"
+		if len(report.Errors) > 0 {
+			verdict += " in what could be read"
+		} else if p.Namespace != "" {
+			verdict += " in namespace " + p.Namespace
+		}
+	}
+	if counts.Waiting > 0 {
+		verdict += fmt.Sprintf(", %d still within the grace", counts.Waiting)
+	}
+	if counts.Over > 0 {
+		verdict += fmt.Sprintf(", %d since healed or gone", counts.Over)
+	}
+	if len(report.Findings) == 0 {
+		verdict += fmt.Sprintf(" (%s judged", text.Count(report.Judged, "object"))
+		if report.Pending > 0 {
+			verdict += fmt.Sprintf(", of which %d Pending with no sign of trouble so far", report.Pending)
+		}
+		verdict += ")"
+	}
+	return verdict + "."
+}
+
+func remedies(counts Counts) string {
+	var parts []string
+	for _, status := range []finding.Status{finding.Applied, finding.Failed, finding.Planned, finding.Held} {
+		if counts.Remedies[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts.Remedies[status], status))
+		}
+	}
+	if counts.Deleted > 0 {
+		parts = append(parts, text.Count(counts.Deleted, "object")+" deleted")
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " Remedies: " + strings.Join(parts, ", ") + "."
+}
