@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/charset"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
@@ -59,7 +59,7 @@ func Parse(name string, data []byte) (*Policy, error) {
 	if err != nil {
 		return nil, errors.New(text.Line(name + ": " + err.Error()))
 	}
-	p, known := policy.Defaults(), handlers.Causes()
+	p, known := policy.Defaults(), registry.PolicyDefaults()
 	d := &decoder{file: name, lines: map[string]int{}}
 	if root != nil {
 		d.decode(root, reflect.ValueOf(p).Elem(), "")

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
@@ -31,7 +31,7 @@ func Schema() ([]byte, error) {
 	root := schemaOf(reflect.TypeFor[policy.Policy](), false)
 	root.Dialect, root.Title = "https://json-schema.org/draft/2020-12/schema", "unstick policy"
 	causes := &schema{Type: "object", Properties: map[string]*schema{}, Additional: new(false)}
-	for _, name := range causeNames(handlers.Causes(), false) {
+	for _, name := range causeNames(registry.PolicyDefaults(), false) {
 		causes.Properties[name] = &schema{Ref: "#/$defs/cause"}
 	}
 	root.Definitions = map[string]*schema{"causes": causes, "cause": schemaOf(reflect.TypeFor[policy.CauseSettings](), false)}
@@ -46,7 +46,7 @@ func schemaOf(t reflect.Type, item bool) *schema {
 	case t == reflect.TypeFor[policy.Duration]():
 		return &schema{Type: "string", Pattern: `^(0|([0-9]*\.?[0-9]+(ns|us|ms|s|m|h))+)$`}
 	case t == reflect.TypeFor[finding.Cause]():
-		return &schema{Type: "string", Enum: causeNames(handlers.Causes(), true)}
+		return &schema{Type: "string", Enum: causeNames(registry.PolicyDefaults(), true)}
 	case t == reflect.TypeFor[policy.Causes]():
 		return &schema{Ref: "#/$defs/causes"}
 	case t.Kind() == reflect.Bool:

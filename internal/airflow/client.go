@@ -25,6 +25,9 @@ const (
 	maxBody = 8 << 20
 )
 
+// ErrNoAnswer means that a request was sent, and that its result is not known.
+var ErrNoAnswer = errors.New("no answer")
+
 // Client talks to one Airflow. It is safe for concurrent use.
 type Client struct {
 	conn    policy.Airflow
@@ -136,7 +139,7 @@ func (s *session) send(ctx context.Context, r request) ([]byte, error) {
 	resp, err := s.http.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		// The whole URL would only repeat what the caller says.
-		return nil, fmt.Errorf("no answer from %s: %w", req.URL.Host, failure.Err)
+		return nil, fmt.Errorf("%w from %s: %w", ErrNoAnswer, req.URL.Host, failure.Err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -69,3 +69,16 @@ func (p Patch) marshal(metadata patchMetadata) ([]byte, error) {
 		Status   StatusPatch   `json:"status,omitzero"`
 	}{metadata, p.Spec, p.Status})
 }
+
+// ReorderPatch returns the patch that puts the init containers of a workload's template in this order.
+func ReorderPatch(kind Kind, order []string) Patch {
+	var pod SpecPatch
+	for _, name := range order {
+		pod.InitContainerOrder = append(pod.InitContainerOrder, ContainerName{Name: name})
+	}
+	spec := SpecPatch{Template: &TemplatePatch{Spec: pod}}
+	if kind == CronJobs {
+		spec = SpecPatch{JobTemplate: &TemplatePatch{Spec: spec}}
+	}
+	return Patch{Spec: spec}
+}

@@ -89,3 +89,15 @@ func TestOneObjectThatPanicsDoesNotStopASweep(t *testing.T) {
 		})
 	}
 }
+
+func TestAHintAboutAJobWhosePodsCannotBeListedReportsIt(t *testing.T) {
+	given := rt.InJob(rt.NoSecret())
+	job := ct.First[*batchv1.Job](given)
+	env := rt.NewEnv(t, "", given)
+	env.Refuse("list Pod", rt.ErrForbidden)
+	assert.Contains(t, strings.Join(env.Reconcile(job).Errors, "\n"), "no role allows it")
+	assert.Empty(t, rt.Describe(env.Writes()))
+
+	ct.Change(env.Fake, job, func(j *batchv1.Job) { j.Spec.Suspend = new(true) })
+	assert.Empty(t, env.Reconcile(job).Errors, "the pods of a suspended Job are not needed")
+}

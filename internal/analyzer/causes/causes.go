@@ -1,178 +1,100 @@
-// Package causes tells why an object is stuck. Each cause is a pure function of the facts,
-// in a file of its own, and one row of Table.
+// Package causes tells why a pod or a Job is stuck. Each cause is a pure function of the facts,
+// in a file of its own, and one row of a table.
 package causes
 
 import (
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
-	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/kube"
-	"github.com/unstick/unstick/internal/policy"
 )
 
-// Table lists the causes in the order in which they are tried. The first match wins.
-var Table = []*Cause{
-	&terminating,
-	&rolloutBlocked,
-	&initOrder,
-	&sidecarOutlives,
-	&volumeSourceMissing,
-	&volumeRefused,
-	&volumeFailing,
-	&claimMissing,
-	&containerConfig,
-	&imageInvalid,
-	&imageUnavailable,
-	&imagePullFailing,
-	&sandboxFailing,
-	&crashLoop,
-	&containerFailed,
-	&podsRefused,
-	&podsDelayed,
-	&unschedulable,
-	&notStarting,
-	&scheduleBlocked,
-	&failedPile,
+// detectFunc looks for one cause. It returns nil if the cause does not hold.
+type detectFunc func(*facts.Subject) *analyzer.Diagnosis
+
+// row is a cause with its detector.
+type row struct {
+	cause *analyzer.CauseSpec
+	// pod and job detect the cause in a pod, and in a Job that has no pod with a finding.
+	pod, job detectFunc
+	// wraps detects a cause that holds only for a pod that has one of the later rows' causes too.
+	wraps func(*facts.Subject, *analyzer.Diagnosis) *analyzer.Diagnosis
 }
 
-// Cause is one way of being stuck.
-type Cause struct {
-	Name finding.Cause
-	// Grace and Action are the policy's defaults.
-	Grace  time.Duration
-	Action policy.Response
-	// UploadGrace and PatchTemplate are defaults for the causes that take these settings.
-	UploadGrace   time.Duration
-	PatchTemplate *bool
-	// Quiet is how long the symptom is part of ordinary life, and not even reported as waiting.
-	Quiet time.Duration
-	// Config marks a mistake in the workload's configuration, which a podFailurePolicy may match.
-	Config bool
-
-	// Symptom, Evidence and Remedy are the cause's row on the reference page.
-	Symptom, Evidence, Remedy string
-
-	// A cause has one detector, by what it is about. Each returns nil if the cause does not hold.
-	Pod, Job, Pile Detector
-	// Behind detects a cause that holds only for a pod that has a later one.
-	Behind func(*facts.Subject, *Diagnosis) *Diagnosis
+// table lists the causes in the order in which they are tried. The first match wins.
+var table = []row{
+	{cause: &terminating, pod: detectTerminating},
+	{cause: &rolloutBlocked, wraps: detectRolloutBlocked},
+	{cause: &initOrder, pod: detectInitOrder},
+	{cause: &sidecarOutlives, pod: detectSidecarOutlives},
+	{cause: &volumeSourceMissing, pod: mountFailure(messages.VolumeSourceMissing)},
+	{cause: &volumeRefused, pod: mountFailure(messages.VolumeRefused)},
+	{cause: &volumeFailing, pod: mountFailure(messages.VolumeFailing)},
+	{cause: &claimMissing, pod: detectClaimMissing},
+	{cause: &containerConfig, pod: createFailure(messages.ContainerConfig)},
+	{cause: &imageInvalid, pod: pullFailure(messages.ImageInvalid)},
+	{cause: &imageUnavailable, pod: pullFailure(messages.ImageUnavailable)},
+	{cause: &imagePullFailing, pod: pullFailure(messages.ImagePullFailing)},
+	{cause: &sandboxFailing, pod: detectSandboxFailing},
+	{cause: &crashLoop, pod: detectCrashLoop},
+	{cause: &containerFailed, pod: detectContainerFailed},
+	{cause: &podsRefused, job: createRefusal(messages.PodsRefused)},
+	{cause: &podsDelayed, job: createRefusal(messages.PodsDelayed)},
+	{cause: &unschedulable, pod: detectUnschedulable},
+	{cause: &notStarting, pod: detectNotStarting},
+	{cause: &scheduleBlocked, job: detectScheduleBlocked},
 }
 
-// Detector looks for one cause.
-type Detector func(*facts.Subject) *Diagnosis
-
-// Outlook is what would come of running the pod again, which decides the remedy.
-type Outlook int
-
-const (
-	// Beyond means that ending the pod or its Job would not help.
-	Beyond Outlook = iota
-	// Blocked means that the work cannot start, and that the pod's twin could not either.
-	Blocked
-	// Crashing means that the work starts and dies, over and over.
-	Crashing
-	// WorkFailed means that the work ran and failed, and a retry may differ.
-	WorkFailed
-	// WorkDone means that the work succeeded and must not run again.
-	WorkDone
-	// Outdated means that the pod's successor would be made from another template.
-	Outdated
-	// Spent means that the pods in the diagnosis have finished and only need to go.
-	Spent
-)
-
-// Diagnosis is a cause that holds.
-type Diagnosis struct {
-	*Cause
-	Outlook Outlook
-	Since   time.Time
-	// Rest, if set, is a wait that replaces the cause's grace; Floor is one that nothing shortens.
-	Rest  *time.Duration
-	Floor time.Duration
-
-	Summary, Fix string
-	Commands     []string
-	// Message is Kubernetes' own wording.
-	Message   string
-	Container string
-	// Shared is the very thing that failed, if other workloads could fail on it too.
-	Shared string
-
-	// Complaint is set if the cause may have gone away unseen. It must then be heard again before an action.
-	Complaint *Complaint
-	// Absent is set if the cause holds only while this object does not exist.
-	Absent finding.Ref
-	// Doubt, if set, says why no action is right, whatever the policy asks.
-	Doubt string
-	// Patient means that waiting may well be right, as with a rate limit.
-	Patient bool
-	// Field picks the part of a pod's spec that the cause names.
-	Field func(*corev1.PodSpec) corev1.PodSpec
-	// Reorder is the change to the template that would cure the cause.
-	Reorder *Reorder
-	// Spent is the finished pods that may go now.
-	Spent []*corev1.Pod
-	// Overdue makes the finding stuck at once, while its action still waits for the grace.
-	Overdue bool
-}
-
-// Complaint is when Kubernetes last said that a cause holds.
-type Complaint struct {
-	Last time.Time
-	// Lull, if set, says what has happened since that may be a recovery.
-	Lull string
-}
-
-// Reorder moves a native sidecar before the init container that waits for it.
-type Reorder struct{ Sidecar, Before string }
-
-// Diagnose returns the first cause that holds for the subject, or nil.
-func Diagnose(s *facts.Subject) *Diagnosis {
-	if s.Pod != nil {
-		if d := failedWorker(s); d != nil {
-			return d
-		}
+// All lists the causes, in the order in which they are tried.
+func All() []*analyzer.CauseSpec {
+	all := make([]*analyzer.CauseSpec, len(table))
+	for i, row := range table {
+		all[i] = row.cause
 	}
-	for i, cause := range Table {
-		d := cause.detect(s)
-		if d == nil {
+	return all
+}
+
+// Diagnose returns the first cause that holds for a pod or a Job, or nil.
+func Diagnose(s *facts.Subject) *analyzer.Diagnosis {
+	if d := failedWorker(s); d != nil {
+		return d
+	}
+	for i, row := range table {
+		detect := row.detectorFor(s)
+		if detect == nil {
 			continue
 		}
-		for _, earlier := range Table[:i] {
-			if earlier.Behind == nil {
-				continue
-			}
-			if above := earlier.Behind(s, d); above != nil {
-				above.Cause = earlier
-				return above
-			}
+		if d := detect(s); d != nil {
+			d.Cause = row.cause
+			return wrap(s, d, table[:i])
 		}
-		return d
 	}
 	return nil
 }
 
-func (c *Cause) detect(s *facts.Subject) *Diagnosis {
-	detector := c.Job
+func (r row) detectorFor(s *facts.Subject) detectFunc {
 	switch {
-	case s.Pod != nil:
-		// A pod on its way out, or finished, can only be stuck in going.
-		if (s.Pod.DeletionTimestamp != nil || kube.Finished(s.Pod)) && c != &terminating {
-			return nil
-		}
-		detector = c.Pod
-	case s.Failed != nil:
-		detector = c.Pile
-	}
-	if detector == nil {
+	case s.Pod == nil && s.Job != nil:
+		return r.job
+	case s.Pod == nil:
 		return nil
+	case (s.Pod.DeletionTimestamp != nil || kube.Finished(s.Pod)) && r.cause != &terminating:
+		// A pod that is deleted or finished can only be stuck in terminating.
+		return nil
+	default:
+		return r.pod
 	}
-	d := detector(s)
-	if d != nil {
-		d.Cause = c
+}
+
+func wrap(s *facts.Subject, inner *analyzer.Diagnosis, earlier []row) *analyzer.Diagnosis {
+	for _, row := range earlier {
+		if row.wraps == nil {
+			continue
+		}
+		if outer := row.wraps(s, inner); outer != nil {
+			outer.Cause = row.cause
+			return outer
+		}
 	}
-	return d
+	return inner
 }

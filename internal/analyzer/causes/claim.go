@@ -3,20 +3,20 @@ package causes
 import (
 	"time"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/policy"
 )
 
-var claimMissing = Cause{
+var claimMissing = analyzer.CauseSpec{
 	Name: messages.ClaimMissing, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
 	Symptom:  "Pending, with no node",
 	Evidence: "the scheduler does not find a PersistentVolumeClaim, and neither does unstick",
 	Remedy:   "`fail-job`, `fail-pod`",
-	Pod:      detectClaimMissing,
 }
 
-func detectClaimMissing(s *facts.Subject) *Diagnosis {
+func detectClaimMissing(s *facts.Subject) *analyzer.Diagnosis {
 	// A pod that names its node skips the scheduler, and the kubelet complains instead.
 	d := mountFailure(messages.ClaimMissing)(s)
 	if h, since := schedulerSays(s); h != nil && h.Cause == messages.ClaimMissing {
@@ -24,7 +24,7 @@ func detectClaimMissing(s *facts.Subject) *Diagnosis {
 		d.Absent = h.Missing
 		if d.Absent.Name == "" {
 			// A pattern of the policy names no claim to look for, so the scheduler must say it again.
-			d.Complaint = &Complaint{Last: h.Last}
+			d.LastAttempt = &analyzer.LastAttempt{At: h.Last}
 		}
 	}
 	if d == nil || d.Absent.Name != "" && s.FromText == "" && !facts.MountsClaim(s.Pod, d.Absent.Name) {

@@ -6,28 +6,28 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
-var containerConfig = Cause{
+var containerConfig = analyzer.CauseSpec{
 	Name: messages.ContainerConfig, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
 	Symptom:  "CreateContainerConfigError, CreateContainerError",
 	Evidence: "a message that retrying cannot cure, such as a missing Secret in `env` or a refused user",
 	Remedy:   "`fail-job`, `fail-pod`",
-	Pod:      createFailure(messages.ContainerConfig),
 }
 
-func createFailure(cause finding.Cause) Detector {
-	return func(s *facts.Subject) *Diagnosis {
+func createFailure(cause finding.Cause) detectFunc {
+	return func(s *facts.Subject) *analyzer.Diagnosis {
 		for i := range s.Containers {
 			c := &s.Containers[i]
 			if reason := c.Waiting(); reason != "CreateContainerConfigError" && reason != "CreateContainerError" {
 				continue
 			}
-			errors := slices.DeleteFunc(about(c, s.With("Failed")), func(e facts.Event) bool {
+			errors := slices.DeleteFunc(about(c, s.EventsWith("Failed")), func(e facts.Event) bool {
 				return !strings.Contains(e.Message, "Error: ") || pullEvent(e)
 			})
 			h, since := containerSays(s, c, messages.Create, errors)
@@ -35,9 +35,9 @@ func createFailure(cause finding.Cause) Detector {
 				continue
 			}
 			// Pulled comes before each try, and on older kubelets it crowds the error out.
-			_, last := facts.Span(append(about(c, s.With("Pulled")), errors...))
+			_, last := facts.Span(append(about(c, s.EventsWith("Pulled")), errors...))
 			d := h.diagnosis(since)
-			d.Container, d.Complaint = c.Name, &Complaint{Last: last}
+			d.Container, d.LastAttempt = c.Name, &analyzer.LastAttempt{At: last}
 			return d
 		}
 		return nil
@@ -46,11 +46,11 @@ func createFailure(cause finding.Cause) Detector {
 
 // containerSays returns why a container waits, and since when. The status is the current word.
 // The Event that says why is soon crowded out by generic ones, and expires after an hour.
-func containerSays(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*heard, time.Time) {
-	all := hear(s, stage, c, events...)
+func containerSays(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*classifiedEvent, time.Time) {
+	all := classify(s, stage, c, events...)
 	waiting := c.Status.State.Waiting
-	h := &hear(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
-	if earlier := clearest(all); earlier != nil && !earlier.Generic && (h.Generic || waiting.Message == "") {
+	h := &classify(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
+	if earlier := latestSpecific(all); earlier != nil && !earlier.Generic && (h.Generic || waiting.Message == "") {
 		h = earlier
 	}
 	since := h.onset(all)

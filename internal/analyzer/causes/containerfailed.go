@@ -4,38 +4,38 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/policy"
 )
 
-var containerFailed = Cause{
+var containerFailed = analyzer.CauseSpec{
 	Name: "container-failed", Grace: 15 * time.Minute, Action: policy.Remedy,
 	Symptom:  "Error, while the pod stays Running",
 	Evidence: "one container has failed and will not be restarted, and other work runs on: the pod cannot succeed",
 	Remedy:   "`fail-pod`; not if it was only a known sidecar that failed",
-	Pod:      detectContainerFailed,
 }
 
-func detectContainerFailed(s *facts.Subject) *Diagnosis {
+func detectContainerFailed(s *facts.Subject) *analyzer.Diagnosis {
 	hasFailed := func(c *facts.Container) bool { return !c.Init && s.Ended(c) && !c.Succeeded() }
-	failed := s.Find(func(c *facts.Container) bool { return c.Work() && hasFailed(c) })
+	failed := s.Find(func(c *facts.Container) bool { return c.IsWork() && hasFailed(c) })
 	if failed == nil {
 		failed = s.Find(hasFailed)
 	}
-	running := s.Find(func(c *facts.Container) bool { return c.Work() && c.Running() })
-	if failed == nil || running == nil || s.Traits.Supervised || failed.LastExit().FinishedAt.IsZero() {
+	running := s.Find(func(c *facts.Container) bool { return c.IsWork() && c.Running() })
+	if failed == nil || running == nil || s.OwnerProfile.Supervised || failed.LastExit().FinishedAt.IsZero() {
 		return nil
 	}
 	exit := failed.LastExit()
-	d := &Diagnosis{
-		Outlook: WorkFailed, Since: s.StatusTime(exit.FinishedAt), Container: failed.Name, Message: exit.Message,
+	d := &analyzer.Diagnosis{
+		Class: analyzer.WorkFailed, Since: s.StatusTime(exit.FinishedAt), Container: failed.Name, Message: exit.Message,
 		Summary:  fmt.Sprintf("%s %s while %q runs on, so the pod cannot succeed", named(failed), ending(exit), running.Name),
 		Fix:      fmt.Sprintf("mend what the log of %q complains of, and have %q end when it fails", failed.Name, running.Name),
 		Commands: []string{logsCommand(s, failed)},
 	}
 	// Airflow and others go by their main container alone, so for them the pod can still succeed.
-	if !failed.Work() || s.Traits.Main != "" && s.Main().Running() {
-		d.Doubt = fmt.Sprintf("the work in %q may still finish", running.Name)
+	if !failed.IsWork() || s.OwnerProfile.Main != "" && s.Main().Running() {
+		d.SkipReason = fmt.Sprintf("the work in %q may still finish", running.Name)
 	}
 	return d
 }

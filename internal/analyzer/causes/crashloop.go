@@ -8,37 +8,37 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/policy"
 )
 
-var crashLoop = Cause{
+var crashLoop = analyzer.CauseSpec{
 	Name: "crash-loop", Grace: 15 * time.Minute, Action: policy.Remedy,
 	Symptom:  "CrashLoopBackOff",
 	Evidence: "at least 5 restarts, and both the last and the current run under 10m",
 	Remedy:   "`fail-job`, `fail-pod`; not while the container runs, nor if a `backoffLimit` of 10 or less will end the Job",
-	Pod:      detectCrashLoop,
 }
 
 // The kubelet's pause between restarts doubles from the first to the longest.
 const firstBackOff, longestBackOff = 10 * time.Second, 5 * time.Minute
 
-func detectCrashLoop(s *facts.Subject) *Diagnosis {
+func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 	c := s.Find(func(c *facts.Container) bool { return looping(s, c) })
 	if c == nil {
 		return nil
 	}
-	backOffs := slices.DeleteFunc(about(c, s.With("BackOff")), pullEvent)
+	backOffs := slices.DeleteFunc(about(c, s.EventsWith("BackOff")), pullEvent)
 	first, last := facts.Span(backOffs)
 	if first.IsZero() {
 		first = s.ReachedAt(c)
 	}
-	d := &Diagnosis{
-		Outlook: Crashing, Since: facts.Latest(first, streakBegan(s, c)), Container: c.Name,
-		Summary:   fmt.Sprintf("%s keeps crashing: it has restarted %d times", named(c), c.Status.RestartCount),
-		Fix:       "read the container's log, and mend what it complains of",
-		Commands:  []string{logsCommand(s, c)},
-		Complaint: &Complaint{Last: last},
+	d := &analyzer.Diagnosis{
+		Class: analyzer.Crashing, Since: facts.Latest(first, streakBegan(s, c)), Container: c.Name,
+		Summary:     fmt.Sprintf("%s keeps crashing: it has restarted %d times", named(c), c.Status.RestartCount),
+		Fix:         "read the container's log, and mend what it complains of",
+		Commands:    []string{logsCommand(s, c)},
+		LastAttempt: &analyzer.LastAttempt{At: last},
 	}
 	if exit := c.LastExit(); exit != nil {
 		d.Summary += ", and last " + ending(exit)
@@ -51,11 +51,11 @@ func detectCrashLoop(s *facts.Subject) *Diagnosis {
 		}
 	}
 	if c.Running() {
-		d.Complaint.Lull = named(c) + " is running now"
+		d.LastAttempt.Recovering = named(c) + " is running now"
 	}
 	const endsByItself = 10
 	if s.Job != nil && s.Pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && facts.BackoffLimit(s.Job) <= endsByItself {
-		d.Doubt = fmt.Sprintf("the Job's own backoffLimit of %d will end it", facts.BackoffLimit(s.Job))
+		d.SkipReason = fmt.Sprintf("the Job's own backoffLimit of %d will end it", facts.BackoffLimit(s.Job))
 	}
 	return d
 }
@@ -63,7 +63,7 @@ func detectCrashLoop(s *facts.Subject) *Diagnosis {
 func looping(s *facts.Subject, c *facts.Container) bool {
 	exit := c.LastExit()
 	switch {
-	case c.Status.RestartCount < facts.CrashLoopRestarts, s.Ended(c), c.Step() && c.Succeeded():
+	case c.Status.RestartCount < facts.CrashLoopRestarts, s.Ended(c), c.IsInitContainer() && c.Succeeded():
 		return false
 	case c.Status.State.Waiting != nil && c.Waiting() != "CrashLoopBackOff" && c.Waiting() != "RunContainerError":
 		return false

@@ -6,24 +6,27 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
-	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
 // failedWorker finishes the remedy of an Airflow worker, under its first cause. Airflow must
 // have time to see the pod Failed, and then keeps it for ever.
-func failedWorker(s *facts.Subject) *Diagnosis {
-	actedAt := facts.ActedAt(s.Pod)
-	i := slices.IndexFunc(Table, func(c *Cause) bool { return c.Name == finding.Cause(s.Pod.Annotations[wellknown.Cause]) })
-	if !s.Traits.Worker || s.Pod.Status.Phase != corev1.PodFailed || s.Pod.DeletionTimestamp != nil || actedAt.IsZero() || i < 0 {
+func failedWorker(s *facts.Subject) *analyzer.Diagnosis {
+	if !s.OwnerProfile.Worker || s.Pod.Status.Phase != corev1.PodFailed || s.Pod.DeletionTimestamp != nil {
 		return nil
 	}
-	return &Diagnosis{
-		Cause: Table[i], Outlook: Spent, Spent: []*corev1.Pod{s.Pod},
-		Since:   facts.Latest(actedAt, facts.ChangedAt(s.Pod, "status")),
-		Rest:    new(time.Duration(s.Policy.Workers.DeleteAfter)),
-		Summary: "unstick failed this worker, and Airflow does not delete failed workers",
-		Fix:     "mend the cause, which the pod's Events name, and clear the task in Airflow",
+	actedAt := facts.ActedAt(s.Pod)
+	i := slices.IndexFunc(table, func(r row) bool { return string(r.cause.Name) == s.Pod.Annotations[wellknown.Cause] })
+	if actedAt.IsZero() || i < 0 {
+		return nil
+	}
+	return &analyzer.Diagnosis{
+		Cause: table[i].cause, Class: analyzer.Terminated, FinishedPods: []*corev1.Pod{s.Pod},
+		Since:         facts.Latest(actedAt, facts.ChangedAt(s.Pod, "status")),
+		GraceOverride: new(time.Duration(s.Policy.Workers.DeleteAfter)),
+		Summary:       "unstick failed this worker, and Airflow does not delete failed workers",
+		Fix:           "mend the cause, which the pod's Events name, and clear the task in Airflow",
 	}
 }

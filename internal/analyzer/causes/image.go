@@ -5,36 +5,32 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
-var imageInvalid = Cause{
+var imageInvalid = analyzer.CauseSpec{
 	Name: messages.ImageInvalid, Grace: 2 * time.Minute, Action: policy.Remedy, Config: true,
 	Symptom:  "InvalidImageName, ErrImageNeverPull",
 	Evidence: "the container's status",
 	Remedy:   "`fail-job`, `fail-pod`",
-	Pod:      pullFailure(messages.ImageInvalid),
 }
 
-var imageUnavailable = Cause{
+var imageUnavailable = analyzer.CauseSpec{
 	Name: messages.ImageUnavailable, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
 	Symptom:  "ErrImagePull, ImagePullBackOff",
 	Evidence: "the registry answered: there is no such image, or it is not allowed",
 	Remedy:   "`fail-job`, `fail-pod`",
-	Pod:      pullFailure(messages.ImageUnavailable),
 }
 
-var imagePullFailing = Cause{
+var imagePullFailing = analyzer.CauseSpec{
 	Name: messages.ImagePullFailing, Grace: 15 * time.Minute, Action: policy.Explain,
 	Symptom:  "ErrImagePull, ImagePullBackOff",
 	Evidence: "any other failure to pull, such as a network error or a rate limit",
 	Remedy:   "`fail-job`, `fail-pod`",
-	Pod:      pullFailure(messages.ImagePullFailing),
 }
 
 var pullReasons = []string{
@@ -42,8 +38,8 @@ var pullReasons = []string{
 	"ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed",
 }
 
-func pullFailure(cause finding.Cause) Detector {
-	return func(s *facts.Subject) *Diagnosis {
+func pullFailure(cause finding.Cause) detectFunc {
+	return func(s *facts.Subject) *analyzer.Diagnosis {
 		for i := range s.Containers {
 			c := &s.Containers[i]
 			if !slices.Contains(pullReasons, c.Waiting()) {
@@ -56,15 +52,15 @@ func pullFailure(cause finding.Cause) Detector {
 			}
 			_, last := facts.Span(failures)
 			d := h.diagnosis(facts.Latest(since, changed))
-			d.Container, d.Complaint = c.Name, &Complaint{Last: last}
+			d.Container, d.LastAttempt = c.Name, &analyzer.LastAttempt{At: last}
 			// The status keeps the last failure for as long as a pull that works takes.
-			if _, tried := facts.Span(about(c, s.With("Pulling", "Pulled"))); tried.After(last) {
-				d.Complaint.Lull = "the kubelet is pulling the image again"
+			if _, tried := facts.Span(about(c, s.EventsWith("Pulling", "Pulled"))); tried.After(last) {
+				d.LastAttempt.Recovering = "the kubelet is pulling the image again"
 			}
 			if otherImage(c, c.Status.State.Waiting.Message) {
-				d.Complaint.Lull = "the container's image has changed"
+				d.LastAttempt.Recovering = "the container's image has changed"
 			}
-			d.Field = imageField(c.Name)
+			d.Field = analyzer.SpecField{Part: analyzer.ImageField, Name: c.Name}
 			return d
 		}
 		return nil
@@ -111,16 +107,4 @@ func pullEvent(e facts.Event) bool {
 
 func about(c *facts.Container, events []facts.Event) []facts.Event {
 	return slices.DeleteFunc(slices.Clone(events), func(e facts.Event) bool { return !e.About(c.Name) })
-}
-
-func imageField(name string) func(*corev1.PodSpec) corev1.PodSpec {
-	return func(spec *corev1.PodSpec) corev1.PodSpec {
-		field := corev1.PodSpec{ImagePullSecrets: spec.ImagePullSecrets}
-		for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
-			if c.Name == name {
-				field.Containers = []corev1.Container{{Image: c.Image}}
-			}
-		}
-		return field
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
@@ -15,12 +16,11 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-var initOrder = Cause{
+var initOrder = analyzer.CauseSpec{
 	Name: "init-order", Grace: 10 * time.Minute, Action: policy.Remedy, PatchTemplate: new(false), Config: true,
 	Symptom:  "Init:0/2 or Init:CrashLoopBackOff for ever",
 	Evidence: "an init container hangs or crashes, and a database or mesh proxy starts only after it",
 	Remedy:   "`fail-job`, `fail-pod`, and `patch-template` on opt-in; only if the container has never succeeded, and crashes or is plainly a wait",
-	Pod:      detectInitOrder,
 }
 
 // capture is an init container after which the pod's traffic goes to a mesh's proxy.
@@ -51,8 +51,8 @@ var captures = []capture{
 	},
 }
 
-func detectInitOrder(s *facts.Subject) *Diagnosis {
-	at := slices.IndexFunc(s.Containers, func(c facts.Container) bool { return c.Step() && !c.Succeeded() })
+func detectInitOrder(s *facts.Subject) *analyzer.Diagnosis {
+	at := slices.IndexFunc(s.Containers, func(c facts.Container) bool { return c.IsInitContainer() && !c.Succeeded() })
 	if at < 0 {
 		return nil
 	}
@@ -64,7 +64,7 @@ func detectInitOrder(s *facts.Subject) *Diagnosis {
 	if proxy == nil {
 		return nil
 	}
-	d := &Diagnosis{Outlook: Blocked, Container: waiter.Name, Doubt: doubt}
+	d := &analyzer.Diagnosis{Class: analyzer.Blocked, Container: waiter.Name, SkipReason: doubt}
 	exit := waiter.LastExit()
 	waits := wellknown.IsWait(s.Pod, &waiter.Container)
 	if exit == nil {
@@ -75,7 +75,7 @@ func detectInitOrder(s *facts.Subject) *Diagnosis {
 	} else {
 		d.Summary = fmt.Sprintf("%s %s, and %q, which it needs, starts only after it", named(waiter), ending(exit), proxy.Name)
 	}
-	d.Since, _ = facts.Span(about(waiter, s.With("BackOff")))
+	d.Since, _ = facts.Span(about(waiter, s.EventsWith("BackOff")))
 	if waiter.Running() && exit == nil {
 		d.Since = s.StatusTime(waiter.Status.State.Running.StartedAt)
 	} else if d.Since.IsZero() {
@@ -87,13 +87,13 @@ func detectInitOrder(s *facts.Subject) *Diagnosis {
 	}
 	switch {
 	case exit != nil && exit.ExitCode == 0 || slices.ContainsFunc(s.Containers[at+1:], func(c facts.Container) bool { return c.Started() }):
-		d.Doubt = named(waiter) + " has succeeded before"
+		d.SkipReason = named(waiter) + " has succeeded before"
 	case exit != nil && exit.Reason == "OOMKilled":
 		return nil
 	case !waits && (exit == nil || runTime(exit) >= facts.HealthyRun):
-		d.Doubt = named(waiter) + " may only be slow"
+		d.SkipReason = named(waiter) + " may only be slow"
 	case waiter.Running() && !waits:
-		d.Complaint = &Complaint{Lull: named(waiter) + " is running now"}
+		d.LastAttempt = &analyzer.LastAttempt{Recovering: named(waiter) + " is running now"}
 	}
 	adviseOrder(s, d, waiter, proxy)
 	return d
@@ -104,7 +104,7 @@ func detectInitOrder(s *facts.Subject) *Diagnosis {
 func missingProxy(s *facts.Subject, before []facts.Container, waiter *facts.Container, after []facts.Container) (*facts.Container, string) {
 	later := func(role policy.Role) *facts.Container {
 		// kubectl describe does not show that an init container is a sidecar.
-		is := func(c facts.Container) bool { return c.Role == role && (!c.Step() || s.FromText != "") }
+		is := func(c facts.Container) bool { return c.Role == role && (!c.IsInitContainer() || s.FromText != "") }
 		if i := slices.IndexFunc(after, is); i >= 0 && !slices.ContainsFunc(before, is) {
 			return &after[i]
 		}
@@ -143,12 +143,12 @@ func userOf(pod *corev1.Pod, c *facts.Container) int64 {
 	return -1
 }
 
-func adviseOrder(s *facts.Subject, d *Diagnosis, waiter, proxy *facts.Container) {
+func adviseOrder(s *facts.Subject, d *analyzer.Diagnosis, waiter, proxy *facts.Container) {
 	d.Commands = []string{logsCommand(s, waiter)}
 	switch {
 	case proxy.Init:
 		d.Fix = fmt.Sprintf("move %q before %q in initContainers", proxy.Name, waiter.Name)
-		d.Reorder = &Reorder{Sidecar: proxy.Name, Before: waiter.Name}
+		d.Reorder = &analyzer.Reorder{Sidecar: proxy.Name, Before: waiter.Name}
 	case proxy.Role == policy.MeshProxy:
 		d.Fix = fmt.Sprintf("have the mesh inject %q as a native sidecar, or exempt the ports that %q uses", proxy.Name, waiter.Name)
 		return
@@ -160,21 +160,8 @@ func adviseOrder(s *facts.Subject, d *Diagnosis, waiter, proxy *facts.Container)
 	if !slices.Contains([]kube.Kind{kube.Deployments, kube.StatefulSets, kube.DaemonSets, kube.CronJobs}, top.Type) {
 		return
 	}
-	if patch, err := ReorderPatch(top.Type, []string{proxy.Name, waiter.Name}).JSON(); err == nil {
+	if patch, err := kube.ReorderPatch(top.Type, []string{proxy.Name, waiter.Name}).JSON(); err == nil {
 		patching := text.Kubectl(s.Namespace(), "patch %s %s -p ", strings.ToLower(top.Kind), top.Name) + text.Word(string(patch))
 		d.Commands = append([]string{patching}, d.Commands...)
 	}
-}
-
-// ReorderPatch returns the patch that puts the init containers of a workload's template in this order.
-func ReorderPatch(kind kube.Kind, order []string) kube.Patch {
-	var pod kube.SpecPatch
-	for _, name := range order {
-		pod.InitContainerOrder = append(pod.InitContainerOrder, kube.ContainerName{Name: name})
-	}
-	spec := kube.SpecPatch{Template: &kube.TemplatePatch{Spec: pod}}
-	if kind == kube.CronJobs {
-		spec = kube.SpecPatch{JobTemplate: &kube.TemplatePatch{Spec: spec}}
-	}
-	return kube.Patch{Spec: spec}
 }

@@ -6,21 +6,21 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
-var notStarting = Cause{
-	Name: messages.NotStarting, Grace: 30 * time.Minute, Action: policy.Explain, Quiet: 3 * time.Minute,
+var notStarting = analyzer.CauseSpec{
+	Name: messages.NotStarting, Grace: 30 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute,
 	Symptom:  "Pending on a node",
 	Evidence: "nothing runs, and no known cause applies",
 	Remedy:   "`fail-job`, `fail-pod`; never during an image pull",
-	Pod:      detectNotStarting,
 }
 
-func detectNotStarting(s *facts.Subject) *Diagnosis {
+func detectNotStarting(s *facts.Subject) *analyzer.Diagnosis {
 	if s.Pod.Status.Phase != corev1.PodPending || !s.OnNode() {
 		return nil
 	}
@@ -31,25 +31,25 @@ func detectNotStarting(s *facts.Subject) *Diagnosis {
 	if s.Find(func(c *facts.Container) bool { return c.Running() || c.Started() && !c.Succeeded() }) != nil {
 		return nil
 	}
-	_, progressed := facts.Span(s.With("Pulled", "Created", "Started", "SuccessfulAttachVolume"))
-	d := &Diagnosis{
-		Outlook: Blocked, Since: facts.Latest(s.ReachedAt(nil), progressed),
+	_, progressed := facts.Span(s.EventsWith("Pulled", "Created", "Started", "SuccessfulAttachVolume"))
+	d := &analyzer.Diagnosis{
+		Class: analyzer.Blocked, Since: facts.Latest(s.ReachedAt(nil), progressed),
 		Summary:  "the pod is on a node, but nothing runs and the kubelet has not said why",
 		Fix:      "check the node, and read its kubelet's log",
 		Commands: []string{text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)},
 	}
 	if node := s.Pod.Spec.NodeName; node != "" {
-		d.Shared = fmt.Sprintf("node %q", node)
+		d.Dependency = fmt.Sprintf("node %q", node)
 	}
-	if pulls := s.With("Pulling"); len(pulls) > 0 && !pulls[len(pulls)-1].Last.Before(progressed) && len(pulls) > len(s.With("Pulled")) {
+	if pulls := s.EventsWith("Pulling"); len(pulls) > 0 && !pulls[len(pulls)-1].Last.Before(progressed) && len(pulls) > len(s.EventsWith("Pulled")) {
 		pull := pulls[len(pulls)-1]
 		d.Since, d.Message = facts.Latest(d.Since, pull.Last), pull.Message
 		d.Summary, d.Fix = "the kubelet is still pulling an image", "wait; if it takes too long, check the image's size and the node's other pulls"
-		d.Doubt = "the pull may be slow but progressing"
+		d.SkipReason = "the pull may be slow but progressing"
 	}
 	if s.NoEvents {
 		d.Summary, d.Fix = "the pod has not started, and the input does not show why", "add the pod's Events to the input"
-		d.Doubt = "the cause is not known"
+		d.SkipReason = "the cause is not known"
 	}
 	return d
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/finding"
@@ -11,31 +12,29 @@ import (
 	"github.com/unstick/unstick/internal/policy"
 )
 
-var podsRefused = Cause{
+var podsRefused = analyzer.CauseSpec{
 	Name: messages.PodsRefused, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
 	Symptom:  "a Job with no pod",
 	Evidence: "FailedCreate that retrying cannot cure, such as a missing ServiceAccount or a policy's denial",
 	Remedy:   "`fail-job`",
-	Job:      createRefusal(messages.PodsRefused),
 }
 
-var podsDelayed = Cause{
+var podsDelayed = analyzer.CauseSpec{
 	Name: messages.PodsDelayed, Grace: 15 * time.Minute, Action: policy.Explain,
 	Symptom:  "a Job with no pod",
 	Evidence: "any other FailedCreate, such as a quota in use or a webhook that is down",
 	Remedy:   "`fail-job`",
-	Job:      createRefusal(messages.PodsDelayed),
 }
 
-func createRefusal(cause finding.Cause) Detector {
-	return func(s *facts.Subject) *Diagnosis {
-		if s.Job.Status.Active > 0 || len(s.Crew) > 0 {
+func createRefusal(cause finding.Cause) detectFunc {
+	return func(s *facts.Subject) *analyzer.Diagnosis {
+		if s.Job.Status.Active > 0 || len(s.Siblings.All) > 0 {
 			return nil
 		}
-		_, created := facts.Span(s.With("SuccessfulCreate"))
-		refusals := slices.DeleteFunc(s.With("FailedCreate"), func(e facts.Event) bool { return e.Last.Before(created) })
-		all := hear(s, messages.Admit, nil, refusals...)
-		h := clearest(all)
+		_, created := facts.Span(s.EventsWith("SuccessfulCreate"))
+		refusals := slices.DeleteFunc(s.EventsWith("FailedCreate"), func(e facts.Event) bool { return e.Last.Before(created) })
+		all := classify(s, messages.Admit, nil, refusals...)
+		h := latestSpecific(all)
 		if h == nil || h.Cause != cause {
 			return nil
 		}
@@ -45,9 +44,9 @@ func createRefusal(cause finding.Cause) Detector {
 			since = facts.Latest(since, started.Time)
 		}
 		d := h.diagnosis(since)
-		d.Complaint = &Complaint{Last: h.Last}
+		d.LastAttempt = &analyzer.LastAttempt{At: h.Last}
 		if h.Missing.Kind == kube.ServiceAccounts.Name {
-			d.Absent, d.Complaint = h.Missing, nil
+			d.Absent, d.LastAttempt = h.Missing, nil
 		}
 		return d
 	}

@@ -2,30 +2,29 @@ package causes
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
-var scheduleBlocked = Cause{
+var scheduleBlocked = analyzer.CauseSpec{
 	Name: "schedule-blocked", Grace: 15 * time.Minute, Action: policy.Explain,
 	Symptom:  "a `Forbid` CronJob has stopped firing",
 	Evidence: "it has missed 3 runs behind a Job that has no other finding",
 	Remedy:   "`fail-job`; never while a pod runs work",
-	Job:      detectScheduleBlocked,
 }
 
-func detectScheduleBlocked(s *facts.Subject) *Diagnosis {
+func detectScheduleBlocked(s *facts.Subject) *analyzer.Diagnosis {
 	const tolerated = 3
 	missed := s.MissedRuns()
-	if len(missed) < tolerated || slices.ContainsFunc(s.Crew, func(m facts.Member) bool { return m.Troubled }) {
+	if len(missed) < tolerated || len(s.Siblings.Troubled) > 0 {
 		return nil
 	}
-	return &Diagnosis{
-		Outlook: Blocked, Since: missed[tolerated-1],
+	return &analyzer.Diagnosis{
+		Class: analyzer.Blocked, Since: missed[tolerated-1],
 		Summary:  fmt.Sprintf("the Job has been active for %s, and nothing shows that it is stuck", text.Span(s.Now.Sub(s.Job.CreationTimestamp.Time))),
 		Fix:      "see whether it is making progress; activeDeadlineSeconds in the job template bounds every run",
 		Commands: []string{text.Kubectl(s.Namespace(), "logs %s --tail 20", "job/"+s.Job.Name)},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
@@ -11,37 +12,36 @@ import (
 
 const sidecarOutlivesName finding.Cause = "sidecar-outlives"
 
-var sidecarOutlives = Cause{
+var sidecarOutlives = analyzer.CauseSpec{
 	Name: sidecarOutlivesName, Grace: 2 * time.Minute, UploadGrace: 30 * time.Minute, Action: policy.Remedy,
 	Symptom:  "NotReady or Error, and the Job never ends",
 	Evidence: "there is work, all of it has ended for good, and only known sidecars still run",
 	Remedy:   "`complete-job` if the work succeeded, `fail-pod` if it failed",
-	Pod:      detectSidecarOutlives,
 }
 
-func detectSidecarOutlives(s *facts.Subject) *Diagnosis {
-	if s.Traits.Supervised || s.Main() == nil {
+func detectSidecarOutlives(s *facts.Subject) *analyzer.Diagnosis {
+	if s.OwnerProfile.Supervised || s.Main() == nil {
 		return nil
 	}
 	var (
-		d        = &Diagnosis{Outlook: WorkDone}
+		d        = &analyzer.Diagnosis{Class: analyzer.WorkDone}
 		work     = s.Main()
 		sidecars []string
 	)
 	for i := range s.Containers {
 		switch c := &s.Containers[i]; {
-		case c.Step():
-		case c.Work() || c.Kept:
+		case c.IsInitContainer():
+		case c.IsWork() || c.OwnerManaged:
 			if !s.Ended(c) {
 				return nil
 			}
 			d.Since = facts.Latest(d.Since, s.StatusTime(c.LastExit().FinishedAt))
 			if !c.Succeeded() {
-				d.Outlook, work = WorkFailed, c
+				d.Class, work = analyzer.WorkFailed, c
 			}
 		case !s.Ended(c):
 			if c.Role == policy.Uploader {
-				d.Floor = time.Duration(*s.Settings(sidecarOutlivesName).UploadGrace)
+				d.MinGrace = time.Duration(*s.Settings(sidecarOutlivesName).UploadGrace)
 			}
 			// The kubelet stops a native sidecar itself, once the others have ended.
 			if !c.Native {
@@ -55,7 +55,7 @@ func detectSidecarOutlives(s *facts.Subject) *Diagnosis {
 	d.Container, d.Message = work.Name, work.LastExit().Message
 	d.Summary = fmt.Sprintf("%s %s, but sidecar %s keeps the pod running", named(work), ending(work.LastExit()), quoted(sidecars))
 	d.Fix = fmt.Sprintf("make %s a native sidecar: an init container with restartPolicy: Always", quoted(sidecars))
-	if d.Outlook == WorkFailed {
+	if d.Class == analyzer.WorkFailed {
 		d.Commands = []string{logsCommand(s, work)}
 	}
 	return d

@@ -8,32 +8,32 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
-var terminating = Cause{
-	Name: "terminating", Grace: 15 * time.Minute, Action: policy.Explain, Quiet: time.Minute,
+var terminating = analyzer.CauseSpec{
+	Name: "terminating", Grace: 15 * time.Minute, Action: policy.Explain, ReportAfter: time.Minute,
 	Symptom:  "Terminating for ever",
 	Evidence: "past its deletion deadline; names the finalizer or the lost node",
 	Remedy:   "none: unstick never forces a deletion or removes a finalizer",
-	Pod:      detectTerminating,
 }
 
-func detectTerminating(s *facts.Subject) *Diagnosis {
+func detectTerminating(s *facts.Subject) *analyzer.Diagnosis {
 	if s.Pod.DeletionTimestamp == nil {
 		return nil
 	}
-	d := &Diagnosis{Outlook: Beyond, Since: s.Pod.DeletionTimestamp.Time, Doubt: "unstick never forces a deletion or removes a finalizer"}
+	d := &analyzer.Diagnosis{Class: analyzer.NotRemediable, Since: s.Pod.DeletionTimestamp.Time, SkipReason: "unstick never forces a deletion or removes a finalizer"}
 	node, finalizers := s.Pod.Spec.NodeName, s.Pod.Finalizers
 	stopped := kube.Finished(s.Pod) || node == ""
 	switch {
 	case !stopped && (s.NodeGone || s.Node != nil && !ready(s.Node)):
 		d.Summary = fmt.Sprintf("the pod cannot finish terminating because node %q is lost; its processes may still be running", node)
 		d.Fix = "bring the node back; or, once it is certainly off, delete the Node or taint it node.kubernetes.io/out-of-service"
-		d.Shared, d.Commands = fmt.Sprintf("node %q", node), []string{text.Kubectl("", "describe node %s", node)}
+		d.Dependency, d.Commands = fmt.Sprintf("node %q", node), []string{text.Kubectl("", "describe node %s", node)}
 	case stopped && len(finalizers) > 0:
 		d.Summary = fmt.Sprintf("the pod is deleted, but finalizer %s holds it", quoted(finalizers))
 		d.Fix = "see that the finalizer's controller is running; remove the finalizer by hand only if that is gone for good"
@@ -48,7 +48,7 @@ func detectTerminating(s *facts.Subject) *Diagnosis {
 		}
 		d.Fix = "look on the node for a process that cannot be killed, or a volume that cannot be unmounted"
 		d.Commands = []string{text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)}
-		if failures := s.With("FailedKillPod"); len(failures) > 0 {
+		if failures := s.EventsWith("FailedKillPod"); len(failures) > 0 {
 			d.Message = failures[len(failures)-1].Message
 		}
 	}

@@ -8,21 +8,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
-var unschedulable = Cause{
+var unschedulable = analyzer.CauseSpec{
 	Name: messages.Unschedulable, Grace: 15 * time.Minute, Action: policy.Explain,
 	Symptom:  "Pending, with no node",
 	Evidence: "FailedScheduling other than a missing claim, or no word from the pod's scheduler",
 	Remedy:   "`fail-job`, `fail-pod`; never while a node is coming or a queue holds the pod",
-	Pod:      detectUnschedulable,
 }
 
-func detectUnschedulable(s *facts.Subject) *Diagnosis {
+func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
 	h, since := schedulerSays(s)
 	if h == nil {
 		return neverConsidered(s)
@@ -37,33 +37,33 @@ func detectUnschedulable(s *facts.Subject) *Diagnosis {
 	}
 	// Autoscalers repeat these Events for as long as they count on a node for the pod.
 	const nodeComesWithin = 15 * time.Minute
-	_, promised := facts.Span(s.With("TriggeredScaleUp", "Nominated"))
+	_, promised := facts.Span(s.EventsWith("TriggeredScaleUp", "Nominated"))
 	switch {
 	case s.Pod.Status.NominatedNodeName != "" || s.Now.Sub(promised) < nodeComesWithin:
-		d.Doubt = "a node is being made ready for the pod"
+		d.SkipReason = "a node is being made ready for the pod"
 	case h.Transient:
-		d.Doubt = "the pod is waiting its turn"
+		d.SkipReason = "the pod is waiting its turn"
 	default:
-		d.Field = placementField
+		d.Field = analyzer.SpecField{Part: analyzer.PlacementField}
 	}
 	return d
 }
 
 // schedulerSays returns why the pod has no node, and since when. The condition is the current
 // word, as the Event can go twenty minutes without an update.
-func schedulerSays(s *facts.Subject) (*heard, time.Time) {
+func schedulerSays(s *facts.Subject) (*classifiedEvent, time.Time) {
 	if s.OnNode() {
 		return nil, time.Time{}
 	}
 	condition := facts.Condition(s.Pod, corev1.PodScheduled)
-	all := hear(s, messages.Schedule, nil, s.With("FailedScheduling")...)
-	h := clearest(all)
+	all := classify(s, messages.Schedule, nil, s.EventsWith("FailedScheduling")...)
+	h := latestSpecific(all)
 	if condition.Status == corev1.ConditionFalse && condition.Message != "" {
 		current := facts.Event{Message: condition.Message}
 		if h != nil {
 			current.Last = h.Last
 		}
-		h = &hear(s, messages.Schedule, nil, current)[0]
+		h = &classify(s, messages.Schedule, nil, current)[0]
 	}
 	if h == nil {
 		return nil, time.Time{}
@@ -73,39 +73,28 @@ func schedulerSays(s *facts.Subject) (*heard, time.Time) {
 
 // ungatedAt stands in for the Events of a pod that has none. PodScheduled has been False since
 // the pod was created, also while a scheduling gate held it.
-func ungatedAt(s *facts.Subject, all []heard) time.Time {
+func ungatedAt(s *facts.Subject, all []classifiedEvent) time.Time {
 	if len(all) > 0 {
 		return time.Time{}
 	}
 	return facts.ChangedAt(s.Pod, "")
 }
 
-func neverConsidered(s *facts.Subject) *Diagnosis {
+func neverConsidered(s *facts.Subject) *analyzer.Diagnosis {
 	const ordinaryDelay = 2 * time.Minute
 	since := facts.Latest(s.Pod.CreationTimestamp.Time, ungatedAt(s, nil))
 	if s.OnNode() || s.Now.Sub(since) < ordinaryDelay {
 		return nil
 	}
-	d := &Diagnosis{
-		Outlook: Blocked, Since: since,
-		Summary: fmt.Sprintf("the pod has no node, and scheduler %q has not said why", cmp.Or(s.Pod.Spec.SchedulerName, corev1.DefaultSchedulerName)),
-		Fix:     "check that this scheduler is running, and that no queue holds the pod",
-		Doubt:   "a gang or queue scheduler may be holding the pod on purpose",
+	d := &analyzer.Diagnosis{
+		Class: analyzer.Blocked, Since: since,
+		Summary:    fmt.Sprintf("the pod has no node, and scheduler %q has not said why", cmp.Or(s.Pod.Spec.SchedulerName, corev1.DefaultSchedulerName)),
+		Fix:        "check that this scheduler is running, and that no queue holds the pod",
+		SkipReason: "a gang or queue scheduler may be holding the pod on purpose",
 	}
 	if s.NoEvents {
 		d.Summary, d.Fix = "the pod has no node, and the input does not show why", "add the pod's Events to the input"
 		d.Commands = []string{text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)}
 	}
 	return d
-}
-
-func placementField(spec *corev1.PodSpec) corev1.PodSpec {
-	placement := corev1.PodSpec{
-		NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
-		TopologySpreadConstraints: spec.TopologySpreadConstraints, SchedulerName: spec.SchedulerName, Resources: spec.Resources,
-	}
-	for _, c := range spec.Containers {
-		placement.Containers = append(placement.Containers, corev1.Container{Resources: c.Resources})
-	}
-	return placement
 }

@@ -10,57 +10,55 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
-var volumeSourceMissing = Cause{
+var volumeSourceMissing = analyzer.CauseSpec{
 	Name: messages.VolumeSourceMissing, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
 	Symptom:  "ContainerCreating for ever",
 	Evidence: "FailedMount: a Secret, a ConfigMap or a key of one is not found",
 	Remedy:   "`fail-job`, `fail-pod`",
-	Pod:      mountFailure(messages.VolumeSourceMissing),
 }
 
-var volumeRefused = Cause{
+var volumeRefused = analyzer.CauseSpec{
 	Name: messages.VolumeRefused, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
 	Symptom:  "ContainerCreating for ever",
 	Evidence: "FailedMount that retrying cannot cure, such as a hostPath of the wrong type",
 	Remedy:   "`fail-job`, `fail-pod`",
-	Pod:      mountFailure(messages.VolumeRefused),
 }
 
-var volumeFailing = Cause{
+var volumeFailing = analyzer.CauseSpec{
 	Name: messages.VolumeFailing, Grace: 15 * time.Minute, Action: policy.Explain,
 	Symptom:  "ContainerCreating for a long time",
 	Evidence: "any other failure to attach or mount",
 	Remedy:   "`fail-job`, `fail-pod`",
-	Pod:      mountFailure(messages.VolumeFailing),
 }
 
 // mountRetry is a little over the kubelet's longest pause between two tries of one volume.
 const mountRetry = 130 * time.Second
 
-func mountFailure(cause finding.Cause) Detector {
-	return func(s *facts.Subject) *Diagnosis {
-		if !beforeSandbox(s) || len(s.With(sandboxFailed)) > 0 {
+func mountFailure(cause finding.Cause) detectFunc {
+	return func(s *facts.Subject) *analyzer.Diagnosis {
+		if !beforeSandbox(s) || len(s.EventsWith(sandboxFailed)) > 0 {
 			return nil
 		}
-		all := hear(s, messages.Mount, nil, s.With("FailedMount", "FailedAttachVolume", "FailedMapVolume")...)
-		_, attached := facts.Span(s.With("SuccessfulAttachVolume"))
-		all = slices.DeleteFunc(all, func(h heard) bool {
+		all := classify(s, messages.Mount, nil, s.EventsWith("FailedMount", "FailedAttachVolume", "FailedMapVolume")...)
+		_, attached := facts.Span(s.EventsWith("SuccessfulAttachVolume"))
+		all = slices.DeleteFunc(all, func(h classifiedEvent) bool {
 			return h.Reason == "FailedAttachVolume" && h.Last.Before(attached) || !specAgrees(s.Pod, &h)
 		})
-		newest := clearest(all)
+		newest := latestSpecific(all)
 		if newest == nil {
 			return nil
 		}
 		// Several volumes may fail. One that the kubelet has stopped naming has been mounted.
 		for _, h := range slices.Backward(all) {
-			ofVolume := slices.DeleteFunc(slices.Clone(all), func(other heard) bool { return other.Volume != h.Volume })
-			if current := clearest(ofVolume); current.Cause == cause && newest.Last.Sub(current.Last) <= mountRetry && current.Generic == newest.Generic {
+			ofVolume := slices.DeleteFunc(slices.Clone(all), func(other classifiedEvent) bool { return other.Volume != h.Volume })
+			if current := latestSpecific(ofVolume); current.Cause == cause && newest.Last.Sub(current.Last) <= mountRetry && current.Generic == newest.Generic {
 				return mountDiagnosis(s, current, ofVolume)
 			}
 		}
@@ -68,19 +66,19 @@ func mountFailure(cause finding.Cause) Detector {
 	}
 }
 
-func mountDiagnosis(s *facts.Subject, h *heard, history []heard) *Diagnosis {
+func mountDiagnosis(s *facts.Subject, h *classifiedEvent, history []classifiedEvent) *analyzer.Diagnosis {
 	d := h.diagnosis(facts.Latest(h.onset(history), s.Pod.CreationTimestamp.Time))
-	d.Complaint = &Complaint{Last: h.Last}
-	if source := sourceOf(s.Pod, h.Volume); h.Cause == messages.VolumeSourceMissing && d.Shared == "" && source != "" {
+	d.LastAttempt = &analyzer.LastAttempt{At: h.Last}
+	if source := sourceOf(s.Pod, h.Volume); h.Cause == messages.VolumeSourceMissing && d.Dependency == "" && source != "" {
 		// The kubelet names a missing key, but not what it is missing from.
-		d.Shared = source
+		d.Dependency = source
 		kind, _, _ := strings.Cut(source, " ")
 		d.Summary = strings.Replace(d.Summary, "its "+kind, source, 1)
 	}
 	if h.Cause == messages.ClaimMissing {
 		d.Absent = h.Missing
 	}
-	d.Field = volumeField(h.Volume)
+	d.Field = analyzer.SpecField{Part: analyzer.VolumeField, Name: h.Volume}
 	return d
 }
 
@@ -104,12 +102,12 @@ func beforeSandbox(s *facts.Subject) bool {
 	return s.OnNode() && !s.Started() &&
 		facts.Condition(s.Pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue &&
 		s.Find(func(c *facts.Container) bool { return !facts.OrdinaryWait(c.Waiting()) }) == nil &&
-		len(s.With("Pulling", "Pulled", "Created", "Started")) == 0
+		len(s.EventsWith("Pulling", "Pulled", "Created", "Started")) == 0
 }
 
 // specAgrees reports whether the pod needs the Secret or ConfigMap that a message says it
 // lacks. Anyone who may create Events can write such a message.
-func specAgrees(pod *corev1.Pod, h *heard) bool {
+func specAgrees(pod *corev1.Pod, h *classifiedEvent) bool {
 	if h.Cause != messages.VolumeSourceMissing || h.Volume == "" || len(pod.Spec.Volumes) == 0 && pod.Spec.RestartPolicy == "" {
 		return true
 	}
@@ -125,21 +123,5 @@ func specAgrees(pod *corev1.Pod, h *heard) bool {
 		return !ptr.Deref(v.ConfigMap.Optional, false) && cmp.Or(h.Missing.Name, v.ConfigMap.Name) == v.ConfigMap.Name
 	default:
 		return v.EmptyDir == nil && v.HostPath == nil
-	}
-}
-
-// volumeField picks the volume of this name, or else those that go by another name in messages.
-func volumeField(name string) func(*corev1.PodSpec) corev1.PodSpec {
-	return func(spec *corev1.PodSpec) corev1.PodSpec {
-		var claims []corev1.Volume
-		for _, volume := range spec.Volumes {
-			if volume.Name == name {
-				return corev1.PodSpec{Volumes: []corev1.Volume{volume}}
-			}
-			if volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil {
-				claims = append(claims, volume)
-			}
-		}
-		return corev1.PodSpec{Volumes: claims}
 	}
 }

@@ -19,15 +19,15 @@ type Container struct {
 	Native bool
 	// Role is set for a known sidecar.
 	Role policy.Role
-	// Kept marks a container that the pod's owner reads and stops itself.
-	Kept bool
+	// OwnerManaged marks a container that the pod's owner reads and stops itself.
+	OwnerManaged bool
 }
 
-// Work reports whether the container is what the pod is for. An unknown container is work.
-func (c *Container) Work() bool { return !c.Init && c.Role == "" && !c.Kept }
+// IsWork reports whether the container is what the pod is for. An unknown container is work.
+func (c *Container) IsWork() bool { return !c.Init && c.Role == "" && !c.OwnerManaged }
 
-// Step reports whether the container is an ordinary init container.
-func (c *Container) Step() bool { return c.Init && !c.Native }
+// IsInitContainer reports whether the container is an init container, and no native sidecar.
+func (c *Container) IsInitContainer() bool { return c.Init && !c.Native }
 
 // Running reports whether the container runs now.
 func (c *Container) Running() bool { return c.Status.State.Running != nil }
@@ -80,10 +80,10 @@ func (s *Subject) Ended(c *Container) bool {
 // Main returns the container that does the pod's main work, or nil.
 func (s *Subject) Main() *Container {
 	name := s.mainName()
-	if main := s.Find(func(c *Container) bool { return c.Work() && c.Name == name }); main != nil {
+	if main := s.Find(func(c *Container) bool { return c.IsWork() && c.Name == name }); main != nil {
 		return main
 	}
-	return s.Find((*Container).Work)
+	return s.Find((*Container).IsWork)
 }
 
 // Find returns the first container that matches, in the order in which they start, or nil.
@@ -97,7 +97,7 @@ func (s *Subject) Find(match func(*Container) bool) *Container {
 }
 
 func (s *Subject) mainName() string {
-	return cmp.Or(s.Traits.Main, s.Pod.Annotations[s.Traits.MainAnnotation], s.Pod.Annotations["kubectl.kubernetes.io/default-container"])
+	return cmp.Or(s.OwnerProfile.Main, s.Pod.Annotations[s.OwnerProfile.MainAnnotation], s.Pod.Annotations["kubectl.kubernetes.io/default-container"])
 }
 
 func (s *Subject) readContainers() []Container {
@@ -110,9 +110,9 @@ func (s *Subject) readContainers() []Container {
 		c.Native = c.Init && (c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways ||
 			// kubectl describe omits the policy, but only a sidecar lets its successors start.
 			s.FromText != "" && !c.Succeeded() && slices.ContainsFunc(containers[i+1:], func(next Container) bool { return next.Started() }))
-		c.Kept = slices.Contains(s.Traits.Helpers, c.Name)
+		c.OwnerManaged = slices.Contains(s.OwnerProfile.Helpers, c.Name)
 		switch {
-		case c.Kept:
+		case c.OwnerManaged:
 		case slices.Contains(declared, c.Name):
 			c.Role = cmp.Or(sidecarRole(&c.Container, s.Policy.Sidecars), policy.Helper)
 		case c.Name == "" || c.Name != s.mainName():

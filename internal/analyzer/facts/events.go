@@ -7,8 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/unstick/unstick/internal/kube"
 )
 
 // Event is a Kubernetes Event of either API, with its times on the API server's clock.
@@ -69,16 +67,13 @@ func readEvent(e *corev1.Event) Event {
 	return event
 }
 
-// Ours reports whether unstick wrote the Event.
-func (e *Event) Ours() bool { return e.Source == kube.Component }
-
 // About reports whether the Event concerns a container. Pasted Events do not say, and may.
 func (e *Event) About(container string) bool {
 	return e.Container == "" || container == "" || e.Container == container
 }
 
-// With returns the Events that have one of these reasons, the most recently repeated last.
-func (s *Subject) With(reasons ...string) []Event {
+// EventsWith returns the Events that have one of these reasons, the most recently repeated last.
+func (s *Subject) EventsWith(reasons ...string) []Event {
 	var events []Event
 	for _, event := range s.Events {
 		if slices.Contains(reasons, event.Reason) {
@@ -99,8 +94,8 @@ func Span(events []Event) (first, last time.Time) {
 	return first, last
 }
 
-// Announced reports whether the object already has unstick's Event of this name.
-func (s *Subject) Announced(name string) bool {
+// HasEvent reports whether the object already has unstick's Event of this name.
+func (s *Subject) HasEvent(name string) bool {
 	return slices.ContainsFunc(s.Events, func(e Event) bool { return e.Name == name })
 }
 

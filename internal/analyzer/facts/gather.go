@@ -31,7 +31,7 @@ func (s *Subject) ReadOwners(ctx context.Context, r kube.Reader, known func(kube
 		owner.Type, owner.Known = known(kind)
 		if owner.Known = owner.Known && len(s.Owners) < longestChain; owner.Known {
 			found, err := r.Get(ctx, owner.Type, s.Namespace(), ref.Name)
-			s.Note(err)
+			s.RecordError(err)
 			owner.Gone = errors.Is(err, kube.ErrAbsent) || err == nil && found.GetUID() != ref.UID
 			if err == nil && !owner.Gone {
 				owner.Object = found
@@ -73,7 +73,7 @@ func (s *Subject) ReadEvents(ctx context.Context, r kube.Reader) {
 	}
 	switch {
 	case kube.Unreadable(err):
-		s.Note(err)
+		s.RecordError(err)
 	case err != nil && len(raw) == 0:
 		s.NoEvents = true
 		s.Omitted = append(s.Omitted, "its Events are not in the input")
@@ -91,9 +91,9 @@ func (s *Subject) ReadNode(ctx context.Context, r kube.Reader) {
 }
 
 // WithPod returns a copy of the subject that is about this version of the pod.
-func (s *Subject) WithPod(pod *corev1.Pod, traits Traits) *Subject {
+func (s *Subject) WithPod(pod *corev1.Pod, profile OwnerProfile) *Subject {
 	next := *s
-	next.Object, next.Pod, next.Traits = pod, pod, traits
+	next.Object, next.Pod, next.OwnerProfile = pod, pod, profile
 	next.FromText = cmp.Or(s.FromText, pod.Annotations[kube.FromText])
 	next.Containers = next.readContainers()
 	next.nodeLag = nodeLag(pod, s.Events)

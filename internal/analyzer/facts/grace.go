@@ -16,7 +16,7 @@ import (
 func (s *Subject) Grace(cause finding.Cause) (time.Duration, error) {
 	grace := *s.Settings(cause).Grace
 	// Airflow requeues a task that has not started after ten minutes, and never says why.
-	if s.Traits.Worker && s.Pod.Status.Phase == corev1.PodPending {
+	if s.OwnerProfile.Worker && s.Pod.Status.Phase == corev1.PodPending {
 		grace = min(grace, s.Policy.Workers.MaxGrace)
 	}
 	annotations := s.Graces

@@ -24,22 +24,22 @@ func JobCondition(job *batchv1.Job, names ...batchv1.JobConditionType) *batchv1.
 	return nil
 }
 
-// Verdict returns the condition that tells the Job controller to end a Job, if there is one.
-func Verdict(job *batchv1.Job) *batchv1.JobCondition {
+// EndingCondition returns the condition that tells the Job controller to end a Job, if there is one.
+func EndingCondition(job *batchv1.Job) *batchv1.JobCondition {
 	return JobCondition(job, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet)
 }
 
-// JobIsAside reports whether a Job is suspended, or run by another controller than the built-in one.
-func JobIsAside(job *batchv1.Job) bool {
+// JobSuspendedOrExternal reports whether a Job is suspended, or run by another controller than the built-in one.
+func JobSuspendedOrExternal(job *batchv1.Job) bool {
 	return ptr.Deref(job.Spec.Suspend, false) || ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName
 }
 
-// JobIsOpen reports whether a Job is unstick's to judge: it is not aside, finished,
-// or being ended by anyone else.
-func JobIsOpen(job *batchv1.Job) bool {
-	return job.DeletionTimestamp == nil && !JobIsAside(job) &&
+// JobActive reports whether a Job is unstick's to evaluate: it is not suspended, external,
+// finished, or being ended by anyone else.
+func JobActive(job *batchv1.Job) bool {
+	return job.DeletionTimestamp == nil && !JobSuspendedOrExternal(job) &&
 		JobCondition(job, batchv1.JobComplete, batchv1.JobFailed) == nil &&
-		(Verdict(job) == nil || job.Annotations[wellknown.ActedAt] != "")
+		(EndingCondition(job) == nil || job.Annotations[wellknown.ActedAt] != "")
 }
 
 // BackoffLimit returns how many failures a Job tolerates.

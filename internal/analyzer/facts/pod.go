@@ -17,9 +17,9 @@ const (
 	HealthyRun = 10 * time.Minute
 )
 
-// Settled reports whether no cause could apply to a pod, so that nothing more need be read:
+// HealthyOrFinished reports whether no cause could apply to a pod, so that nothing more need be read:
 // it has finished, or all of its containers are running and none is in a crash loop.
-func Settled(pod *corev1.Pod) bool {
+func HealthyOrFinished(pod *corev1.Pod) bool {
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return false

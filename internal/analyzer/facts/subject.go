@@ -3,6 +3,7 @@
 package facts
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"maps"
@@ -23,7 +24,7 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-// Subject is an object to judge and the facts around it.
+// Subject is an object to evaluate and the facts around it.
 type Subject struct {
 	Now    time.Time
 	Policy *policy.Policy
@@ -34,10 +35,10 @@ type Subject struct {
 	// Events are those with the object's UID, the most recently repeated last.
 	Events []Event
 
-	// Pod is the object, if it is one. Its containers and traits are then set too.
-	Pod        *corev1.Pod
-	Containers []Container
-	Traits     Traits
+	// Pod is the object, if it is one. Its containers and profile are then set too.
+	Pod          *corev1.Pod
+	Containers   []Container
+	OwnerProfile OwnerProfile
 	// Node is read only for a pod that is overdue to go.
 	Node     *corev1.Node
 	NodeGone bool
@@ -48,10 +49,15 @@ type Subject struct {
 	StatefulSet *appsv1.StatefulSet
 	Deployment  *appsv1.Deployment
 
-	// Crew is the unfinished pods of the Job or StatefulSet, the subject among them.
-	Crew []Member
-	// Failed is set when the subject is a pile: the workload's Failed pods.
-	Failed []*corev1.Pod
+	// Siblings is the unfinished pods of the Job or StatefulSet, the subject among them, where they were listed.
+	Siblings Siblings
+	// Related holds further objects that a remedy concerns, so that their opt-out counts too.
+	Related []kube.Object
+	// Group, if set, names the workload of an object that has no owner to name it.
+	Group string
+
+	// FailedPods is set when the subject is a pile: the workload's Failed pods.
+	FailedPods []*corev1.Pod
 	// Graces holds each grace annotation that applies to a pod of the pile, also the empty one. The longest counts.
 	Graces []string
 	// Ownerless marks a pile of pods that nothing runs.
@@ -82,8 +88,8 @@ type Owner struct {
 	Gone bool
 }
 
-// Traits is what a pod's owner means for reading the pod.
-type Traits struct {
+// OwnerProfile is what a pod's owner means for reading the pod.
+type OwnerProfile struct {
 	// Main names the container that does the work, where the owner fixes that.
 	// MainAnnotation is the annotation that names it, where the owner sets one.
 	Main, MainAnnotation string
@@ -93,15 +99,6 @@ type Traits struct {
 	Supervised bool
 	// Worker marks a pod of Airflow's Kubernetes executor.
 	Worker bool
-}
-
-// Member is what matters about another pod of the same Job or StatefulSet.
-type Member struct {
-	Pod *corev1.Pod
-	// Troubled means that the pod's status alone shows a cause.
-	Troubled bool
-	Working  bool
-	OptedOut bool
 }
 
 // Ref names the object.
@@ -123,19 +120,24 @@ func (s *Subject) Top() Owner {
 	return Owner{Ref: s.Ref(), UID: s.Object.GetUID(), Type: kube.KindOf(s.Object), Known: true, Object: s.Object}
 }
 
+// Workload returns a name that all pods and Jobs of one workload share.
+func (s *Subject) Workload() string {
+	return cmp.Or(s.Group, strings.ToLower(s.Top().Kind)+"/"+s.Top().Name)
+}
+
 // OwnedBy reports whether the direct owner is of this kind.
 func (s *Subject) OwnedBy(kind kube.Kind) bool {
 	return len(s.Owners) > 0 && s.Owners[0].Type.Is(kind)
 }
 
-// Chain yields the object and then each owner that was read. A Job that is judged without
+// Chain yields the object and then each owner that was read. A Job that is evaluated without
 // a pod is followed by its template, which carries the marks that the pod would.
 func (s *Subject) Chain() iter.Seq[kube.Object] {
 	return func(yield func(kube.Object) bool) {
 		if !yield(s.Object) {
 			return
 		}
-		if job, ok := s.Object.(*batchv1.Job); ok && s.Failed == nil {
+		if job, ok := s.Object.(*batchv1.Job); ok && s.FailedPods == nil {
 			template := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "PodTemplate"}}
 			template.Name, template.Labels, template.Annotations = job.Name, job.Spec.Template.Labels, job.Spec.Template.Annotations
 			if !yield(template) {
@@ -148,27 +150,6 @@ func (s *Subject) Chain() iter.Seq[kube.Object] {
 			}
 		}
 	}
-}
-
-// Siblings yields the other members of the crew.
-func (s *Subject) Siblings() iter.Seq[Member] {
-	return func(yield func(Member) bool) {
-		for _, member := range s.Crew {
-			if member.Pod.UID != s.Object.GetUID() && !yield(member) {
-				return
-			}
-		}
-	}
-}
-
-// Sibling returns the first other pod of the crew that matches, or nil.
-func (s *Subject) Sibling(match func(Member) bool) *corev1.Pod {
-	for member := range s.Siblings() {
-		if match(member) {
-			return member.Pod
-		}
-	}
-	return nil
 }
 
 // Annotation returns an annotation of the object, or else of its nearest owner that has it.
@@ -193,9 +174,9 @@ func (s *Subject) Settings(cause finding.Cause) policy.CauseSettings {
 // Those that all pods of a pile share count as the pile's own.
 func (s *Subject) Labels() labels.Set {
 	var set labels.Set
-	if len(s.Failed) > 0 {
-		set = maps.Clone(s.Failed[0].Labels)
-		for _, pod := range s.Failed {
+	if len(s.FailedPods) > 0 {
+		set = maps.Clone(s.FailedPods[0].Labels)
+		for _, pod := range s.FailedPods {
 			maps.DeleteFunc(set, func(key, value string) bool { return pod.Labels[key] != value })
 		}
 	}
@@ -214,8 +195,8 @@ func OptedOut(obj kube.Object) bool {
 	})
 }
 
-// Note records a read that gave no answer.
-func (s *Subject) Note(err error) {
+// RecordError records a read that gave no answer.
+func (s *Subject) RecordError(err error) {
 	switch {
 	case errors.Is(err, kube.ErrOmitted):
 		s.Omitted = append(s.Omitted, err.Error())
@@ -227,4 +208,11 @@ func (s *Subject) Note(err error) {
 // Latest returns the latest of some times.
 func Latest(times ...time.Time) time.Time {
 	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+// Placeholder stands for an object of which no more is known than its name.
+func Placeholder(kind kube.Kind, namespace, name string, uid types.UID) kube.Object {
+	obj := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: uid}}
+	obj.SetGroupVersionKind(kind.GVK())
+	return obj
 }

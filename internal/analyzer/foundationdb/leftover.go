@@ -8,24 +8,23 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/analyzer/causes"
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
-	"github.com/unstick/unstick/internal/analyzer/owners"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
-var leftover = causes.Cause{
+var leftover = analyzer.CauseSpec{
 	Name: "leftover", Grace: time.Hour, Action: policy.Explain,
 	Symptom:  "a FoundationDB process group stays `ResourcesTerminating`",
 	Evidence: "it is marked for removal and excluded, its pod is gone, and its claim or Service remains",
 	Remedy:   "`delete-leftovers`, under [further conditions](foundationdb.md)",
 }
 
-// remains is what is left of one process group.
-type remains struct {
+// orphans is what is left of one process group.
+type orphans struct {
 	db               *database
 	id               string
 	claims, services []kube.Object
@@ -34,21 +33,21 @@ type remains struct {
 }
 
 // objects returns the Services and then the claims: the data goes last.
-func (r *remains) objects() []kube.Object { return slices.Concat(r.services, r.claims) }
+func (r *orphans) objects() []kube.Object { return slices.Concat(r.services, r.claims) }
 
 // diagnose returns nil while the operator still has a use for the objects. It is pure.
-func (r *remains) diagnose() (*causes.Diagnosis, owners.Plan) {
+func (r *orphans) diagnose() (*analyzer.Diagnosis, analyzer.Plan) {
 	group, objects := r.db.group(r.id), r.objects()
 	inUse := group != nil && (group.RemovedAt == nil || group.ExcludedAt == nil && !group.ExclusionSkipped)
 	if inUse || slices.ContainsFunc(r.pods, r.isOwnPod) {
-		return nil, owners.Plan{}
+		return nil, analyzer.Plan{}
 	}
 	last := objects[len(objects)-1]
-	d := &causes.Diagnosis{Cause: &leftover, Since: last.GetCreationTimestamp().Time}
+	d := &analyzer.Diagnosis{Cause: &leftover, Since: last.GetCreationTimestamp().Time}
 	if group == nil {
 		d.Summary = fmt.Sprintf("process group %q has no pod and is not in the cluster's status, but has %s", r.id, list(objects))
 		d.Fix = "find out why before deleting anything: the claim may hold data that is needed"
-		return d, owners.Explain("a process group that is missing from the status is no evidence that its data is safe")
+		return d, analyzer.NoRemedy("a process group that is missing from the status is no evidence that its data is safe")
 	}
 	d.Since = group.RemovedAt.Time
 	if group.ExcludedAt != nil {
@@ -57,22 +56,19 @@ func (r *remains) diagnose() (*causes.Diagnosis, owners.Plan) {
 	d.Summary = fmt.Sprintf("process group %q is removed and its pod is gone, but the operator waits for ever on %s", r.id, list(objects))
 	if doubt := r.doubt(group); doubt != "" {
 		d.Fix = "delete nothing yet: " + doubt
-		return d, owners.Explain(doubt)
+		return d, analyzer.NoRemedy("%s", doubt)
 	}
 	d.Fix = "check with fdbcli that the process is fully excluded, and delete " + list(objects)
-	plan := owners.Plan{Action: finding.DeleteLeftovers, Target: facts.RefOf(last), Object: last, Delete: objects}
+	plan := analyzer.Plan{Action: finding.DeleteLeftovers, Target: facts.RefOf(last), Object: last, Delete: objects}
 	for _, obj := range objects {
 		d.Commands = append(d.Commands, text.Kubectl(obj.GetNamespace(), "delete %s %s", strings.ToLower(kube.KindOf(obj).Name), obj.GetName()))
-		if facts.OptedOut(obj) {
-			plan.Hold, plan.Reason = finding.GuardOptOut, facts.RefOf(obj).String()+" has opted out"
-		}
 	}
 	return d, plan
 }
 
 // doubt returns the first reason why the claim may still be needed. The operator also asks the live
 // database before it deletes, and may be holding back on purpose; this is as near as objects can show.
-func (r *remains) doubt(group *processGroup) string {
+func (r *orphans) doubt(group *processGroup) string {
 	health := r.db.Status.Health
 	foreign := slices.IndexFunc(r.objects(), func(obj kube.Object) bool { return !r.db.owns(obj) })
 	mounter := slices.IndexFunc(r.pods, r.mountsClaim)
@@ -99,12 +95,12 @@ func (r *remains) doubt(group *processGroup) string {
 }
 
 // isOwnPod goes by the name too, in case the cluster's label settings have changed.
-func (r *remains) isOwnPod(pod *corev1.Pod) bool {
+func (r *orphans) isOwnPod(pod *corev1.Pod) bool {
 	return r.db.groupOf(pod) == r.id ||
 		slices.ContainsFunc(r.objects(), func(obj kube.Object) bool { return strings.TrimSuffix(obj.GetName(), "-data") == pod.Name })
 }
 
-func (r *remains) mountsClaim(pod *corev1.Pod) bool {
+func (r *orphans) mountsClaim(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(r.claims, func(claim kube.Object) bool { return facts.MountsClaim(pod, claim.GetName()) })
 }
 

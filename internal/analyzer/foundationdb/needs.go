@@ -4,7 +4,7 @@ import "github.com/unstick/unstick/internal/kube"
 
 // Needs declares what is read of a FoundationDBCluster, whose status also holds its connection string,
 // and the kinds that a removed process group can leave behind.
-func Needs() []kube.Need {
+func (Analyzer) Needs() []kube.Need {
 	return []kube.Need{
 		{
 			Kind: kube.FoundationDBClusters, Info: kube.KindInfo{Custom: true, ShortName: "fdb"},

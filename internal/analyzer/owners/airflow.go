@@ -9,13 +9,13 @@ import (
 
 // Every version of the executor hears of a Failed worker. From provider 10.2 on, one that is
 // deleted while Pending leaves its task queued.
-var airflowWorker = Owner{
+var airflowWorker = Handler{
 	Name: "Airflow worker", RecognisedBy: "label `airflow-worker`, and no owner", Remedy: "`fail-pod`, and `delete-pod` 10m later",
-	Engine:   true,
-	Traits:   facts.Traits{Main: "base", Worker: true},
-	Workload: func(*corev1.Pod) string { return AirflowWorkload },
-	Runs:     func(s *facts.Subject) bool { return IsAirflowWorker(s.Object) },
-	Choose:   failPod,
+	RetainsFailedPods: true,
+	OwnerProfile:      facts.OwnerProfile{Main: "base", Worker: true},
+	Workload:          func(*corev1.Pod) string { return AirflowWorkload },
+	Runs:              func(s *facts.Subject) bool { return IsAirflowWorker(s.Object) },
+	Choose:            failPod,
 }
 
 const (
@@ -30,11 +30,11 @@ func IsAirflowWorker(pod kube.Object) bool {
 	return pod.GetLabels()[AirflowWorkerLabel] != "" && kube.OwnerOf(pod) == nil
 }
 
-var airflowOperator = Owner{
+var airflowOperator = Handler{
 	Name: "KubernetesPodOperator", RecognisedBy: "label `kubernetes_pod_operator`, and no owner", Remedy: "`fail-pod`",
-	Engine:   true,
-	Traits:   facts.Traits{Main: "base", Helpers: []string{"airflow-xcom-sidecar"}},
-	Workload: func(pod *corev1.Pod) string { return "airflow/dag/" + pod.Labels["dag_id"] },
-	Runs:     func(s *facts.Subject) bool { return len(s.Owners) == 0 && label(s, "kubernetes_pod_operator") != "" },
-	Choose:   failPod,
+	RetainsFailedPods: true,
+	OwnerProfile:      facts.OwnerProfile{Main: "base", Helpers: []string{"airflow-xcom-sidecar"}},
+	Workload:          func(pod *corev1.Pod) string { return "airflow/dag/" + pod.Labels["dag_id"] },
+	Runs:              func(s *facts.Subject) bool { return len(s.Owners) == 0 && label(s, "kubernetes_pod_operator") != "" },
+	Choose:            failPod,
 }

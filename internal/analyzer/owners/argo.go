@@ -8,11 +8,11 @@ import (
 var argoWorkflows = kube.Kind{Group: "argoproj.io", Name: "Workflow", Resource: "workflows"}
 
 // Argo submits a deleted Pending step again; a Failed one is subject to its retryStrategy.
-var argo = Owner{
+var argo = Handler{
 	Name: "Argo Workflows", RecognisedBy: "owner `Workflow`", Remedy: "`fail-pod`",
-	Kinds:  []kube.Kind{argoWorkflows, {Group: "argoproj.io", Name: "CronWorkflow", Resource: "cronworkflows"}},
-	Engine: true,
-	Traits: facts.Traits{Main: "main", Helpers: []string{"wait", "supervisor"}, Supervised: true},
-	Runs:   func(s *facts.Subject) bool { return s.OwnedBy(argoWorkflows) },
-	Choose: failPod,
+	Kinds:             []kube.Kind{argoWorkflows, {Group: "argoproj.io", Name: "CronWorkflow", Resource: "cronworkflows"}},
+	RetainsFailedPods: true,
+	OwnerProfile:      facts.OwnerProfile{Main: "main", Helpers: []string{"wait", "supervisor"}, Supervised: true},
+	Runs:              func(s *facts.Subject) bool { return s.OwnedBy(argoWorkflows) },
+	Choose:            failPod,
 }

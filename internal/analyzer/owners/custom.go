@@ -4,24 +4,27 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/unstick/unstick/internal/analyzer/causes"
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 )
 
-var custom = Owner{
+var custom = Handler{
 	Name: "custom", RecognisedBy: "an owner whose kind the policy lists under `owners`", Remedy: "`fail-pod`",
-	Engine: true,
-	Runs:   func(s *facts.Subject) bool { return slices.ContainsFunc(declaredKinds(s.Policy), s.OwnedBy) },
-	Choose: failPod,
+	RetainsFailedPods: true,
+	Runs:              func(s *facts.Subject) bool { return slices.ContainsFunc(declaredKinds(s.Policy), s.OwnedBy) },
+	Choose:            failPod,
 }
 
-var unknown = Owner{
+var unknown = Handler{
 	Name: "unknown", RecognisedBy: "any other owner, anywhere in the chain", Remedy: "none",
-	Engine: true,
-	Runs:   func(*facts.Subject) bool { return true },
-	Choose: func(s *facts.Subject, _ *causes.Diagnosis) Plan { return Explain(unknownKind(s.Owners[0])) },
+	RetainsFailedPods: true,
+	Runs:              func(*facts.Subject) bool { return true },
+	Choose: func(s *facts.Subject, _ *analyzer.Diagnosis) analyzer.Plan {
+		return analyzer.NoRemedy("%s", UnknownKind(s.Owners[0]))
+	},
 }
 
-func unknownKind(owner facts.Owner) string {
+// UnknownKind says that an owner is of a kind whose reaction to a failure is not known.
+func UnknownKind(owner facts.Owner) string {
 	return fmt.Sprintf("it is not known how %s %q takes a failure; the policy key owners can list its kind", owner.Kind, owner.Name)
 }

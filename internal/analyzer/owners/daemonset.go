@@ -6,8 +6,8 @@ import (
 )
 
 // A rolling update replaces a DaemonSet's unready pods unaided.
-var daemonSet = Owner{
+var daemonSet = Handler{
 	Name: "DaemonSet", RecognisedBy: "owner `DaemonSet`", Remedy: "none",
 	Runs:   func(s *facts.Subject) bool { return s.OwnedBy(kube.DaemonSets) },
-	Choose: replacedByTwin,
+	Choose: recreatedUnchanged,
 }

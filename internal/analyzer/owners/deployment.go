@@ -5,8 +5,8 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 )
 
-var deployment = Owner{
+var deployment = Handler{
 	Name: "Deployment", RecognisedBy: "owner `ReplicaSet`", Remedy: "none; `patch-template` on opt-in",
 	Runs:   func(s *facts.Subject) bool { return s.OwnedBy(kube.ReplicaSets) },
-	Choose: replacedByTwin,
+	Choose: recreatedUnchanged,
 }

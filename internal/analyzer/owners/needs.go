@@ -11,7 +11,7 @@ func Needs() []kube.Need {
 	annotations := []string{corev1.MirrorPodAnnotationKey, "job.runner.gitlab.com/id"}
 	var needs []kube.Need
 	for _, owner := range Table {
-		if main := owner.Traits.MainAnnotation; main != "" {
+		if main := owner.OwnerProfile.MainAnnotation; main != "" {
 			annotations = append(annotations, main)
 		}
 		for _, kind := range owner.Kinds {

@@ -5,22 +5,19 @@ package owners
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/unstick/unstick/internal/analyzer/causes"
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
-	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 // Table lists the owners in the order in which they are tried. The last one takes any pod.
-var Table = []*Owner{
+var Table = []*Handler{
 	&foundationDB,
 	&job,
 	&deployment,
@@ -39,37 +36,33 @@ var Table = []*Owner{
 	&unknown,
 }
 
-// Owner is one kind of thing that runs pods.
-type Owner struct {
+// Handler describes one kind of thing that runs pods.
+type Handler struct {
 	Name string
 	// RecognisedBy and Remedy are the owner's row on the reference page.
 	RecognisedBy, Remedy string
 
 	// Kinds are the custom kinds in its chains. They are read, for their opt-out.
 	Kinds []kube.Kind
-	// Engine means that it reads its finished pods, which are then no pile.
-	Engine bool
-	Traits facts.Traits
+	// RetainsFailedPods means that it reads its finished pods, which are then no pile.
+	RetainsFailedPods bool
+	OwnerProfile      facts.OwnerProfile
 	// Workload, if set, names the group of ownerless pods that count as one workload.
 	Workload func(*corev1.Pod) string
 
 	Runs   func(*facts.Subject) bool
-	Choose func(*facts.Subject, *causes.Diagnosis) Plan
+	Choose func(*facts.Subject, *analyzer.Diagnosis) analyzer.Plan
 }
 
 // Of returns what runs a pod. It needs the chain of owners, and no other facts.
-func Of(s *facts.Subject) *Owner {
-	return Table[slices.IndexFunc(Table, func(o *Owner) bool { return o.Runs(s) })]
+func Of(s *facts.Subject) *Handler {
+	return Table[slices.IndexFunc(Table, func(o *Handler) bool { return o.Runs(s) })]
 }
 
-// Known returns a kind with its resource, if it is one whose place in a chain of owners is understood.
-func Known(p *policy.Policy, kind kube.Kind) (kube.Kind, bool) {
+// known returns a kind with its resource, if it is one whose place in a chain of owners is understood.
+func known(p *policy.Policy, kind kube.Kind) (kube.Kind, bool) {
 	if kind.Builtin() {
-		workloads := []kube.Kind{
-			kube.Pods, kube.Jobs, kube.CronJobs,
-			kube.ReplicaSets, kube.Deployments, kube.StatefulSets, kube.DaemonSets,
-		}
-		return kind, slices.Contains(workloads, kind)
+		return kind, kind.IsWorkload()
 	}
 	kinds := declaredKinds(p)
 	for _, owner := range Table {
@@ -108,73 +101,18 @@ func Exempt(s *facts.Subject) bool {
 			return true
 		}
 	}
-	return s.Job != nil && !facts.JobIsOpen(s.Job)
+	return s.Job != nil && !facts.JobActive(s.Job)
 }
 
-// Workload returns a name that all pods and Jobs of one workload share.
-func Workload(s *facts.Subject) string {
-	if pod, ok := s.Object.(*corev1.Pod); ok && len(s.Owners) == 0 {
-		if group := Of(s).Workload; group != nil {
-			return group(pod)
-		}
-	}
-	return strings.ToLower(s.Top().Kind) + "/" + s.Top().Name
-}
-
-// Choose returns the remedy for a diagnosis, whatever the policy makes of it.
-func Choose(s *facts.Subject, d *causes.Diagnosis) Plan {
-	if d.Doubt != "" {
-		return explain("%s", d.Doubt)
-	}
-	var plan Plan
+// Choose returns the remedy that the owner of a pod or a Job would notice.
+func Choose(s *facts.Subject, d *analyzer.Diagnosis) analyzer.Plan {
 	switch {
-	case d.Outlook == causes.Spent:
-		plan = deleteSpent(s, d)
+	case d.Class == analyzer.Terminated:
+		return DeleteFinished(s, d)
 	case s.Pod == nil:
-		plan = job.Choose(s, d)
+		return job.Choose(s, d)
 	default:
-		plan = Of(s).Choose(s, d)
-	}
-	if plan.Action == finding.None {
-		return plan
-	}
-	if reason := cmp.Or(unsoundChain(s), workAtRisk(s, d)); reason != "" {
-		return explain("%s", reason)
-	}
-	return plan
-}
-
-// unsoundChain says why an action might go unnoticed, or against an owner's opt-out.
-func unsoundChain(s *facts.Subject) string {
-	for _, owner := range s.Owners {
-		switch {
-		case !owner.Known:
-			return unknownKind(owner)
-		case owner.Gone && owner.Type.Builtin(), owner.Object != nil && owner.Object.GetDeletionTimestamp() != nil:
-			return fmt.Sprintf("its %s %q is deleted, and the garbage collector removes what it owned", owner.Kind, owner.Name)
-		}
-	}
-	return ""
-}
-
-// workAtRisk protects a pod whose main work runs or has succeeded, while something beside it is stuck.
-func workAtRisk(s *facts.Subject, d *causes.Diagnosis) string {
-	if s.Pod == nil || d.Outlook == causes.WorkFailed || d.Outlook == causes.WorkDone || d.Outlook == causes.Spent {
-		return ""
-	}
-	// With a known sidecar stuck, any work counts. With work stuck, the other may be an unknown sidecar.
-	stuck := s.Find(func(c *facts.Container) bool { return c.Name == d.Container })
-	busy := s.Find(func(c *facts.Container) bool {
-		matters := c.Work() && (c == s.Main() || stuck == nil || !stuck.Work()) || c.Step() && c.Running()
-		return matters && c != stuck && (c.Running() || c.Succeeded())
-	})
-	switch {
-	case busy == nil:
-		return ""
-	case busy.Running():
-		return fmt.Sprintf("the work in container %q is running", busy.Name)
-	default:
-		return fmt.Sprintf("the work in container %q has succeeded", busy.Name)
+		return Of(s).Choose(s, d)
 	}
 }
 

@@ -8,11 +8,11 @@ import (
 var taskRuns = kube.Kind{Group: "tekton.dev", Name: "TaskRun", Resource: "taskruns"}
 
 // Tekton makes a deleted pod again. Finished steps beside running ones are its normal state.
-var tekton = Owner{
+var tekton = Handler{
 	Name: "Tekton", RecognisedBy: "owner `TaskRun`", Remedy: "`fail-pod`",
-	Kinds:  []kube.Kind{taskRuns, {Group: "tekton.dev", Name: "PipelineRun", Resource: "pipelineruns"}},
-	Engine: true,
-	Traits: facts.Traits{Supervised: true},
-	Runs:   func(s *facts.Subject) bool { return s.OwnedBy(taskRuns) },
-	Choose: failPod,
+	Kinds:             []kube.Kind{taskRuns, {Group: "tekton.dev", Name: "PipelineRun", Resource: "pipelineruns"}},
+	RetainsFailedPods: true,
+	OwnerProfile:      facts.OwnerProfile{Supervised: true},
+	Runs:              func(s *facts.Subject) bool { return s.OwnedBy(taskRuns) },
+	Choose:            failPod,
 }

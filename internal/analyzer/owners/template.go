@@ -7,17 +7,17 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
-	"github.com/unstick/unstick/internal/analyzer/causes"
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 )
 
 // patchTemplate plans the reordering that cures a cause, if the policy has opted in.
-func patchTemplate(s *facts.Subject, d *causes.Diagnosis) (Plan, bool) {
+func patchTemplate(s *facts.Subject, d *analyzer.Diagnosis) (analyzer.Plan, bool) {
 	holder, template := templateOf(s)
-	if d.Reorder == nil || holder == nil || !ptr.Deref(s.Settings(d.Name).PatchTemplate, false) {
-		return Plan{}, false
+	if d.Reorder == nil || holder == nil || !ptr.Deref(s.Settings(d.Cause.Name).PatchTemplate, false) {
+		return analyzer.Plan{}, false
 	}
 	var order []string
 	for _, c := range template.InitContainers {
@@ -26,13 +26,13 @@ func patchTemplate(s *facts.Subject, d *causes.Diagnosis) (Plan, bool) {
 	sidecar, waiter := slices.Index(order, d.Reorder.Sidecar), slices.Index(order, d.Reorder.Before)
 	switch {
 	case sidecar < 0 || waiter < 0:
-		return explain("the two containers are not both in the template, so something injects them"), true
+		return analyzer.NoRemedy("the two containers are not both in the template, so something injects them"), true
 	case sidecar < waiter:
-		return explain("the template is already in the right order"), true
+		return analyzer.NoRemedy("the template is already in the right order"), true
 	case ptr.Deref(template.InitContainers[sidecar].RestartPolicy, "") != corev1.ContainerRestartPolicyAlways:
-		return explain("%q is no longer a native sidecar in the template", d.Reorder.Sidecar), true
+		return analyzer.NoRemedy("%q is no longer a native sidecar in the template", d.Reorder.Sidecar), true
 	}
-	plan := on(finding.PatchTemplate, holder)
+	plan := analyzer.NewPlan(finding.PatchTemplate, holder)
 	plan.Order = slices.Insert(slices.Delete(order, sidecar, sidecar+1), waiter, d.Reorder.Sidecar)
 	return plan, true
 }
@@ -51,10 +51,10 @@ func templateOf(s *facts.Subject) (kube.Object, *corev1.PodSpec) {
 	}
 }
 
-// Superseded reports whether the field that a cause names has changed in the template of a Forbid
+// superseded reports whether the field that a cause names has changed in the template of a Forbid
 // CronJob since this Job was made from it: the cure is waiting behind the Job that it blocks.
-func Superseded(s *facts.Subject, d *causes.Diagnosis) bool {
-	if d.Field == nil || d.Patient || s.FromText != "" || !s.BlocksSchedule() {
+func superseded(s *facts.Subject, d *analyzer.Diagnosis) bool {
+	if d.Field.Part == analyzer.NoField || d.Transient || s.FromText != "" || !s.BlocksSchedule() {
 		return false
 	}
 	// Admission and Kueue make a Job differ from its template as well, so the CronJob must have been edited.
@@ -62,16 +62,16 @@ func Superseded(s *facts.Subject, d *causes.Diagnosis) bool {
 	if s.CronJob.Generation <= 1 || !edited.IsZero() && edited.Before(s.Job.CreationTimestamp.Time) {
 		return false
 	}
-	return !equality.Semantic.DeepEqual(d.Field(&s.Job.Spec.Template.Spec), d.Field(&s.CronJob.Spec.JobTemplate.Spec.Template.Spec))
+	return !equality.Semantic.DeepEqual(d.Field.Of(&s.Job.Spec.Template.Spec), d.Field.Of(&s.CronJob.Spec.JobTemplate.Spec.Template.Spec))
 }
 
-// replacedByTwin is the remedy under a controller that answers a lost pod with the same pod.
-func replacedByTwin(s *facts.Subject, d *causes.Diagnosis) Plan {
+// recreatedUnchanged is the remedy under a controller that answers a lost pod with the same pod.
+func recreatedUnchanged(s *facts.Subject, d *analyzer.Diagnosis) analyzer.Plan {
 	if plan, ok := patchTemplate(s, d); ok {
 		return plan
 	}
 	if d.Reorder != nil && !s.OwnedBy(kube.DaemonSets) {
-		return explain("only a change to the template helps; the policy key causes.%s.patchTemplate lets unstick make it", d.Name)
+		return analyzer.NoRemedy("only a change to the template helps; the policy key causes.%s.patchTemplate lets unstick make it", d.Cause.Name)
 	}
-	return explain("its %s would only replace the pod with an identical one", s.Top().Kind)
+	return analyzer.NoRemedy("its %s would only replace the pod with an identical one", s.Top().Kind)
 }

@@ -34,14 +34,14 @@ import (
 // Env is a fake cluster and a policy. Each reconcile or sweep has a new pipeline, as after a restart.
 type Env struct {
 	*ct.Fake
-	t        *testing.T
+	t        testing.TB
 	Policy   atomic.Pointer[policy.Policy]
 	Options  handlers.Options
 	Listener CountingListener
 }
 
 // NewEnv puts a scene in a namespace that is labelled enforce, unless the scene has another.
-func NewEnv(t *testing.T, policyFile string, given ct.Scene) *Env {
+func NewEnv(t testing.TB, policyFile string, given ct.Scene) *Env {
 	env := &Env{Fake: ct.New(ct.Namespace(ct.Home, policy.Enforce)), t: t}
 	env.SetTransform(registry.Kinds().Trim)
 	env.Set(given...)

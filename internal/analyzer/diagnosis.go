@@ -1,0 +1,95 @@
+package analyzer
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// CauseSpec describes one way of being stuck.
+type CauseSpec struct {
+	Name finding.Cause
+	// Grace and Action are the policy's defaults.
+	Grace  time.Duration
+	Action policy.Response
+	// UploadGrace and PatchTemplate are defaults for the causes that take these settings.
+	UploadGrace   time.Duration
+	PatchTemplate *bool
+	// ReportAfter is how long the symptom is normal, and not even reported as waiting.
+	ReportAfter time.Duration
+	// Config marks a mistake in the workload's configuration, which a podFailurePolicy may match.
+	Config bool
+
+	// Symptom, Evidence and Remedy are the cause's row on the reference page.
+	Symptom, Evidence, Remedy string
+}
+
+// FailureClass is what would come of running the pod again, which decides the remedy.
+type FailureClass int
+
+const (
+	// NotRemediable means that ending the pod or its Job would not help.
+	NotRemediable FailureClass = iota
+	// Blocked means that the work cannot start, and that an identical pod could not either.
+	Blocked
+	// Crashing means that the work starts and dies, over and over.
+	Crashing
+	// WorkFailed means that the work ran and failed, and a retry may differ.
+	WorkFailed
+	// WorkDone means that the work succeeded and must not run again.
+	WorkDone
+	// Outdated means that the pod's successor would be made from another template.
+	Outdated
+	// Abandoned means that the pod's owner no longer waits for it.
+	Abandoned
+	// Terminated means that the pods in the diagnosis have finished and only need to be deleted.
+	Terminated
+)
+
+// Diagnosis is a cause that holds.
+type Diagnosis struct {
+	Cause *CauseSpec
+	Class FailureClass
+	Since time.Time
+	// GraceOverride, if set, replaces the cause's grace. Nothing shortens the grace below MinGrace.
+	GraceOverride *time.Duration
+	MinGrace      time.Duration
+	// Overdue makes the finding stuck at once, while its action still waits for the grace.
+	Overdue bool
+
+	Summary, Fix string
+	Commands     []string
+	// Message is Kubernetes' own wording.
+	Message   string
+	Container string
+	// Dependency is the thing that failed, if other workloads could fail on it too.
+	Dependency string
+
+	// LastAttempt is set if the cause may have gone away unseen, so that Kubernetes must try again before an action.
+	LastAttempt *LastAttempt
+	// Absent is set if the cause holds only while this object does not exist.
+	Absent finding.Ref
+	// SkipReason, if set, says why the evidence is too weak for any action, whatever the policy asks.
+	SkipReason string
+	// Transient means that waiting may well be right, as with a rate limit.
+	Transient bool
+	// Field is the part of the pod's spec that the cause names.
+	Field SpecField
+	// Reorder is the change to the template that would cure the cause.
+	Reorder *Reorder
+	// FinishedPods are those that may be deleted now.
+	FinishedPods []*corev1.Pod
+}
+
+// LastAttempt is when Kubernetes last tried, and failed.
+type LastAttempt struct {
+	At time.Time
+	// Recovering, if set, says what has happened since that may be a recovery.
+	Recovering string
+}
+
+// Reorder moves a native sidecar before the init container that waits for it.
+type Reorder struct{ Sidecar, Before string }

@@ -1,0 +1,136 @@
+package failedpods
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/text"
+)
+
+var failedPile = analyzer.CauseSpec{
+	Name: "failed-pile", Grace: 15 * time.Minute, Action: policy.Remedy,
+	Symptom:  "hundreds of Error or Evicted pods",
+	Evidence: "Failed pods of one workload beyond its newest 3, the newest of each Job and the newest of each distinct failure",
+	Remedy:   "`delete-pod`",
+}
+
+// failure is what makes two Failed pods the same evidence.
+type failure struct {
+	container, reason string
+	code              int32
+}
+
+func diagnose(s *facts.Subject) *analyzer.Diagnosis {
+	surplus := surplusOf(s.FailedPods, s.Policy.Piles.Keep)
+	if len(surplus) == 0 {
+		return nil
+	}
+	grace, _ := s.Grace(failedPile.Name)
+	// However long the pile has stood, a log shipper needs a moment with each pod.
+	minAge := min(grace, time.Minute)
+	failing := failingSince(s)
+	d := &analyzer.Diagnosis{Cause: &failedPile, Class: analyzer.Terminated}
+	for _, pod := range slices.Backward(surplus) {
+		ended := facts.EndedAt(pod)
+		since := ended
+		if !failing.IsZero() && failing.Before(since) {
+			since = failing
+		}
+		if d.Since.IsZero() || since.Before(d.Since) {
+			d.Since = since
+		}
+		if s.Now.Sub(since) >= grace && s.Now.Sub(ended) >= minAge {
+			d.FinishedPods = append(d.FinishedPods, pod)
+		}
+	}
+	newest := surplus[0]
+	d.Summary = fmt.Sprintf("%d Failed pods have piled up, %d more than are kept; %s", len(s.FailedPods), len(surplus), failureOf(newest))
+	d.Fix = "mend the failure; a lower backoffLimit and ttlSecondsAfterFinished keep a pile small"
+	if !slices.Contains([]kube.Kind{kube.Jobs, kube.CronJobs}, s.Top().Type) {
+		d.Fix = "mend what makes the pods fail; Kubernetes keeps them until the cluster has 12,500"
+	}
+	d.Message = newest.Status.Message
+	d.Commands = []string{text.Kubectl(s.Namespace(), "logs %s --all-containers --tail 20", slices.MaxFunc(s.FailedPods, byEnd).Name)}
+	return d
+}
+
+// surplusOf returns the Failed pods of one workload that need not be kept, the newest first.
+// A pod that still has a finalizer has not been counted by its Job.
+func surplusOf(failed []*corev1.Pod, keep int) []*corev1.Pod {
+	type ended struct {
+		pod *corev1.Pod
+		at  time.Time
+	}
+	pods := make([]ended, len(failed))
+	for i, pod := range failed {
+		pods[i] = ended{pod, facts.EndedAt(pod)}
+	}
+	slices.SortFunc(pods, func(a, b ended) int { return cmp.Or(b.at.Compare(a.at), cmp.Compare(b.pod.Name, a.pod.Name)) })
+
+	var surplus []*corev1.Pod
+	jobs, failures := map[types.UID]bool{}, map[failure]bool{}
+	for i, next := range pods {
+		pod, how := next.pod, failureOf(next.pod)
+		kept := i < keep || !failures[how] || len(pod.Finalizers) > 0 || facts.OptedOut(pod)
+		failures[how] = true
+		if owner := kube.OwnerOf(pod); owner != nil && owner.Kind == kube.Jobs.Name {
+			kept = kept || !jobs[owner.UID]
+			jobs[owner.UID] = true
+		}
+		if !kept {
+			surplus = append(surplus, pod)
+		}
+	}
+	return surplus
+}
+
+func byEnd(a, b *corev1.Pod) int { return facts.EndedAt(a).Compare(facts.EndedAt(b)) }
+
+// failingSince returns when a CronJob's unbroken run of failed Jobs began, or zero. Its history
+// limit removes old pods while new ones fail, so the pile can be far older than any pod in it.
+func failingSince(s *facts.Subject) time.Time {
+	var succeeded, first time.Time
+	if s.CronJob != nil && s.CronJob.Status.LastSuccessfulTime != nil {
+		succeeded = s.CronJob.Status.LastSuccessfulTime.Time
+	}
+	seen := s.EventsWith("SawCompletedJob")
+	for _, event := range seen {
+		if !strings.HasSuffix(event.Message, "Failed") {
+			succeeded = facts.Latest(succeeded, event.Last)
+		}
+	}
+	for _, event := range seen {
+		if event.First.After(succeeded) && (first.IsZero() || event.First.Before(first)) {
+			first = event.First
+		}
+	}
+	return first
+}
+
+func failureOf(pod *corev1.Pod) failure {
+	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for _, status := range statuses {
+			if exit := status.State.Terminated; exit != nil && exit.ExitCode != 0 {
+				return failure{status.Name, cmp.Or(pod.Status.Reason, exit.Reason), exit.ExitCode}
+			}
+		}
+	}
+	return failure{reason: cmp.Or(pod.Status.Reason, "unknown")}
+}
+
+func (f failure) String() string {
+	if f.container == "" {
+		return fmt.Sprintf("the reason given is %s", f.reason)
+	}
+	return fmt.Sprintf("container %q ends with exit code %d (%s)", f.container, f.code, f.reason)
+}

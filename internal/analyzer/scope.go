@@ -1,0 +1,123 @@
+package analyzer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"knative.dev/pkg/logging"
+
+	"github.com/unstick/unstick/internal/airflow"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// Scope is what an evaluation may read, and where it reports what it could not.
+// It serves one namespace, and is not safe for concurrent use.
+type Scope struct {
+	Reader    kube.Reader
+	Namespace string
+	Policy    *policy.Policy
+	// Airflow is set in a running cluster, if the policy has a connection for the namespace.
+	Airflow airflow.Reader
+
+	// InMemory means that further reads cost no request.
+	InMemory bool
+	// Scanning means that every candidate of the namespace is being evaluated.
+	Scanning bool
+	// Previous is set when a verdict is evaluated again. An analyzer may then skip whatever else its key covers.
+	Previous *Verdict
+	// BeforeWrite marks the last evaluation before a remedy. Lists other than of Events are fresh in it,
+	// so it must list whatever the write's own preconditions do not cover.
+	BeforeWrite bool
+
+	// Report collects the counts, errors and warnings.
+	Report finding.Report
+	// Siblings holds the pods of each Job or StatefulSet, which are listed once.
+	Siblings map[types.UID]*facts.Siblings
+
+	reported map[types.UID]bool
+}
+
+// NewScope returns a scope that reads each object as it needs it.
+func NewScope(r kube.Reader, namespace string, p *policy.Policy) *Scope {
+	return &Scope{
+		Reader: r, Namespace: namespace, Policy: p,
+		Siblings: map[types.UID]*facts.Siblings{}, reported: map[types.UID]bool{},
+	}
+}
+
+// ListEachKindOnce makes the scope answer from one list of each kind. Of pods it holds those that the query matches.
+func (s *Scope) ListEachKindOnce(ctx context.Context, pods kube.Query) {
+	// Most Events are about pods that are fine. The list is read after that of the pods.
+	wanted := func(obj kube.Object) bool {
+		about := obj.(*corev1.Event).InvolvedObject
+		if about.Kind != kube.Pods.Name {
+			return true
+		}
+		pod, err := kube.Get[*corev1.Pod](ctx, s.Reader, kube.Pods, s.Namespace, about.Name)
+		return err == nil && !facts.HealthyOrFinished(pod)
+	}
+	s.InMemory = true
+	s.Reader = kube.NewLists(s.Reader, s.Namespace, map[kube.Kind]kube.Query{kube.Pods: pods, kube.Events: {Keep: wanted}})
+}
+
+// MarkReported notes that an object has a verdict, which also stands for the controllers that run it.
+func (s *Scope) MarkReported(v *Verdict) {
+	s.reported[v.Subject.Object.GetUID()] = true
+	for _, owner := range v.Subject.Owners {
+		if !owner.Type.Builtin() || owner.Type == kube.Pods {
+			return
+		}
+		s.reported[owner.UID] = true
+	}
+}
+
+// Reported reports whether the scan so far has a verdict on an object, or on one that it runs.
+func (s *Scope) Reported(obj kube.Object) bool { return s.reported[obj.GetUID()] }
+
+// RecordError reports a read that went wrong, and ignores one that found nothing.
+func (s *Scope) RecordError(err error) { s.Report.Errors = s.appendProblem(s.Report.Errors, err) }
+
+// RecordWarning is RecordError for something that the rest of a sweep does not need.
+func (s *Scope) RecordWarning(err error) { s.Report.Warnings = s.appendProblem(s.Report.Warnings, err) }
+
+// RecordUnreadable reports what could not be read about a subject.
+func (s *Scope) RecordUnreadable(subject *facts.Subject) {
+	for _, problem := range subject.Unreadable {
+		s.RecordError(errors.New(problem))
+	}
+}
+
+func (s *Scope) appendProblem(problems []string, err error) []string {
+	const most = 10
+	if !kube.Unreadable(err) || len(problems) >= most {
+		return problems
+	}
+	problem := err.Error()
+	if s.Namespace != "" {
+		problem = fmt.Sprintf("namespace %s: %s", s.Namespace, problem)
+	}
+	if slices.Contains(problems, problem) {
+		return problems
+	}
+	return append(problems, problem)
+}
+
+// WithRecover runs the work for one object, so that one that panics the code does not stop the others.
+func (s *Scope) WithRecover(ctx context.Context, what fmt.Stringer, work func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.RecordError(fmt.Errorf("%s: internal error: %v", what, cause))
+			logging.FromContext(ctx).Errorw("Recovered from a panic",
+				"namespace", s.Namespace, "object", what.String(), "stack", string(debug.Stack()))
+		}
+	}()
+	work()
+}

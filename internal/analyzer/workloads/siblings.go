@@ -1,0 +1,107 @@
+package workloads
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/causes"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// needsSiblings reports whether the other pods of a Job or StatefulSet could change the remedy.
+// Until the write it saves a list for the common Job of one pod.
+func needsSiblings(scope *analyzer.Scope, v *analyzer.Verdict) bool {
+	s := v.Subject
+	if !s.OwnedBy(kube.Jobs) && !s.OwnedBy(kube.StatefulSets) {
+		return false
+	}
+	wanted := s.Settings(v.Finding.Cause).Action == policy.Remedy || v.Plan.Superseded || v.Plan.Done
+	if v.Plan.Action == finding.None || v.Diagnosis.SkipReason != "" || !wanted {
+		return false
+	}
+	if scope.InMemory || scope.BeforeWrite {
+		return true
+	}
+	several := s.Job == nil || s.Job.Status.Active > 1 || ptr.Deref(s.Job.Spec.Parallelism, 1) > 1
+	return several && (v.Finding.State == finding.Stuck || v.Plan.Done)
+}
+
+// readSiblings gives a subject the unfinished pods of its Job or StatefulSet, which are listed once for a scope.
+func readSiblings(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) {
+	owner := s.Object.GetUID()
+	if s.Pod != nil {
+		owner = s.Owners[0].UID
+	}
+	if owner == "" {
+		return
+	}
+	if scope.Siblings[owner] == nil {
+		query := kube.Query{Namespace: scope.Namespace, Owner: owner, Unfinished: true}
+		// The selector only spares the API server some work; the owner's UID decides.
+		if selector := selectorOf(s); selector != nil && !scope.InMemory {
+			query.Labels, _ = metav1.LabelSelectorAsSelector(selector)
+		}
+		pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
+		scope.Siblings[owner] = summarize(s, pods)
+		scope.Siblings[owner].Err = err
+	}
+	s.Siblings = *scope.Siblings[owner]
+	if kube.Unreadable(s.Siblings.Err) {
+		s.RecordError(s.Siblings.Err)
+	}
+}
+
+func selectorOf(s *facts.Subject) *metav1.LabelSelector {
+	switch {
+	case s.Job != nil:
+		return s.Job.Spec.Selector
+	case s.StatefulSet != nil:
+		return s.StatefulSet.Spec.Selector
+	default:
+		return nil
+	}
+}
+
+// summarize sorts pods by what their status alone shows.
+func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
+	siblings := &facts.Siblings{All: pods}
+	for _, pod := range pods {
+		add := func(list *[]*corev1.Pod, belongs bool) {
+			if belongs {
+				*list = append(*list, pod)
+			}
+		}
+		s := (&facts.Subject{Now: of.Now, Policy: of.Policy, Owners: of.Owners}).WithPod(pod, facts.OwnerProfile{})
+		d := causes.Diagnose(s)
+		deleted := pod.DeletionTimestamp != nil
+		troubled := d != nil && d.Cause.Name != messages.NotStarting && !deleted
+		starting := !troubled && !deleted && pod.Spec.NodeName != ""
+		add(&siblings.Troubled, troubled)
+		add(&siblings.Working, !deleted && working(s, d))
+		add(&siblings.OptedOut, facts.OptedOut(pod))
+		add(&siblings.Starting, starting)
+		add(&siblings.Sandboxed, starting && facts.Condition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue)
+		add(&siblings.Ending, deleted || facts.Failing(pod))
+	}
+	return siblings
+}
+
+// working reports whether a pod has work to lose. The diagnosis may be nil.
+func working(s *facts.Subject, d *analyzer.Diagnosis) bool {
+	if d != nil && d.Class == analyzer.WorkDone {
+		return true
+	}
+	return s.Find(func(c *facts.Container) bool {
+		// An init container that waits for what cannot come is not at work.
+		deadlocked := d != nil && d.Container == c.Name && d.Class == analyzer.Blocked && d.SkipReason == ""
+		return c.Running() && (c.IsWork() || c.IsInitContainer() && !deadlocked)
+	}) != nil
+}

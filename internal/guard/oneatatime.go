@@ -1,0 +1,38 @@
+package guard
+
+import (
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
+)
+
+// oneAtATime replaces a StatefulSet's pods singly, the lowest first: its controller makes no pod
+// while a lower one is unready.
+func oneAtATime(_ context.Context, r *request) *finding.Remedy {
+	s := r.Subject
+	if r.Diagnosis.Class != analyzer.Outdated {
+		return nil
+	}
+	missing := facts.Ordinal(s.Pod) - facts.FirstOrdinal(s.StatefulSet)
+	for _, pod := range s.Siblings.All {
+		lower := facts.Ordinal(pod) < facts.Ordinal(s.Pod)
+		unready := facts.Condition(pod, corev1.PodReady).Status != corev1.ConditionTrue
+		updated := pod.Labels[appsv1.StatefulSetRevisionLabel] == s.StatefulSet.Status.UpdateRevision
+		switch {
+		case pod.UID == s.Pod.UID:
+		case pod.DeletionTimestamp != nil, unready && (updated || lower):
+			return r.hold(finding.GuardWork, "one pod is replaced at a time, and Pod %q is not ready", pod.Name)
+		case lower:
+			missing--
+		}
+	}
+	if missing > 0 {
+		return r.hold(finding.GuardWork, "one pod is replaced at a time, and a pod before %q is missing", s.Pod.Name)
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+// Package lease keeps what replicas must agree on, recent actions and incidents, in annotations of a Lease.
+package lease
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"golang.org/x/sync/semaphore"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/wellknown"
+)
+
+// leaseName is that of the Lease in each namespace.
+const leaseName = "unstick-budget"
+
+// Writer stores a Lease at its resourceVersion, or creates one that has none.
+type Writer interface {
+	PutLease(context.Context, *coordinationv1.Lease) error
+}
+
+// Store opens the Leases of a cluster. It is safe for concurrent use.
+type Store struct {
+	reader kube.Reader
+	writer Writer
+	// locks keeps the goroutines of one replica from racing each other for nothing.
+	locks [16]*semaphore.Weighted
+	seed  maphash.Seed
+}
+
+// NewStore makes no request.
+func NewStore(reader kube.Reader, writer Writer) *Store {
+	s := &Store{reader: reader, writer: writer, seed: maphash.MakeSeed()}
+	for i := range s.locks {
+		s.locks[i] = semaphore.NewWeighted(1)
+	}
+	return s
+}
+
+// Lease is one Lease as it was last read. It changes only by compare-and-swap. It is not safe for concurrent use.
+type Lease struct {
+	*Store
+	namespace string
+
+	entries entries
+	// lease is the version that entries came from. It is nil once that is known to be outdated.
+	lease *coordinationv1.Lease
+}
+
+type entries struct {
+	reservations []reservation
+	incidents    []incident
+}
+
+// Open reads a namespace's Lease.
+func (s *Store) Open(ctx context.Context, namespace string) (*Lease, error) {
+	l := &Lease{Store: s, namespace: namespace}
+	if err := l.read(ctx); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Lease) read(ctx context.Context) error {
+	lease, err := kube.Get[*coordinationv1.Lease](ctx, l.reader, kube.Leases, l.namespace, leaseName)
+	if errors.Is(err, kube.ErrAbsent) {
+		lease, err = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: l.namespace, Name: leaseName}}, nil
+	}
+	if err != nil {
+		return err
+	}
+	var read entries
+	if err := errors.Join(load(lease, wellknown.Reservations, &read.reservations), load(lease, wellknown.Incidents, &read.incidents)); err != nil {
+		return err
+	}
+	l.lease, l.entries = lease, read
+	return nil
+}
+
+// update stores what change makes of the entries, unless it reports that there is nothing to store.
+func (l *Lease) update(ctx context.Context, change func(*entries) (bool, error)) error {
+	lock := l.locks[maphash.String(l.seed, l.namespace)%uint64(len(l.locks))]
+	if err := lock.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer lock.Release(1)
+	// Each lost race is another replica's gain, so there is no need to pause between tries.
+	const races = 32
+	for attempt := 1; ; attempt++ {
+		if l.lease == nil {
+			if err := l.read(ctx); err != nil {
+				return err
+			}
+		}
+		next := entries{slices.Clone(l.entries.reservations), slices.Clone(l.entries.incidents)}
+		if changed, err := change(&next); !changed {
+			return err
+		}
+		lease := l.lease.DeepCopy()
+		if err := errors.Join(store(lease, wellknown.Reservations, next.reservations), store(lease, wellknown.Incidents, next.incidents)); err != nil {
+			return err
+		}
+		l.lease = nil
+		err := l.writer.PutLease(ctx, lease)
+		if err == nil {
+			l.entries = next
+		}
+		// Created by PUT, the Lease can be granted by name. The loser of that race gets Invalid.
+		lost := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) && lease.ResourceVersion == ""
+		if !lost || attempt == races {
+			return err
+		}
+	}
+}
+
+func load[T any](lease *coordinationv1.Lease, mark string, into *[]T) error {
+	if stored := lease.Annotations[mark]; stored != "" {
+		if err := json.Unmarshal([]byte(stored), into); err != nil {
+			return fmt.Errorf("annotation %s of Lease %q is damaged, and deleting the Lease mends it: %w", mark, leaseName, err)
+		}
+	}
+	return nil
+}
+
+func store[T any](lease *coordinationv1.Lease, mark string, list []T) error {
+	if len(list) == 0 {
+		delete(lease.Annotations, mark)
+		return nil
+	}
+	stored, err := json.Marshal(list)
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, mark, string(stored))
+	return err
+}
