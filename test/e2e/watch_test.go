@@ -40,7 +40,9 @@ func TestAWatchActsOnTheFirstFailedAttemptAfterTheGrace(t *testing.T) {
 			attempts = append(attempts, warning.LastTimestamp.Time)
 		}
 	})
-	c.Apply(namespace, jobOf("etl", busybox, "volumes: [{name: creds, secret: {secretName: absent}}]"))
+	// A kubelet sets up only the volumes that a container mounts.
+	c.Apply(namespace, jobOf("etl", busybox, `volumes: [{name: creds, secret: {secretName: absent}}],
+      initContainers: [{name: login, image: "`+busybox+`", command: ["true"], volumeMounts: [{name: creds, mountPath: /creds}]}]`))
 	var due time.Time
 	c.Eventually(patience, "the finding", func() bool {
 		for _, found := range lab.Report(t, "scan", "-n", namespace, "--policy", p.Path).Findings {
