@@ -50,9 +50,9 @@ type live struct {
 	// once in two minutes, and would hold on to a namespace's worth of memory.
 	freeMemory *time.Timer
 
-	mu       sync.Mutex
-	reached  time.Time
-	lastSaid string
+	mu        sync.Mutex
+	reached   time.Time
+	lastError string
 }
 
 func newLive(server server, pipeline *handlers.Pipeline, log *zap.SugaredLogger) *live {
@@ -144,13 +144,13 @@ func (l *live) reach(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err == nil {
-		l.reached, l.lastSaid = time.Now(), ""
+		l.reached, l.lastError = time.Now(), ""
 		return nil
 	}
 	err = fmt.Errorf("the API server cannot be reached: %w", err)
-	if l.lastSaid != err.Error() {
-		l.lastSaid = err.Error()
-		l.log.Errorw("Not ready", "error", text.Line(l.lastSaid))
+	if l.lastError != err.Error() {
+		l.lastError = err.Error()
+		l.log.Errorw("Not ready", "error", text.Line(l.lastError))
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package airflow
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -116,10 +117,7 @@ func readInstance(body []byte) (Task, error) {
 
 func readTask(body []byte, want TaskID) (Task, error) {
 	task, err := readInstance(body)
-	if err != nil {
-		return Task{}, err
-	}
-	return task, expect(task, want)
+	return task, cmp.Or(err, expect(task, want))
 }
 
 // readPatched reads Airflow 3's answer to a PATCH: a list of what it changed,

@@ -47,7 +47,7 @@ type request struct {
 	body         any
 }
 
-// call sends the request that suits Airflow's version, and has read judge the answer.
+// call sends the request that suits Airflow's version, and passes the answer to read.
 // If an older session is refused, it tries once more with a new one: a refused request did nothing.
 func (c *Client) call(ctx context.Context, build func(version) request, read func(version, []byte) error) (version, error) {
 	for retried := false; ; retried = true {

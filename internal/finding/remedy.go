@@ -27,7 +27,7 @@ const (
 	Failed  Status = "failed"
 )
 
-// Guard names the rail that holds an action back.
+// Guard names the check that holds an action back.
 type Guard string
 
 // The guards.

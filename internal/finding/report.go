@@ -9,17 +9,17 @@ import (
 
 // Report is the outcome of a sweep, a scan or a replay.
 type Report struct {
-	// Time is the moment at which the findings were judged.
+	// Time is the moment at which the findings were evaluated.
 	Time time.Time `json:"time"`
 	// Started is when a sweep began to read. It orders sweeps that overlap.
 	Started   time.Time  `json:"-"`
 	Findings  []Finding  `json:"findings"`
 	Incidents []Incident `json:"incidents,omitempty"`
-	// Namespaces were judged whole. One that is missing here is not known to be healthy.
+	// Namespaces were evaluated whole. One that is missing here is not known to be healthy.
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Skipped are the namespaces whose mode is off.
 	Skipped []string `json:"skipped,omitempty"`
-	// Judged counts the pods, Jobs and other objects that were looked at.
+	// Judged counts the pods, Jobs and other objects that were evaluated.
 	Judged int `json:"judged"`
 	// Pending counts the pods that have not started and have no finding: they are new, held on purpose or initialising.
 	Pending int `json:"pending,omitempty"`
@@ -41,19 +41,19 @@ type Incident struct {
 	Newest time.Time `json:"-"`
 }
 
-// ID names an outage for listeners. The onset can move, so it is no test of whether two are the same.
+// ID names an incident for listeners. The onset can move, so it is no test of whether two are the same.
 func (i *Incident) ID() string {
 	return Digest(i.Namespace, i.Shared, i.Since.UTC().Format(time.RFC3339))
 }
 
-// Listener hears what the pipeline has to tell. Its methods are called concurrently
+// Listener is notified of what the pipeline finds and does. Its methods are called concurrently
 // and must not block.
 type Listener interface {
 	// Found is called once for a stuck finding, and again when its ID changes.
 	Found(ctx context.Context, f *Finding)
 	// Acted is called once for each action written or attempted: the status is Applied or Failed.
 	Acted(ctx context.Context, f *Finding, at time.Time)
-	// Incident is called once for each outage.
+	// Incident is called once for each incident.
 	Incident(ctx context.Context, i *Incident)
 	// Swept is called at the end of each sweep.
 	Swept(ctx context.Context, r *Report)
@@ -110,5 +110,36 @@ func (f *Finding) severity() int {
 		return 2
 	default:
 		return 1
+	}
+}
+
+// Listeners notifies each of its members in turn.
+type Listeners []Listener
+
+// Found implements Listener.
+func (all Listeners) Found(ctx context.Context, f *Finding) {
+	for _, l := range all {
+		l.Found(ctx, f)
+	}
+}
+
+// Acted implements Listener.
+func (all Listeners) Acted(ctx context.Context, f *Finding, at time.Time) {
+	for _, l := range all {
+		l.Acted(ctx, f, at)
+	}
+}
+
+// Incident implements Listener.
+func (all Listeners) Incident(ctx context.Context, i *Incident) {
+	for _, l := range all {
+		l.Incident(ctx, i)
+	}
+}
+
+// Swept implements Listener.
+func (all Listeners) Swept(ctx context.Context, r *Report) {
+	for _, l := range all {
+		l.Swept(ctx, r)
 	}
 }

@@ -2,6 +2,8 @@ package kube
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -32,13 +34,11 @@ func NewCache(source Reader) Reader {
 
 // Get implements Reader.
 func (c *cache) Get(ctx context.Context, kind Kind, namespace, name string) (Object, error) {
-	key := objectKey{kind, namespace, name}
-	answer, ok := c.objects[key]
-	if !ok || !kind.Builtin() && !kind.MetadataOnly {
-		answer.value, answer.err = c.Reader.Get(ctx, kind, namespace, name)
-		c.objects[key] = answer
+	get := func() (Object, error) { return c.Reader.Get(ctx, kind, namespace, name) }
+	if !kind.Builtin() && !kind.MetadataOnly {
+		return get()
 	}
-	return answer.value, answer.err
+	return remember(c.objects, objectKey{kind, namespace, name}, get)
 }
 
 // List implements Reader.
@@ -46,10 +46,84 @@ func (c *cache) List(ctx context.Context, kind Kind, query Query) ([]Object, err
 	if query.About == "" || query.Keep != nil {
 		return c.Reader.List(ctx, kind, query)
 	}
-	answer, ok := c.events[query.About]
+	return remember(c.events, query.About, func() ([]Object, error) { return c.Reader.List(ctx, kind, query) })
+}
+
+// remember reads once for each key. An error is kept too, so that all callers see the same.
+func remember[K comparable, T any](answers map[K]cached[T], key K, read func() (T, error)) (T, error) {
+	answer, ok := answers[key]
 	if !ok {
-		answer.value, answer.err = c.Reader.List(ctx, kind, query)
-		c.events[query.About] = answer
+		answer.value, answer.err = read()
+		answers[key] = answer
 	}
 	return answer.value, answer.err
+}
+
+// lists is a Reader of one namespace that lists a kind the first time it is asked for one,
+// and answers from memory after that. Its requests grow with pages, not with objects.
+// It is not safe for concurrent use.
+type lists struct {
+	source    Reader
+	namespace string
+	narrow    map[Kind]Query
+	snapshot  *Snapshot
+	listed    map[Kind]error
+	global    map[objectKey]cached[Object]
+}
+
+// NewLists returns a Reader of one namespace of source. The kinds in narrow hold only
+// what their query matches, so the caller must not ask for anything else of them.
+// A kind of which source has no full list, as with files, is read from source each time.
+func NewLists(source Reader, namespace string, narrow map[Kind]Query) Reader {
+	return &lists{
+		source: source, namespace: namespace, narrow: narrow,
+		snapshot: NewSnapshot(), listed: map[Kind]error{}, global: map[objectKey]cached[Object]{},
+	}
+}
+
+// Now implements Reader.
+func (l *lists) Now() time.Time { return l.source.Now() }
+
+// Get implements Reader. Objects outside namespaces are read singly, once each.
+func (l *lists) Get(ctx context.Context, kind Kind, namespace, name string) (Object, error) {
+	if namespace == "" {
+		return remember(l.global, objectKey{kind, "", name}, func() (Object, error) {
+			return l.source.Get(ctx, kind, "", name)
+		})
+	}
+	reader, err := l.load(ctx, kind, namespace)
+	if err != nil {
+		return nil, err
+	}
+	return reader.Get(ctx, kind, namespace, name)
+}
+
+// List implements Reader.
+func (l *lists) List(ctx context.Context, kind Kind, query Query) ([]Object, error) {
+	reader, err := l.load(ctx, kind, query.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	return reader.List(ctx, kind, query)
+}
+
+// load returns the Reader that answers for a kind. A request without a namespace is for a kind that has none.
+func (l *lists) load(ctx context.Context, kind Kind, namespace string) (Reader, error) {
+	err, done := l.listed[kind]
+	if !done {
+		query := l.narrow[kind]
+		if namespace != "" {
+			query.Namespace = l.namespace
+		}
+		var objects []Object
+		if objects, err = l.source.List(ctx, kind, query); err == nil {
+			l.snapshot.Add(objects...)
+			l.snapshot.Complete(kind)
+		}
+		l.listed[kind] = err
+	}
+	if errors.Is(err, ErrOmitted) {
+		return l.source, nil
+	}
+	return l.snapshot, err
 }

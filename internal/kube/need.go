@@ -20,7 +20,7 @@ type Need struct {
 	// Optional means that an installation may lack the right, as only a component grants it.
 	Optional bool
 
-	// WakeOn is the changes that lead to a reconcile. Without any, only a sweep looks at the kind.
+	// WakeOn is the changes that lead to a reconcile. Without any, only a sweep evaluates the kind.
 	WakeOn Trigger
 }
 

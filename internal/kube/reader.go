@@ -25,7 +25,7 @@ var (
 // descriptions. Its value says what that text does not show. No action is planned on one.
 const FromText = "unstick/from-text"
 
-// Reader is where the pipeline gets its facts, and the time to judge them by.
+// Reader is where the pipeline gets its facts, and the time to evaluate them at.
 type Reader interface {
 	Get(ctx context.Context, kind Kind, namespace, name string) (Object, error)
 	List(ctx context.Context, kind Kind, query Query) ([]Object, error)

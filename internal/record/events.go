@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,10 +22,10 @@ import (
 const longestMessage = 1000
 
 // createEvents writes an Event on the top-level owner and one on the object, and reports whether
-// this is news. The object's goes last, as it is the one that a later reconcile checks for.
+// they are new. The object's goes last, as it is the one that a later reconcile checks for.
 func (r *Recorder) createEvents(ctx context.Context, v *analyzer.Verdict) bool {
 	f, id := &v.Finding, v.Finding.ID()
-	reason, message := eventWords(f)
+	reason, message := eventText(f)
 	if top := v.Subject.Top(); top.UID != f.UID {
 		owner := reference(top.Type, f.Namespace, top.Name, top.UID)
 		r.createEvent(ctx, finding.Digest(id, string(top.UID)), owner, reason, f.Object().String()+": "+message)
@@ -56,7 +58,7 @@ func (r *Recorder) createEvent(ctx context.Context, id string, about corev1.Obje
 
 func eventName(id string) string { return kube.Component + "." + id }
 
-func eventWords(f *finding.Finding) (reason, message string) {
+func eventText(f *finding.Finding) (reason, message string) {
 	remedy := &f.Remedy
 	reason, outcome := "Stuck", ""
 	switch remedy.Status {
@@ -71,4 +73,36 @@ func eventWords(f *finding.Finding) (reason, message string) {
 		}
 	}
 	return reason, fmt.Sprintf("%s: %s.%s Fix: %s", f.Cause, text.Cut(f.Summary, longestMessage/2), outcome, f.Fix)
+}
+
+// Incident announces an incident once. The reader holds the earlier announcements.
+func (r *Recorder) Incident(ctx context.Context, listed kube.Reader, incident *finding.Incident) {
+	id, announced := nextIncident(ctx, listed, incident)
+	if announced {
+		return
+	}
+	about := reference(kube.Namespaces, incident.Namespace, incident.Namespace, "")
+	message := fmt.Sprintf("%d workloads fail on %s: %s", len(incident.Workloads), incident.Shared, strings.Join(incident.Workloads, ", "))
+	if r.createEvent(ctx, id, about, "Incident", message) {
+		r.listener.Incident(ctx, incident)
+	}
+}
+
+// nextIncident numbers the incidents of one thing, so that replicas agree on an Event's name. The onset
+// would not do: it moves as workloads come and go. An incident has been announced if one of its workloads
+// was already failing at an earlier announcement.
+func nextIncident(ctx context.Context, listed kube.Reader, incident *finding.Incident) (id string, announced bool) {
+	series, last := finding.Digest(incident.Shared)+".", 0
+	prefix := eventName(series)
+	// Without the list, the first name still stops most repeats.
+	earlier, _ := listed.List(ctx, kube.Events, kube.Query{
+		Namespace: incident.Namespace,
+		Keep:      func(event kube.Object) bool { return strings.HasPrefix(event.GetName(), prefix) },
+	})
+	for _, event := range earlier {
+		number, _ := strconv.Atoi(strings.TrimPrefix(event.GetName(), prefix))
+		last = max(last, number)
+		announced = announced || !incident.Since.After(event.GetCreationTimestamp().Time)
+	}
+	return series + strconv.Itoa(last+1), announced
 }

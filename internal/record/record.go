@@ -1,4 +1,4 @@
-// Package record tells of findings, actions and incidents: in Events, and to the listeners.
+// Package record reports findings, actions and incidents: in Events, and to the listeners.
 // An Event's name comes from what it says, so the API server is the memory that replicas share.
 package record
 
@@ -55,14 +55,14 @@ func New(reader kube.Reader, writer EventWriter, listener finding.Listener) *Rec
 	return &Recorder{reader: reader, writer: writer, listener: listener, limiters: lru.New(groupsRemembered)}
 }
 
-// Action tells of a remedy that was applied or has failed. That is owed even if the caller's time is up.
+// Action records a remedy that was applied or has failed. That is owed even if the caller's time is up.
 func (r *Recorder) Action(ctx context.Context, v *analyzer.Verdict) {
 	ctx = context.WithoutCancel(ctx)
 	r.listener.Acted(ctx, &v.Finding, r.reader.Now())
 	r.createEvents(ctx, v)
 }
 
-// Findings tells of a sweep's stuck findings: the oldest few of each workload and cause. Those are
+// Findings records a sweep's stuck findings: the oldest few of each workload and cause. Those are
 // the same ones in the next sweep, so nothing is written while nothing changes.
 func (r *Recorder) Findings(ctx context.Context, verdicts []*analyzer.Verdict) {
 	verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(v *analyzer.Verdict) bool { return !reportable(v) })
@@ -73,15 +73,15 @@ func (r *Recorder) Findings(ctx context.Context, verdicts []*analyzer.Verdict) {
 	for _, v := range verdicts {
 		g := group{workload: v.Finding.Workload, cause: v.Finding.Cause}
 		seen[g]++
-		if seen[g] <= findingsPerWorkload && isNews(v) {
+		if seen[g] <= findingsPerWorkload && isUnrecorded(v) {
 			r.found(ctx, v)
 		}
 	}
 }
 
-// Finding tells of one stuck finding, unless a few of its workload have said the same within the hour.
+// Finding records one stuck finding, unless a few of its workload have said the same within the hour.
 func (r *Recorder) Finding(ctx context.Context, v *analyzer.Verdict) {
-	if reportable(v) && isNews(v) && r.limiterOf(&v.Finding).AllowN(r.reader.Now(), 1) && !r.ownerHasEnough(ctx, v) {
+	if reportable(v) && isUnrecorded(v) && r.limiterOf(&v.Finding).AllowN(r.reader.Now(), 1) && !r.ownerHasEnough(ctx, v) {
 		r.found(ctx, v)
 	}
 }
@@ -92,14 +92,14 @@ func (r *Recorder) found(ctx context.Context, v *analyzer.Verdict) {
 	}
 }
 
-// reportable leaves out what is not stuck, and an action that was just taken, which Action has told of.
+// reportable leaves out what is not stuck, and an action that was just taken, which Action has recorded.
 func reportable(v *analyzer.Verdict) bool { return v.Finding.State == finding.Stuck && !v.Acted() }
 
-func isNews(v *analyzer.Verdict) bool {
+func isUnrecorded(v *analyzer.Verdict) bool {
 	f := &v.Finding
 	// A write to a Job has left its Event on one of its pods, and that stands for all.
-	toldBySibling := v.Plan.Done && v.Plan.Target != f.Object() && len(v.Subject.Siblings.All) > 1
-	return !v.Planned() && f.Remedy.Guard != finding.GuardOptOut && !toldBySibling && !v.Subject.HasEvent(eventName(f.ID()))
+	recordedOnSibling := v.Plan.Done && v.Plan.Target != f.Object() && len(v.Subject.Siblings.All) > 1
+	return !v.Planned() && f.Remedy.Guard != finding.GuardOptOut && !recordedOnSibling && !v.Subject.HasEvent(eventName(f.ID()))
 }
 
 func (r *Recorder) limiterOf(f *finding.Finding) *rate.Limiter {
@@ -121,7 +121,7 @@ func (r *Recorder) ownerHasEnough(ctx context.Context, v *analyzer.Verdict) bool
 	if top.UID == v.Finding.UID || top.UID == "" {
 		return false
 	}
-	reason, _ := eventWords(&v.Finding)
+	reason, _ := eventText(&v.Finding)
 	// Without the list, the limiter still bounds this replica.
 	same, _ := r.reader.List(ctx, kube.Events, kube.Query{Namespace: v.Finding.Namespace, About: top.UID, Keep: func(obj kube.Object) bool {
 		event, ok := obj.(*corev1.Event)

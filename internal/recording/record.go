@@ -43,7 +43,7 @@ type Recorder struct {
 	Out       io.Writer
 	// Watch is events.Watch.
 	Watch func(context.Context, *kube.API, string, []kube.Kind, func(*event.Event)) (func() error, error)
-	// Skipped is told of each kind that may not be read.
+	// Skipped is called for each kind that may not be read.
 	Skipped func(error)
 
 	redactor *Redactor

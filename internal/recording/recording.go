@@ -98,7 +98,8 @@ func (r Request) To(ctx context.Context, url string) (*http.Request, error) {
 		return nil, err
 	}
 	for name, value := range r.Headers {
-		if name = http.CanonicalHeaderKey(name); strings.HasPrefix(name, "Ce-") || name == "Content-Type" {
+		name = http.CanonicalHeaderKey(name)
+		if strings.HasPrefix(name, "Ce-") || name == "Content-Type" {
 			request.Header.Set(name, value)
 		}
 	}

@@ -24,7 +24,7 @@ const (
 	Evidence = "unstick/evidence"
 	// Reservations is JSON on the budget's Lease: the actions of the current window.
 	Reservations = "unstick/reservations"
-	// Incidents is JSON on the same Lease: the outages whose workloads are still held.
+	// Incidents is JSON on the same Lease: the incidents whose workloads are still held.
 	Incidents = "unstick/incidents"
 	// Waits is set in recordings only. It lists the init containers whose command, now removed, was a wait.
 	Waits = "unstick/waits"
