@@ -110,6 +110,7 @@ type Line struct {
 	Cause     string `json:"cause"`
 	Action    string `json:"action"`
 	Target    string `json:"target"`
+	Guard     string `json:"guard"`
 
 	Namespaces []string `json:"namespaces"`
 	Unfinished bool     `json:"unfinished"`
