@@ -79,8 +79,8 @@ func (p *Pipeline) Look(ctx context.Context, hint events.Hint) *finding.Report {
 	// A reference to an Event leads on to what the Event is about.
 	event, err := kube.Get[*corev1.Event](ctx, p.reconciler.Cluster, kube.Events, key.Namespace, key.Name)
 	if err == nil {
-		if about := events.About(event); about.Kind != kube.Events.Name {
-			return p.Look(ctx, about)
+		if about, ok := keyOf(events.About(event)); ok && about.Kind != kube.Events {
+			return p.reconciler.Reconcile(ctx, about)
 		}
 	}
 	report := &finding.Report{Time: p.reconciler.Cluster.Now()}
