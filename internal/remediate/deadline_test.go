@@ -54,3 +54,26 @@ func TestNoRemedyBeginsPastTheDeadline(t *testing.T) {
 	assert.Empty(t, env.Writes())
 	assert.Zero(t, env.Listener.Actions.Load())
 }
+
+func TestRunningOutOfTimeAmongFailedPodsIsNoFailedRemedy(t *testing.T) {
+	for name, pods := range map[string]int{"one pod to delete": 4, "several": 6} {
+		t.Run(name, func(t *testing.T) {
+			env := rt.NewEnv(t, "", rt.FailedPods("etl", pods, time.Hour, ct.Job("etl", 5*time.Hour)))
+			ctx, cancel := context.WithCancel(env.Context())
+			defer cancel()
+			// The time ends while the evidence is being saved.
+			env.After(func(c ct.Call) error {
+				if c.IsAction() {
+					cancel()
+				}
+				return nil
+			})
+			report := env.Pipeline().Sweep(ctx, ct.Home)
+			assert.Equal(t, "failed-pile: delete-pod", rt.Verdicts(report.Findings))
+			assert.True(t, report.Unfinished)
+			assert.Equal(t, rt.DeletesFailedPods("Job/etl"), env.Changes())
+			assert.Empty(t, env.Events())
+			assert.Zero(t, env.Listener.Actions.Load())
+		})
+	}
+}

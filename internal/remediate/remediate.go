@@ -43,6 +43,9 @@ func (r *Remediator) Remediate(ctx context.Context, v *analyzer.Verdict, logs []
 	if _, unanswered := errors.AsType[*url.Error](err); unanswered || errors.Is(err, airflow.ErrNoAnswer) {
 		return fmt.Errorf("no answer came, so it may have been applied all the same: %w", err)
 	}
+	if v.Plan.GarbageCollect && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return ErrNothingDone // The request was never sent, and the next sweep sends it.
+	}
 	return err
 }
 
