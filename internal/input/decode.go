@@ -40,13 +40,15 @@ func newDecoder() *decoder {
 	return d
 }
 
-// decode returns an object. The error for a bad value has that value's line.
-func (d *decoder) decode(n node, t objectType) (kube.Object, error) {
+// decode returns an object. The error for a bad value has that value's line,
+// and the key under which kubectl printed it, if the object was made from such text.
+func (d *decoder) decode(n node, t objectType, printed sections) (kube.Object, error) {
 	d.newest = time.Time{}
 	obj, err := kinds().DecodeWith(t.apiVersion, t.kind, n.appendJSON(make([]byte, 0, 4096)), d.unmarshal)
 	if invalid, ok := errors.AsType[*json.SemanticError](err); ok {
 		at := n.at(invalid.JSONPointer)
-		return nil, errorAt(at.line, "%s: %s %s", nameOf(n, t), cmp.Or(at.key, "a value"), whyInvalid(at, invalid))
+		what := cmp.Or(printed.keyOf(at), nameOf(n, t)+": "+cmp.Or(at.key, "a value"))
+		return nil, errorAt(at.line, "%s %s", what, whyInvalid(at, invalid))
 	}
 	if err != nil {
 		return nil, errorAt(n.line, "%v", err)

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -25,24 +24,6 @@ func startsDescription(line string, following func() string) bool {
 	return fieldLine().MatchString(next) || next == "" || strings.HasPrefix(next, "Name")
 }
 
-// describer builds one kind. kubectl does not print the kind, but each has a key of its own.
-type describer struct {
-	kind       kube.Kind
-	uniqueKeys []string
-	last       []string
-	build      func(*values, sections, *partialObject)
-}
-
-var describers = []describer{
-	{kube.CronJobs, []string{"Schedule"}, []string{"Active Jobs"}, describeCronJob},
-	{kube.Jobs, []string{"Parallelism", "Pods Statuses"}, nil, describeJob},
-	{kube.Deployments, []string{"StrategyType"}, nil, describeDeployment},
-	{kube.DaemonSets, []string{"Node-Selector"}, nil, describeDaemonSet},
-	{kube.StatefulSets, []string{"Update Strategy", "Volume Claims"}, []string{"Volume Claims"}, describeStatefulSet},
-	{kube.ReplicaSets, []string{"Replicas"}, nil, describeReplicaSet},
-	{kube.Pods, []string{"Node", "Containers", "Priority", "Service Account"}, []string{"Tolerations"}, describePod},
-}
-
 // commonKeys open the descriptions of most kinds. One that has no others was cut.
 var commonKeys = []string{"Name", "Namespace", "Labels", "Annotations", "Selector", "CreationTimestamp", "Controlled By"}
 
@@ -62,11 +43,11 @@ func (f *file) readDescription() {
 		return
 	}
 	fields := parseSections(b.fields)
-	at := slices.IndexFunc(describers, func(d describer) bool { return fields.has(d.uniqueKeys...) })
+	at := slices.IndexFunc(printers, func(p *printer) bool { return fields.has(p.uniqueKeys...) })
 	uncommon := slices.ContainsFunc(fields, func(e entry) bool { return !slices.Contains(commonKeys, e.key) })
 	switch {
 	case at >= 0 && !fields.has("API Version"):
-		f.report(f.describe(describers[at], fields, b))
+		f.report(f.describe(printers[at], fields, b))
 	case uncommon || b.events != nil:
 		f.skip("a description of another kind")
 	default:
@@ -154,52 +135,97 @@ func (f *file) terminationMessage() string {
 	return strings.TrimSpace(message)
 }
 
-func (f *file) describe(d describer, fields sections, b block) error {
+func (f *file) describe(p *printer, fields sections, b block) error {
 	name := fields[0].value
-	if b.stray > 0 && !fields.has(d.last...) {
-		return errorAt(b.stray, "the description of %s %s is cut short or damaged: this line is not part of one", d.kind.Name, name)
+	if b.stray > 0 && !fields.has(p.lastKeys...) {
+		return errorAt(b.stray, "the description of %s %s is cut short or damaged: this line is not part of one", p.kind, name)
 	}
-	if b.events == nil && !fields.has(d.last...) && !fields.get("Pod Template").entries().has("Tolerations") {
-		return errorAt(b.end, "the description of %s %s is cut short: it does not reach its Events", d.kind.Name, name)
+	if b.events == nil && !fields.has(p.lastKeys...) && fields.find("Pod Template/Tolerations").number == 0 {
+		return errorAt(b.end, "the description of %s %s is cut short: it does not reach its Events", p.kind, name)
 	}
-	var v values
-	s := &partialObject{source: fromDescription, events: f.describedEvents(&v, b.events)}
-	d.build(&v, fields, s)
-
-	obj := s.object
-	obj.GetObjectKind().SetGroupVersionKind(d.kind.GVK())
-	obj.SetName(name)
-	obj.SetNamespace(cmp.Or(fields.get("Namespace").shown(), f.opts.Namespace, f.promptNamespace))
-	obj.SetLabels(pairs(fields.get("Labels").list()))
-	obj.SetAnnotations(fields.get("Annotations").annotations())
-	if created := v.time(fields.get("CreationTimestamp", "Start Time")); created != nil {
-		obj.SetCreationTimestamp(*created)
-	}
-	if owner := fields.get("Controlled By", "Controllers", "Created By"); owner.shown() != "" {
-		kind, name, ok := strings.Cut(owner.value, "/")
-		if !ok || name == "" {
-			v.fail(owner.number, "%s is %.40q, not Kind/name", owner.key, owner.value)
+	for _, key := range p.requiredKeys {
+		if e := fields.get(key); e.value == "" && len(e.under) == 0 {
+			return errorAt(fields[0].number, "the description of %s %s has no %s: lines were lost", p.kind, name, key)
 		}
-		setOwner(obj, typeNamed(kind), name)
+	}
+	events, err := f.describedEvents(b.events)
+	if err != nil {
+		return err
+	}
+	s := &partialObject{source: fromDescription, events: events}
+	if err := f.addPartial(s, p, slices.Concat(describedMetadata, p.description), fields); err != nil {
+		return err
 	}
 	switch {
-	case v.err != nil:
-		return v.err
-	case d.kind != kube.Pods:
-		markAsText(obj, ownerDescriptionLacks)
+	case p.kind != kube.Pods.Name:
+		markAsText(s.object, ownerDescriptionLacks)
 	case b.events == nil:
-		markAsText(obj, eventlessPodLacks)
+		markAsText(s.object, eventlessPodLacks)
 	default:
-		markAsText(obj, podDescriptionLacks)
+		markAsText(s.object, podDescriptionLacks)
 	}
-	s.printed.after(v.newest, age{})
-	f.partials = append(f.partials, s)
-	f.found()
 	return nil
 }
 
-func setOwner(obj metav1.Object, t objectType, name string) {
-	obj.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: t.apiVersion, Kind: t.kind, Name: name, Controller: new(true)}})
+var describedMetadata = mapping{
+	{"Name", "metadata.name", scalar},
+	{"Namespace", "metadata.namespace", scalar},
+	{"Labels", "metadata.labels", labels},
+	{"Annotations", "metadata.annotations", annotations},
+	{"CreationTimestamp|Start Time", "metadata.creationTimestamp", scalar},
+	{"Controlled By|Controllers|Created By", "metadata.ownerReferences", controller},
+}
+
+func controller(e entry) (node, error) {
+	kind, name, _ := strings.Cut(e.shown(), "/")
+	if e.shown() != "" && name == "" {
+		return node{}, errorAt(e.number, "%s is %.40q, not Kind/name", e.key, e.value)
+	}
+	return nodeOf(e.number, controllerReference(typeNamed(kind), name)), nil
+}
+
+// selector reads nothing where kubectl printed no selector, or its own error instead.
+func selector(e entry) (node, error) {
+	if parsed, err := metav1.ParseToLabelSelector(e.shown()); err == nil && e.shown() != "" {
+		return nodeOf(e.number, parsed), nil
+	}
+	return node{}, nil
+}
+
+var conditionColumns = mapping{
+	{"TYPE", "type", scalar},
+	{"CONDITIONSTATUS", "status", scalar},
+	{"LASTTRANSITIONTIME", "lastTransitionTime", scalar},
+	{"CONDITIONREASON", "reason", scalar},
+	{"MESSAGE", "message", scalar},
+}
+
+func conditions(e entry) (node, error) {
+	header, rows := "Type Status", e.under
+	if len(rows) > 0 && strings.HasPrefix(strings.ToLower(rows[0].text), "type") {
+		header, rows = rows[0].text, rows[1:]
+	}
+	t := newTable(strings.Fields(conditionHeader.Replace(strings.ToUpper(header))), false)
+	n := node{kind: arrayNode, line: e.number}
+	for _, line := range rows {
+		if r, ok := t.parse(line.text); ok {
+			condition, _ := conditionColumns.apply(line.number, r.entries(line)) // scalar never fails.
+			n.children = append(n.children, condition)
+		} else if len(t.columns) == 2 {
+			// Other tables have a line of dashes, and messages of several lines.
+			return n, errorAt(line.number, "this line is not a condition and its status")
+		}
+	}
+	return omitEmpty(n), nil
+}
+
+var conditionHeader = strings.NewReplacer("STATUS", "CONDITIONSTATUS", "REASON", "CONDITIONREASON")
+
+func controllerReference(t objectType, name string) []metav1.OwnerReference {
+	if name == "" {
+		return nil
+	}
+	return []metav1.OwnerReference{{APIVersion: t.apiVersion, Kind: t.kind, Name: name, Controller: new(true)}}
 }
 
 // statusesOf returns the statuses of a pod's init containers and then of the others.

@@ -6,30 +6,27 @@ import (
 )
 
 // describedEvents reads the lines from "Events:" on.
-func (f *file) describedEvents(v *values, lines []textLine) []*partialEvent {
+func (f *file) describedEvents(lines []textLine) ([]*partialEvent, error) {
 	if len(lines) == 0 || lines[0].text == "No events." || strings.HasSuffix(lines[0].text, "<none>") {
-		return nil
+		return nil, nil
 	}
+	const damaged = "the description is cut short or damaged in its Events"
 	rows := slices.DeleteFunc(slices.Clone(lines[1:]), func(line textLine) bool { return line.text == "" })
 	if len(rows) < 3 || !describedEventsHeader(rows[0].text) {
-		v.fail(lines[len(lines)-1].number, "the description is cut short or damaged in its Events")
-		return nil
+		return nil, errorAt(lines[len(lines)-1].number, damaged)
 	}
-	events := eventRows{table: newTable(rows[0].text), source: fromDescription}
+	events := eventRows{table: tableOf(rows[0].text), source: fromDescription}
 	for _, line := range lines[1:] {
-		if line.number > rows[0].number && (line.text == "" || strings.Trim(line.text, "- \t") != "") {
-			if err := events.add(line); err != nil && v.err == nil {
-				v.err = err
+		if line.number > rows[0].number {
+			if err := events.add(line); err != nil {
+				return nil, err
 			}
 		}
 	}
-	if err := events.end(f.scanner); err != nil && v.err == nil {
-		v.err = err
+	if err := events.end(f.scanner); err != nil || len(events.seen) > 0 {
+		return events.seen, err
 	}
-	if len(events.seen) == 0 {
-		v.fail(rows[2].number, "the description is cut short or damaged in its Events")
-	}
-	return events.seen
+	return nil, errorAt(rows[2].number, damaged)
 }
 
 func describedEventsHeader(line string) bool {

@@ -133,7 +133,7 @@ func (f *file) readObject(n node, implied objectType, take func(kube.Object)) er
 		f.skip("a Pod's manifest, which has no status")
 		return nil
 	}
-	obj, err := f.decoder.decode(n, t)
+	obj, err := f.decoder.decode(n, t, nil)
 	if err != nil {
 		return err
 	}

@@ -193,7 +193,7 @@ func (l *linker) fillFromEvents(events []*corev1.Event) {
 		about := event.InvolvedObject
 		if match := createdPod().FindStringSubmatch(event.Message); match != nil && event.Reason == "SuccessfulCreate" {
 			if pod := listedPod(event.Namespace, match[1]); pod != nil {
-				setOwner(pod, objectType{about.APIVersion, about.Kind}, about.Name)
+				pod.OwnerReferences = controllerReference(objectType{about.APIVersion, about.Kind}, about.Name)
 			}
 		}
 		if match := assigned().FindStringSubmatch(event.Message); match != nil && about.UID == l.uid(subjectOf(event)) {

@@ -28,10 +28,12 @@ const (
 	literalNode
 	objectNode
 	arrayNode
+	// rawNode is a value whose text is JSON.
+	rawNode
 )
 
 func (k nodeKind) String() string {
-	return [...]string{"null", "text", "a number or Boolean", "an object", "a list"}[k]
+	return [...]string{"null", "text", "a number or Boolean", "an object", "a list", "JSON"}[k]
 }
 
 // get follows keys, however they are spelled. What is not there is null.
@@ -70,6 +72,8 @@ func (n node) appendJSON(out []byte) []byte {
 	switch {
 	case n.kind == nullNode:
 		return append(out, "null"...)
+	case n.kind == rawNode:
+		return append(out, n.text...)
 	case n.kind == literalNode && jsonLiteral(n.text):
 		return append(out, strings.ToLower(n.text)...)
 	case n.kind <= literalNode:

@@ -34,7 +34,7 @@ func (w *timeRange) before(at time.Time, a age) {
 // nearest returns now, unless the description is known to be from another time.
 func (w timeRange) nearest(now time.Time) time.Time {
 	if now.Before(w.earliest) || !w.latest.IsZero() && now.After(w.latest) {
-		return w.earliest
+		return w.earliest.UTC()
 	}
 	return now
 }
@@ -122,5 +122,5 @@ func (c *collection) now() time.Time {
 	if c.newest.IsZero() {
 		return c.opts.Clock.UTC().Truncate(time.Second)
 	}
-	return c.newest
+	return c.newest.UTC()
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,6 +66,25 @@ func markAsText(obj metav1.Object, lacks string) {
 	}
 	annotations[kube.FromText] = lacks
 	obj.SetAnnotations(annotations)
+}
+
+// addPartial decodes the object that a description or a row shows.
+func (f *file) addPartial(s *partialObject, p *printer, m mapping, entries sections) error {
+	n, err := m.apply(entries[0].number, entries)
+	if err != nil {
+		return err
+	}
+	if s.object, err = f.decoder.decode(n, typeNamed(p.kind), entries); err != nil {
+		return err
+	}
+	s.object.SetNamespace(cmp.Or(s.object.GetNamespace(), f.opts.Namespace, f.promptNamespace))
+	s.printed.after(f.decoder.newest, age{})
+	if p.infer != nil {
+		p.infer(s, entries)
+	}
+	f.partials = append(f.partials, s)
+	f.found()
+	return nil
 }
 
 // date turns the object's ages into times.

@@ -3,9 +3,6 @@ package input
 import (
 	"strconv"
 	"strings"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // textLine is a line of a description, with its indentation taken off.
@@ -77,121 +74,48 @@ func (e entry) list() []string {
 	return values
 }
 
-// pairs reads labels and selectors.
-func pairs(list []string) map[string]string {
-	if len(list) == 0 {
-		return nil
-	}
-	pairs := make(map[string]string, len(list))
-	for _, line := range list {
-		for pair := range strings.SplitSeq(line, ",") {
-			if key, value, ok := strings.Cut(pair, "="); ok {
-				pairs[key] = value
-			}
+// find returns the entry that a mapping names. "A|B" is the first of two that is there, "A/B" is what
+// stands under A or the count in "A: 3 B", and "A/2" is the second number in A's value.
+func (o sections) find(key string) entry {
+	for alternative := range strings.SplitSeq(key, "|") {
+		outer, inner, nested := strings.Cut(alternative, "/")
+		e := o.get(outer)
+		if under := e.entries(); nested && under.has(inner) {
+			e = under.get(inner)
+		} else if nested {
+			e = e.count(inner)
+		}
+		if e.number > 0 {
+			return e
 		}
 	}
-	return pairs
+	return entry{}
 }
 
-var annotationStart = pattern(`^([\w./-]+)(?:=|: +|:$)(.*)`)
+var counted = pattern(`(\d{1,9})(?: ([A-Za-z]+))?`)
 
-// annotations reads "key: value", the older "key=value", and values on lines of their own.
-func (e entry) annotations() map[string]string {
-	if e.shown() == "" {
-		return nil
-	}
-	// The first key stands after the label, and the others in the same column.
-	column := e.indent + len(e.text) - len(e.value)
-	annotations := map[string]string{}
-	var key string
-	var value []string
-	for _, line := range append([]textLine{{indent: column, text: e.value}}, e.under...) {
-		match := annotationStart().FindStringSubmatch(line.text)
-		if match != nil && (line.indent <= column || strings.Contains(e.text, "\t")) {
-			annotations[key] = strings.TrimSpace(strings.Join(value, "\n"))
-			key, value = match[1], []string{match[2]}
-		} else {
-			value = append(value, line.text)
+func (e entry) count(name string) entry {
+	for i, match := range counted().FindAllStringSubmatch(e.value, 16) {
+		if strings.EqualFold(match[2], name) || strconv.Itoa(i+1) == name {
+			e.value = match[1]
+			return e
 		}
 	}
-	annotations[key] = strings.TrimSpace(strings.Join(value, "\n"))
-	delete(annotations, "")
-	return annotations
+	return entry{}
 }
 
-// values reads typed values from a description, and remembers the first that is invalid.
-type values struct {
-	err error
-	// newest is the latest time that was read.
-	newest time.Time
+// keyOf returns the key of the entry that a value was read from, if it is one of these.
+func (o sections) keyOf(value node) string {
+	for _, e := range o {
+		if e.number == value.line && e.value == value.text {
+			return e.key
+		}
+	}
+	return ""
 }
 
-func (v *values) fail(line int, format string, args ...any) {
-	if v.err == nil {
-		v.err = errorAt(line, format, args...)
-	}
-}
-
-func (v *values) time(e entry) *metav1.Time {
-	if e.shown() == "" {
-		return nil
-	}
-	at, ok := ParseTime(e.value)
-	if !ok {
-		v.fail(e.number, "%s is %.40q, not a time with its zone, such as Sat, 31 Jan 2026 12:00:00 +0000", e.key, e.value)
-	}
-	if at.After(v.newest) {
-		v.newest = at
-	}
-	return &metav1.Time{Time: at}
-}
-
-func (v *values) number(e entry) *int32 {
-	if e.shown() == "" {
-		return nil
-	}
-	number, err := strconv.ParseInt(strings.TrimSuffix(e.value, "s"), 10, 32)
-	if err != nil {
-		v.fail(e.number, "%s is %.40q, not a whole number", e.key, e.value)
-	}
-	return new(int32(number))
-}
-
-func (v *values) seconds(e entry) *int64 {
-	if e.shown() == "" {
-		return nil
-	}
-	number, err := strconv.ParseInt(strings.TrimSuffix(e.value, "s"), 10, 64)
-	if err != nil {
-		v.fail(e.number, "%s is %.40q, not a number of seconds", e.key, e.value)
-	}
-	return &number
-}
-
-func (v *values) boolean(e entry) *bool {
-	// Older versions print the address of an optional flag instead of its value.
-	if e.shown() == "" || strings.HasPrefix(e.value, "0x") {
-		return nil
-	}
-	boolean, err := strconv.ParseBool(strings.ToLower(e.value))
-	if err != nil {
-		v.fail(e.number, "%s is %.40q, not true or false", e.key, e.value)
-	}
-	return &boolean
-}
-
-func (v *values) keyword(e entry, words ...string) string {
-	word, ok := canonical(e.value, words...)
-	if !ok {
-		v.fail(e.number, "%s is %.40q, not one of %s", e.key, e.value, strings.Join(words, ", "))
-	}
-	return word
-}
-
-// orZero returns what a pointer points to, if anything.
-func orZero[T any](pointer *T) (value T) {
-	if pointer != nil {
-		value = *pointer
-	}
-	return value
+// count reads digits that a pattern has matched. No digits are zero.
+func count(digits string) int32 {
+	number, _ := strconv.ParseInt(digits, 10, 32)
+	return int32(number)
 }

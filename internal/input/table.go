@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"k8s.io/utils/lru"
 )
 
 // table reads rows by what each column holds rather than by where it starts,
@@ -17,16 +19,21 @@ type table struct {
 
 // cells are the values that the columns of pods and Events take. Other columns hold one word.
 var cells = map[string]string{
-	"READY":     `\d{1,2}/\d{1,2}`,
-	"STATUS":    `[A-Za-z]\S*(?: [a-z]\S*)*?`,
-	"RESTARTS":  `\d{1,9}(?: \(` + ageExpr + ` ago\))?`,
-	"AGE":       seenExpr,
-	"LASTSEEN":  seenExpr,
-	"FIRSTSEEN": ageExpr,
-	"COUNT":     `\d{1,9}`,
-	"TYPE":      `[A-Za-z]+`,
-	"OBJECT":    `[\w.-]+(?:/\S*)?`,
+	"READY":              `\d{1,2}/\d{1,2}`,
+	"STATUS":             `[A-Za-z]\S*(?: [a-z]\S*)*?`,
+	"RESTARTS":           `\d{1,9}(?: \(` + ageExpr + ` ago\))?`,
+	"AGE":                seenExpr,
+	"LASTSEEN":           seenExpr,
+	"FIRSTSEEN":          ageExpr,
+	"COUNT":              `\d{1,9}`,
+	"TYPE":               `[A-Za-z]+`,
+	"CONDITIONSTATUS":    `(?i:True|False|Unknown)`,
+	"LASTTRANSITIONTIME": timeExpr,
+	"LASTHEARTBEATTIME":  timeExpr,
+	"OBJECT":             `[\w.-]+(?:/\S*)?`,
 }
+
+const timeExpr = `\w{3}, \d\d? \w{3} \d{4} [\d:]{8} \S+`
 
 const seenExpr = ageExpr + `(?: \(x\d{1,9} over ` + ageExpr + `\))?`
 
@@ -59,11 +66,16 @@ func (t *table) ofEvents() bool {
 	return t.has("REASON", "MESSAGE") && (t.has("LASTSEEN") || t.has("AGE", "FROM"))
 }
 
-func newTable(header string) *table {
-	t := &table{columns: columnsOf(header)}
+func tableOf(header string) *table {
+	return newTable(columnsOf(header), strings.Contains(header, "  ") || strings.Contains(header, "\t"))
+}
+
+// newTable takes whether kubectl's alignment is still there.
+func newTable(columns []string, aligned bool) *table {
+	t := &table{columns: columns}
 	// A source may be blank. Only a wide gap after it tells it from the message's first word.
 	gap := `\s+`
-	if strings.Contains(header, "  ") || strings.Contains(header, "\t") {
+	if aligned {
 		gap = `(?:\s*\t\s*|\s{2,})`
 	}
 	var expr strings.Builder
@@ -73,6 +85,8 @@ func newTable(header string) *table {
 			expr.WriteString(`(?:(\{[^{}]*\}|\S*, \S+|\S+)` + gap + `)?`)
 		case strings.HasPrefix(column, "SUBOBJECT"):
 			expr.WriteString(`(?:(spec\.\S+|implicitly required container \S+)\s+)?`)
+		case column == "CONDITIONREASON":
+			expr.WriteString(`(?:(\S+)\s+)?`)
 		case column == "MESSAGE":
 			expr.WriteString(`(.*?)\s+`)
 		case t.ofPods() && i > slices.Index(t.columns, "AGE") && t.has("AGE") && !slices.Contains([]string{"IP", "NODE", "LABELS"}, column):
@@ -86,19 +100,17 @@ func newTable(header string) *table {
 	return t
 }
 
-// lastCompiled spares compiling the same header for each of thousands of descriptions.
-var lastCompiled struct {
-	sync.Mutex
-	row *regexp.Regexp
-}
+// compiledRows spares compiling the same headers for each of thousands of descriptions.
+var compiledRows = lru.New(32)
 
 func compiled(expr string) *regexp.Regexp {
-	lastCompiled.Lock()
-	defer lastCompiled.Unlock()
-	if lastCompiled.row == nil || lastCompiled.row.String() != expr {
-		lastCompiled.row = regexp.MustCompile(expr)
+	cached, _ := compiledRows.Get(expr)
+	re, ok := cached.(*regexp.Regexp)
+	if !ok {
+		re = regexp.MustCompile(expr)
+		compiledRows.Add(expr, re)
 	}
-	return lastCompiled.row
+	return re
 }
 
 // row is one line of a table.
@@ -129,6 +141,14 @@ func (r row) get(columns ...string) string {
 	return ""
 }
 
+func (r row) entries(line textLine) sections {
+	entries := make(sections, len(r.columns))
+	for i, column := range r.columns {
+		entries[i] = entry{textLine: line, key: column, value: r.values[i]}
+	}
+	return entries
+}
+
 // usualTables are those whose rows are known without a header, as grep leaves them.
 var usualTables = sync.OnceValue(func() []*table {
 	var tables []*table
@@ -137,7 +157,7 @@ var usualTables = sync.OnceValue(func() []*table {
 		"NAME  READY  STATUS  RESTARTS  AGE  IP  NODE  NOMINATED NODE  READINESS GATES",
 		"LAST SEEN  TYPE  REASON  OBJECT  MESSAGE",
 	} {
-		tables = append(tables, newTable(header), newTable("NAMESPACE  "+header))
+		tables = append(tables, tableOf(header), tableOf("NAMESPACE  "+header))
 	}
 	return tables
 })
@@ -163,7 +183,7 @@ func (f *file) readTable() {
 	start := f.line
 	t, headed := headerless(line), f.form() == tableHeader
 	if headed {
-		t = newTable(line)
+		t = tableOf(line)
 		f.next()
 	} else if t == nil {
 		f.report(errorAt(start, "this row is too long for a table"))

@@ -38,6 +38,9 @@ func (f *file) readEventTable(t *table, headed bool) {
 }
 
 func (e *eventRows) add(line textLine) error {
+	if line.text != "" && strings.Trim(line.text, "- \t") == "" {
+		return nil
+	}
 	r, ok := e.table.parse(line.text)
 	// What is left of a row that was cut in or just after its age still matches.
 	if ok && !cutMessage().MatchString(r.get("MESSAGE")) {

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubelabels "k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/kube"
 )
@@ -47,8 +48,8 @@ func (f *file) readPodRow(t *table, line textLine) error {
 	pod.Namespace = cmp.Or(r.get("NAMESPACE"), f.opts.Namespace, f.promptNamespace)
 	pod.Spec.NodeName = shown(r.get("NODE"))
 	pod.Status.PodIP = shown(r.get("IP"))
-	if labels := shown(r.get("LABELS")); labels != "" {
-		pod.Labels = pairs([]string{labels})
+	if set, err := kubelabels.ConvertSelectorToLabelsMap(shown(r.get("LABELS"))); err == nil && len(set) > 0 {
+		pod.Labels = set
 	}
 	markAsText(pod, podTableLacks)
 
