@@ -83,16 +83,22 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 
 	report.Errors = append(source.problems, report.Errors...)
 	if len(s.files) > 0 && report.Judged == 0 && len(report.Errors) == 0 {
-		report.Errors = []string{nothingToJudge(source.namespace)}
+		report.Errors = []string{nothingToJudge(source)}
 	}
 	s.view.Namespace, s.view.Files, s.view.Next = source.namespace, len(s.files) > 0, s.next(report, source.namespace)
+	if source.rest != "" {
+		s.view.Next = append(s.view.Next, source.rest)
+	}
 	return s.finish(s.process, report)
 }
 
-func nothingToJudge(namespace string) string {
+func nothingToJudge(source *opened) string {
 	where := "the input"
-	if namespace != "" {
-		where = "namespace " + namespace + " of the input"
+	if source.namespace != "" {
+		where = "namespace " + source.namespace + " of the input"
+	}
+	if source.rest != "" {
+		return "nothing to judge: " + where + " shows no workload, and no Event of a fault that lasts; for the rest, run: " + source.rest
 	}
 	return "nothing to judge: " + where + " has no pod and no Job; save them with: kubectl get pods,jobs,cronjobs,events -o yaml"
 }

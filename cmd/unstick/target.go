@@ -95,6 +95,8 @@ type opened struct {
 	namespace string
 	// problems are the parts of the files that could not be read.
 	problems []string
+	// rest is a command line that tells what pasted text leaves out.
+	rest string
 }
 
 func (t *target) open(ctx context.Context) (*opened, error) {
@@ -113,6 +115,9 @@ func (t *target) open(ctx context.Context) (*opened, error) {
 	o := &opened{reader: input.Snapshot}
 	if !t.allNamespaces {
 		o.namespace = t.overrides.Context.Namespace
+	}
+	if input.Command != "" {
+		o.rest = input.Command + " | " + t.name + " scan -f -"
 	}
 	for _, problem := range input.Problems {
 		o.problems = append(o.problems, problem.Error())

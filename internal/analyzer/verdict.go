@@ -54,7 +54,7 @@ func NewVerdict(s *facts.Subject, d *Diagnosis, plan Plan) *Verdict {
 		since = s.Now
 	}
 	stillNormal := d.Cause.ReportAfter > 0 && s.Now.Sub(since) < min(d.Cause.ReportAfter, grace)
-	if stillNormal && !d.Overdue {
+	if stillNormal && !d.Overdue && !s.Undated(since) {
 		return nil
 	}
 

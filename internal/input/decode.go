@@ -33,7 +33,7 @@ func newDecoder() *decoder {
 	d.options = json.JoinOptions(
 		json.MatchCaseInsensitiveNames(true),
 		json.WithUnmarshalers(json.UnmarshalFromFunc(d.value)),
-		// A repeated label or unknown key does no harm. With these, value refuses only a repeated field.
+		// A repeated label or unknown key does no harm. With these, value refuses only a field with two values.
 		jsontext.AllowDuplicateNames(true),
 		jsonv1.MergeWithLegacySemantics(true),
 	)
@@ -77,7 +77,11 @@ var errRepeated = errors.New("appears twice: a line between two objects may have
 func (d *decoder) value(in *jsontext.Decoder, into any) error {
 	target := reflect.ValueOf(into).Elem()
 	if !target.IsZero() {
-		return errRepeated
+		again := reflect.New(target.Type())
+		if err := json.UnmarshalDecode(in, again.Interface()); err != nil || !reflect.DeepEqual(again.Interface(), into) {
+			return errRepeated
+		}
+		return nil
 	}
 	switch into.(type) {
 	case *metav1.Time, *metav1.MicroTime, *resource.Quantity:

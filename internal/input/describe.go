@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 )
 
 var (
-	nameLine  = pattern(`^Name:\s+\S+$`)
+	nameLine  = pattern("^[\"`]*Name:\\s+\\S+$")
 	fieldLine = pattern(`^[A-Z][A-Za-z -]*:(?:\s|$)`)
 )
 
@@ -42,12 +43,13 @@ func (f *file) readDescription() {
 	if f.broken() {
 		return
 	}
+	f.endFragment()
 	fields := parseSections(b.fields)
-	at := slices.IndexFunc(printers, func(p *printer) bool { return fields.has(p.uniqueKeys...) })
+	p := printerFor(fields)
 	uncommon := slices.ContainsFunc(fields, func(e entry) bool { return !slices.Contains(commonKeys, e.key) })
 	switch {
-	case at >= 0 && !fields.has("API Version"):
-		f.report(f.describe(printers[at], fields, b))
+	case p != nil:
+		f.report(f.describe(p, fields, b))
 	case uncommon || b.events != nil:
 		f.skip("a description of another kind")
 	default:
@@ -55,14 +57,43 @@ func (f *file) readDescription() {
 	}
 }
 
+// printerFor tells the kind of a description, or returns nil.
+func printerFor(fields sections) *printer {
+	if fields.has("API Version") {
+		return nil
+	}
+	p := printerOf(kube.Namespaces.Name)
+	// A Namespace has no key of its own, but no other kind without a namespace has these phases.
+	if _, ok := canonical(fields.get("Status").value, "Active", "Terminating"); !ok || fields.has("Namespace") {
+		p = nil
+	}
+	if at := slices.IndexFunc(printers, func(p *printer) bool { return fields.has(p.uniqueKeys...) }); at >= 0 {
+		p = printers[at]
+	}
+	if p == nil {
+		return nil
+	}
+	if _, kept := builtinNamed(p.kind); !kept {
+		return nil
+	}
+	return p
+}
+
 // collectBlock consumes a description, up to the start of anything else.
 func (f *file) collectBlock() block {
-	margin, _ := unindent(f.peek())
+	margin, first := unindent(f.peek())
+	if next, _ := unindent(f.following()); !strings.HasPrefix(first, "Name") {
+		// A quotation mark has shifted the first line.
+		margin = next
+	}
 	var b block
 	// In free text, which is the value of a variable, annotation or message, any line can come.
 	freeText, freeIndent := false, 0
 	for from := f.offset(); !f.done(); f.next() {
 		indent, text := unindent(f.peek())
+		if b.fields == nil {
+			indent, text = margin, strings.TrimLeft(text, "\"`")
+		}
 		line := textLine{f.line, indent - margin, text}
 		isField := line.indent > 0 || fieldLine().MatchString(text)
 		switch {
@@ -103,7 +134,7 @@ func startsEvents(line string) bool {
 
 func (f *file) endsBlock(line string) bool {
 	switch f.form() {
-	case prose, strayEvents:
+	case prose, unnamedEvents, containerStateLines:
 		return false
 	case yamlDocument:
 		// Not for the description's own Status or Type.
@@ -138,6 +169,11 @@ func (f *file) terminationMessage() string {
 func (f *file) describe(p *printer, fields sections, b block) error {
 	name := fields[0].value
 	if b.stray > 0 && !fields.has(p.lastKeys...) {
+		// People snip the middle out of a description. Its Events still tell much.
+		snipped := f.currentFragment()
+		snipped.subject = identity{p.kind, cmp.Or(fields.get("Namespace").shown(), snipped.subject.namespace), name}
+		snipped.events, _ = f.describedEvents(b.events) // The error below comes first.
+		f.endFragment()
 		return errorAt(b.stray, "the description of %s %s is cut short or damaged: this line is not part of one", p.kind, name)
 	}
 	if b.events == nil && !fields.has(p.lastKeys...) && fields.find("Pod Template/Tolerations").number == 0 {
@@ -156,13 +192,9 @@ func (f *file) describe(p *printer, fields sections, b block) error {
 	if err := f.addPartial(s, p, slices.Concat(describedMetadata, p.description), fields); err != nil {
 		return err
 	}
-	switch {
-	case p.kind != kube.Pods.Name:
-		markAsText(s.object, ownerDescriptionLacks)
-	case b.events == nil:
+	markAsText(s.object, p.descriptionLacks)
+	if p.kind == kube.Pods.Name && b.events == nil {
 		markAsText(s.object, eventlessPodLacks)
-	default:
-		markAsText(s.object, podDescriptionLacks)
 	}
 	return nil
 }
@@ -175,51 +207,6 @@ var describedMetadata = mapping{
 	{"CreationTimestamp|Start Time", "metadata.creationTimestamp", scalar},
 	{"Controlled By|Controllers|Created By", "metadata.ownerReferences", controller},
 }
-
-func controller(e entry) (node, error) {
-	kind, name, _ := strings.Cut(e.shown(), "/")
-	if e.shown() != "" && name == "" {
-		return node{}, errorAt(e.number, "%s is %.40q, not Kind/name", e.key, e.value)
-	}
-	return nodeOf(e.number, controllerReference(typeNamed(kind), name)), nil
-}
-
-// selector reads nothing where kubectl printed no selector, or its own error instead.
-func selector(e entry) (node, error) {
-	if parsed, err := metav1.ParseToLabelSelector(e.shown()); err == nil && e.shown() != "" {
-		return nodeOf(e.number, parsed), nil
-	}
-	return node{}, nil
-}
-
-var conditionColumns = mapping{
-	{"TYPE", "type", scalar},
-	{"CONDITIONSTATUS", "status", scalar},
-	{"LASTTRANSITIONTIME", "lastTransitionTime", scalar},
-	{"CONDITIONREASON", "reason", scalar},
-	{"MESSAGE", "message", scalar},
-}
-
-func conditions(e entry) (node, error) {
-	header, rows := "Type Status", e.under
-	if len(rows) > 0 && strings.HasPrefix(strings.ToLower(rows[0].text), "type") {
-		header, rows = rows[0].text, rows[1:]
-	}
-	t := newTable(strings.Fields(conditionHeader.Replace(strings.ToUpper(header))), false)
-	n := node{kind: arrayNode, line: e.number}
-	for _, line := range rows {
-		if r, ok := t.parse(line.text); ok {
-			condition, _ := conditionColumns.apply(line.number, r.entries(line)) // scalar never fails.
-			n.children = append(n.children, condition)
-		} else if len(t.columns) == 2 {
-			// Other tables have a line of dashes, and messages of several lines.
-			return n, errorAt(line.number, "this line is not a condition and its status")
-		}
-	}
-	return omitEmpty(n), nil
-}
-
-var conditionHeader = strings.NewReplacer("STATUS", "CONDITIONSTATUS", "REASON", "CONDITIONREASON")
 
 func controllerReference(t objectType, name string) []metav1.OwnerReference {
 	if name == "" {

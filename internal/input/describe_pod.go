@@ -43,7 +43,7 @@ func podSpec() mapping {
 	}
 }
 
-var containerStatus = section(mapping{
+var containerStatusFields = mapping{
 	{"Image", "image", scalar},
 	{"Image ID", "imageID", scalar},
 	{"Container ID", "containerID", scalar},
@@ -51,7 +51,7 @@ var containerStatus = section(mapping{
 	{"Last State", "lastState", containerState},
 	{"Ready", "ready", scalar},
 	{"Restart Count", "restartCount", scalar},
-}, "State", "Restart Count")
+}
 
 // containerStatuses leaves out the containers for which the kubelet has reported none.
 func containerStatuses(e entry) (node, error) {
@@ -59,7 +59,7 @@ func containerStatuses(e entry) (node, error) {
 		if !container.entries().has("State", "Ready", "Restart Count", "Container ID") {
 			return node{}, nil
 		}
-		return containerStatus(container)
+		return section(containerStatusFields, "State", "Restart Count")(container)
 	})(e)
 }
 
@@ -135,6 +135,10 @@ func phase(e entry) (node, error) {
 }
 
 func inferPod(s *partialObject, pod *corev1.Pod, entries sections) {
+	if s.source == fromTable {
+		inferListedPod(s, pod, entries)
+		return
+	}
 	if inferDeletion(s, entries, ptr.Deref(pod.Status.StartTime, metav1.Time{}).Time) {
 		pod.Status.Phase = unfinishedPhase(pod)
 	}

@@ -273,9 +273,7 @@ func TestADamagedDescriptionIsNamedAndItsNeighboursAreRead(t *testing.T) {
 		"cut in the middle": {upTo(t, b, "Volumes:"), ":96: the description of Pod b is cut short"},
 		"cut at Events":     {upTo(t, b, "  Normal "), "cut short or damaged in its Events"},
 		"cut in an Event":   {upTo(t, b, " over 25m") + "\n", ":116: this row of Events is cut short"},
-		"elided":            {edit(t, b, "Conditions:", "...\nConditions:"), ":90: the description of Pod b is cut short or damaged"},
 		"state lost":        {edit(t, b, "    State:          Waiting\n", ""), "lacks its State"},
-		"indentation lost":  {strings.ReplaceAll(strings.ReplaceAll(b, "\n    ", "\n"), "\n  ", "\n"), "the description"},
 		"bad date":          {edit(t, b, "Fri, 25 Dec 2026 11:35:00 +0000", "12/25/26"), `:65: Start Time is "12/25/26"`},
 		"bad phase":         {edit(t, b, "Pending", "Pendig"), `Status is "Pendig"`},
 	} {
@@ -284,6 +282,19 @@ func TestADamagedDescriptionIsNamedAndItsNeighboursAreRead(t *testing.T) {
 			assert.Contains(t, problem(t, in), tc.want)
 			assert.Equal(t, []string{"a", "c"}, podNames(t, in))
 		})
+	}
+}
+
+func TestASnippedDescriptionIsNamedAndItsEventsAreRead(t *testing.T) {
+	text := contents(t, pastes+"describe-current.txt")
+	for _, damaged := range []string{
+		edit(t, text, "Conditions:", "...\nConditions:"),
+		strings.ReplaceAll(strings.ReplaceAll(text, "\n    ", "\n"), "\n  ", "\n"),
+	} {
+		in := paste(damaged + "\n\n" + strings.ReplaceAll(text, "report-7x2kq", "whole"))
+		assert.Regexp(t, `:\d+: the description of Pod report-7x2kq is cut short or damaged`, problem(t, in))
+		assert.Equal(t, "Pod etl/report-7x2kq Pending ContainerCreating; Pod etl/whole Pending ContainerCreating", subjects(t, in))
+		assert.Contains(t, pods(t, in)[0].Annotations[kube.FromText], "Events alone")
 	}
 }
 

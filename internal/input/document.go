@@ -97,6 +97,8 @@ func (f *file) readDocument(n node, implied objectType) {
 		f.readWatchEvent(n)
 	case n.has("kind"), implied.kind != "", n.has("status", "phase"), slices.ContainsFunc(objectKeys, func(key string) bool { return n.has(key) }):
 		f.report(f.readObject(n, implied, f.keep))
+	default:
+		f.noteMessages(n)
 	}
 }
 
@@ -141,13 +143,17 @@ func (f *file) readObject(n node, implied objectType, take func(kube.Object)) er
 		return errorAt(n.line, "%s is cut short or damaged: it has no %s", nameOf(n, t), lacks)
 	}
 	if info := kinds().Info(kube.KindOf(obj)); obj.GetNamespace() == "" && info.Object != nil && !info.ClusterScoped {
-		obj.SetNamespace(cmp.Or(f.opts.Namespace, f.promptNamespace, corev1.NamespaceDefault))
+		obj.SetNamespace(cmp.Or(f.opts.Namespace, f.prompt.namespace, corev1.NamespaceDefault))
 	}
 	f.observe(f.decoder.newest)
 	if deadline, grace := obj.GetDeletionTimestamp(), obj.GetDeletionGracePeriodSeconds(); deadline != nil && grace != nil {
 		f.observe(deadline.Add(-time.Duration(*grace) * time.Second))
 	}
 	f.found()
+	f.wholeObjects++
+	if t.kind == kube.Events.Name {
+		f.wholeEvents++
+	}
 	take(obj)
 	return nil
 }

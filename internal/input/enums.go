@@ -23,12 +23,14 @@ var enums = map[reflect.Type]struct {
 	values []string
 	closed bool
 }{
-	reflect.TypeFor[corev1.PodPhase]():               {phases, true},
-	reflect.TypeFor[corev1.RestartPolicy]():          {restartPolicies, true},
-	reflect.TypeFor[corev1.ContainerRestartPolicy](): {restartPolicies, true},
-	reflect.TypeFor[batchv1.ConcurrencyPolicy]():     {[]string{"Allow", "Forbid", "Replace"}, true},
-	reflect.TypeFor[corev1.ConditionStatus]():        {values: conditionStatuses},
-	reflect.TypeFor[batchv1.CompletionMode]():        {values: []string{"NonIndexed", "Indexed"}},
+	reflect.TypeFor[corev1.PodPhase]():                   {phases, true},
+	reflect.TypeFor[corev1.RestartPolicy]():              {restartPolicies, true},
+	reflect.TypeFor[corev1.ContainerRestartPolicy]():     {restartPolicies, true},
+	reflect.TypeFor[batchv1.ConcurrencyPolicy]():         {[]string{"Allow", "Forbid", "Replace"}, true},
+	reflect.TypeFor[corev1.PersistentVolumeClaimPhase](): {[]string{"Pending", "Bound", "Lost"}, false},
+	reflect.TypeFor[corev1.NamespacePhase]():             {[]string{"Active", "Terminating"}, false},
+	reflect.TypeFor[corev1.ConditionStatus]():            {values: conditionStatuses},
+	reflect.TypeFor[batchv1.CompletionMode]():            {values: []string{"NonIndexed", "Indexed"}},
 	reflect.TypeFor[corev1.PodConditionType](): {
 		values: []string{"PodScheduled", "PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"},
 	},

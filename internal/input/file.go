@@ -16,8 +16,11 @@ type file struct {
 	*collection
 	*scanner
 	name string
-	// promptNamespace is the one that the latest kubectl command named.
-	promptNamespace string
+	// named is set if the user gave this very file, and not its folder.
+	named  bool
+	prompt prompt
+	// fragment is the one that further Events or states belong to.
+	fragment *fragment
 
 	// recognised is set by anything that is read, even an empty list.
 	recognised bool
@@ -33,7 +36,7 @@ func (c *collection) readStream(name string, stream io.Reader, named bool) {
 		c.addProblem(name, err)
 		return
 	}
-	f := &file{collection: c, scanner: newScanner(charset.NewReader(stream)), name: name}
+	f := &file{collection: c, scanner: newScanner(charset.NewReader(stream)), name: name, named: named}
 	empty := true
 	for !f.done() {
 		empty = empty && blank(f.peek())
@@ -51,7 +54,7 @@ func (c *collection) readStream(name string, stream io.Reader, named bool) {
 	case len(f.skipped) > 0:
 		c.addProblem(name, fmt.Errorf("there is nothing to judge in it, only: %s", strings.Join(f.skipped, ", ")))
 	default:
-		c.addProblem(name, errors.New("nothing in it looks like kubectl's JSON, YAML, describe output, or a table of pods or events"))
+		c.addProblem(name, errors.New("nothing in it looks like kubectl's JSON, YAML, describe output or tables, or a message of Kubernetes"))
 	}
 }
 
@@ -66,19 +69,16 @@ const (
 	jsonDocument
 	yamlDocument
 	description
-	// strayEvents is the end of a description without its start.
-	strayEvents
-	tableHeader
-	tableRow
+	// containerStateLines and unnamedEvents are parts of a description without its start.
+	containerStateLines
+	unnamedEvents
+	tableLine
 )
 
 var (
 	jsonStart = pattern(`^(?:\[\s*)?\{\s*(?:["“'}]|$)|^\[\s*\]`)
 	// kubectl's KYAML has braces too, but no quotes around its keys.
 	flowStart = pattern(`^\{\s*\w+: `)
-	shell     = pattern(`^(?:(?:\(\S+\) )?\S*[$%❯➜]|\S+@.*[$#%]|PS .*>|[A-Z]:\\.*>)(?: |$)`)
-	command   = pattern("(?:^|[\\s>`])(?:kubectl(?:\\.exe)?|oc|k) (?:.* )?(?:get|describe|events|logs|cluster-info)\\b")
-	namespace = pattern(`\s(?:-n[ =]?|--namespace[ =])\s*["']?([a-z0-9](?:[a-z0-9-]*[a-z0-9])?)`)
 )
 
 // form tells what the current line starts, without consuming it.
@@ -97,20 +97,20 @@ func (f *file) form() form {
 		if line == "{" || jsonStart().MatchString(opening) {
 			return jsonDocument
 		}
-	case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"), line == "---", strings.HasPrefix(line, "--- "):
-		return boundary
 	case startsDescription(line, f.following):
 		return description
-	case partOfDescribedEvents(line):
-		return strayEvents
+	case stateStart().MatchString(line):
+		return containerStateLines
 	case startsYAML(line):
 		return yamlDocument
-	case columnsOf(line) != nil:
-		return tableHeader
-	case headerless(line) != nil:
-		return tableRow
 	}
-	if shell().MatchString(line) || command().MatchString(line) {
+	switch t, _ := f.tableAt(line); {
+	case t != nil && t.ofEvents() && t.has("FROM"):
+		return unnamedEvents
+	case t != nil:
+		return tableLine
+	case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"), line == "---", strings.HasPrefix(line, "--- "),
+		shell().MatchString(line), command().MatchString(line):
 		return boundary
 	}
 	return prose
@@ -125,9 +125,9 @@ func (f *file) readForm() {
 		f.readYAML()
 	case description:
 		f.readDescription()
-	case strayEvents:
-		f.skipStrayEvents()
-	case tableHeader, tableRow:
+	case containerStateLines:
+		f.readContainerState()
+	case unnamedEvents, tableLine:
 		f.readTable()
 	case logs:
 		f.skipLogs()
@@ -135,20 +135,9 @@ func (f *file) readForm() {
 		f.readPrompt()
 	case prose:
 		f.recognised = f.recognised || strings.HasPrefix(f.peek(), "No resources found")
+		f.noteMessage(f.peek())
 		f.next()
 	}
-}
-
-func (f *file) readPrompt() {
-	if line := f.peek(); command().MatchString(line) {
-		f.promptNamespace = ""
-		// What follows a pipe has flags of its own, such as head -n 20.
-		line, _, _ = strings.Cut(line, "|")
-		if match := namespace().FindStringSubmatch(line); match != nil {
-			f.promptNamespace = match[1]
-		}
-	}
-	f.next()
 }
 
 // skipLogs skips a container's log in a cluster-info dump. A log may hold anything, even objects.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -20,7 +21,9 @@ func readAnything(t *testing.T, input string) {
 	objects := everything(t, in)
 	for _, obj := range objects {
 		require.NotEmpty(t, obj.GetName())
-		require.NotEmpty(t, obj.GetNamespace())
+		if registry.Kinds().Namespaced(kube.KindOf(obj)) {
+			require.NotEmpty(t, obj.GetNamespace())
+		}
 		if kube.KindOf(obj) != kube.Events {
 			require.NotEmpty(t, obj.GetUID())
 		}
@@ -56,10 +59,24 @@ func FuzzDescribe(f *testing.F) {
 	for description := range strings.SplitSeq(contents(f, lab+"describe.txt"), "\n\n\nName: ") {
 		f.Add("Name: " + strings.TrimPrefix(description, "Name: "))
 	}
+	for description := range strings.SplitSeq(contents(f, labKinds+"describe.txt.gz"), "\nName: ") {
+		f.Add("Name: " + description)
+	}
+	f.Fuzz(readAnything)
+}
+
+func FuzzFragments(f *testing.F) {
+	f.Add("$ kubectl describe pod a -n x\nEvents:\n" + describedHeader + mountRow + "\n")
+	f.Add("It says `" + noConfigMap + "`.\na  0/1  Pending\n")
+	f.Add(`Warning FailedCreate Error creating: pods "web-6f9c7d8b5-" is forbidden: service account shop/web` + "\n")
+	f.Add("State: Waiting\n  Reason: CrashLoopBackOff\nLast State: Terminated\n  Exit Code: 1\nRestart Count: 7\n" + mountRow)
 	f.Fuzz(readAnything)
 }
 
 func FuzzTables(f *testing.F) {
+	for table := range strings.SplitSeq(contents(f, labKinds+"tables.txt.gz"), "\n\n") {
+		f.Add(table + "\n")
+	}
 	f.Add(contents(f, pastes+"events-and-pods-tables.txt"))
 	f.Add("> $ k -n x get po\n> NAME READY STATUS RESTARTS AGE IP NODE LABELS\n> pod/a 0/2 Init:1/2 3 (2m ago) 5d <none> n a=b\n")
 	f.Add("LASTSEEN\tFIRSTSEEN\tCOUNT\tNAME\tKIND\tSUBOBJECT\tTYPE\tREASON\tSOURCE\tMESSAGE\n1m\t2y\t3\ta\tPod\t\tNormal\tPulled\t{kubelet n}\t\x1b[1mok\n")

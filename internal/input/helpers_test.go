@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/charset"
 	"github.com/unstick/unstick/internal/input"
 	"github.com/unstick/unstick/internal/kube"
@@ -151,15 +152,14 @@ func span(event *corev1.Event) (first, last time.Time) {
 	return first, last
 }
 
-// everything returns all objects of the kinds that text can show, to compare two readings.
+// everything returns all objects of built-in kinds, to compare two readings.
 func everything(t *testing.T, in *input.Input) []kube.Object {
 	t.Helper()
 	var objects []kube.Object
-	for _, kind := range []kube.Kind{
-		kube.Pods, kube.Events, kube.Jobs, kube.CronJobs,
-		kube.Deployments, kube.ReplicaSets, kube.StatefulSets, kube.DaemonSets,
-	} {
-		objects = append(objects, all[kube.Object](t, in, kind)...)
+	for _, need := range registry.Kinds().Needs() {
+		if !need.Info.Custom && !need.Kind.MetadataOnly {
+			objects = append(objects, all[kube.Object](t, in, need.Kind)...)
+		}
 	}
 	return objects
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,19 +39,25 @@ type Input struct {
 	// Problems name the file, the line and the cause of whatever could not be read.
 	// They are safe to print on a terminal.
 	Problems []error
+	// Command prints what the input leaves out, if it is text or Events alone.
+	Command string
 }
 
 // Read reads files, folders such as that of kubectl cluster-info dump, and "-" for standard input.
 func Read(paths []string, opts Options) *Input {
-	c := &collection{opts: opts, decoder: newDecoder(), snapshot: kinds().NewSnapshot(), unlinked: map[identity]kube.Object{}}
+	c := &collection{
+		opts: opts, decoder: newDecoder(), snapshot: kinds().NewSnapshot(),
+		unlinked: map[identity]kube.Object{}, asked: map[identity]bool{},
+	}
 	for _, path := range paths {
 		c.readPath(path)
 	}
+	c.placeFragments()
 	if c.objects == 0 && len(c.problems) == 0 {
 		c.addProblem(strings.Join(paths, ", "), errors.New("there is nothing to judge: no object is listed"))
 	}
 	c.finish()
-	return &Input{Snapshot: c.snapshot, Problems: c.problems}
+	return &Input{Snapshot: c.snapshot, Problems: c.problems, Command: c.command()}
 }
 
 // collection is what the files have given so far.
@@ -68,6 +75,14 @@ type collection struct {
 	partials []*partialObject
 	// listed holds the rows of events tables.
 	listed []*partialEvent
+	// fragments do not say what they are about, and messages are those that stand in prose.
+	fragments, messages []*fragment
+	// asked holds the kind and name of each object that a fragment is about.
+	asked map[identity]bool
+	// wholeObjects counts those from JSON and YAML, and wholeEvents the Events among them.
+	wholeObjects, wholeEvents int
+	// namespaces are those that the input names, if any of it is text.
+	namespaces map[string]bool
 }
 
 func (c *collection) readPath(path string) {
@@ -85,6 +100,29 @@ func (c *collection) readPath(path string) {
 	}
 	c.readFile(path, true)
 }
+
+func (c *collection) command() string {
+	if len(c.partials)+len(c.listed)+len(c.fragments) == 0 && !c.onlyEvents() {
+		return ""
+	}
+	resources, scope := "pods,deploy,rs,sts,ds,jobs,cronjobs,pvc,events", "-A"
+	if len(c.namespaces) == 1 {
+		scope = "-n " + text.Name(slices.Collect(maps.Keys(c.namespaces))[0])
+	}
+	shows := func(kind string) bool {
+		return slices.ContainsFunc(c.partials, func(s *partialObject) bool { return kube.KindOf(s.object).Name == kind })
+	}
+	if shows(kube.Nodes.Name) || shows("PodDisruptionBudget") {
+		resources, scope = resources+",pdb,nodes", "-A"
+	}
+	if shows(kube.Namespaces.Name) {
+		resources += ",namespaces"
+	}
+	return "kubectl get " + resources + " " + scope + " -o yaml"
+}
+
+// onlyEvents reports whether there are Events, and nothing else, in JSON or YAML.
+func (c *collection) onlyEvents() bool { return c.wholeEvents > 0 && c.wholeEvents == c.wholeObjects }
 
 const stdinName = "standard input"
 

@@ -96,22 +96,19 @@ func TestEachFormEndsWhereTheNextStarts(t *testing.T) {
 
 func TestInputWithNothingToJudgeSaysSo(t *testing.T) {
 	for name, tc := range map[string]struct{ text, want string }{
-		"empty":          {"", "it is empty"},
-		"blank":          {"\n  \n", "it is empty"},
-		"prose":          {"error: You must be logged in\n", "nothing in it looks like kubectl's"},
-		"log lines":      {`{"level":"info","msg":"hello"}` + "\n", "nothing in it looks like kubectl's"},
-		"empty list":     {`{"apiVersion":"v1","items":[],"kind":"List"}`, "nothing to judge"},
-		"no resources":   {"No resources found in etl namespace.\n", "nothing to judge"},
-		"other kinds":    {"apiVersion: v1\nkind: Endpoints\nmetadata: {name: a}\n", "only: Endpoints"},
-		"other table":    {"NAME  TYPE  CLUSTER-IP\nweb  ClusterIP  None\n", "only: a table of another kind"},
-		"manifest":       {"apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a}]}\n", "manifest"},
-		"API error":      {`{"kind":"Status","apiVersion":"v1","message":"pods is forbidden"}`, "error from the API server: pods is forbidden"},
-		"tar":            {"pods.json" + strings.Repeat("\x00", 503) + podJSON("a"), "it is not text"},
-		"recording":      {contents(t, recordings+"wire-reference.jsonl.gz"), ":1: this is a recording of events: use `unstick replay`"},
-		"cut gzip":       {pack(t, podYAML("a"))[:60], "the gzip stream is cut short"},
-		"events alone":   {"Events:\n  Type  Reason  Age  From  Message\n  ----  ------  ----  ----  -------\n  Normal  Pulled  1m  kubelet  ok\n", "do not say what they are about"},
-		"one event":      {"Warning  FailedMount  30s (x2 over 1m)  kubelet  no\n", "do not say what they are about"},
-		"events unnamed": {"LAST SEEN  TYPE  REASON  KIND  MESSAGE\n1m  Normal  Pulled  Pod  ok\n", "does not say what its Events are about"},
+		"empty":        {"", "it is empty"},
+		"blank":        {"\n  \n", "it is empty"},
+		"prose":        {"error: You must be logged in\n", "nothing in it looks like kubectl's"},
+		"log lines":    {`{"level":"info","msg":"hello"}` + "\n", "nothing in it looks like kubectl's"},
+		"empty list":   {`{"apiVersion":"v1","items":[],"kind":"List"}`, "nothing to judge"},
+		"no resources": {"No resources found in etl namespace.\n", "nothing to judge"},
+		"other kinds":  {"apiVersion: v1\nkind: Endpoints\nmetadata: {name: a}\n", "only: Endpoints"},
+		"other table":  {"NAME  TYPE  CLUSTER-IP\nweb  ClusterIP  None\n", "only: a table of another kind"},
+		"manifest":     {"apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a}]}\n", "manifest"},
+		"API error":    {`{"kind":"Status","apiVersion":"v1","message":"pods is forbidden"}`, "error from the API server: pods is forbidden"},
+		"tar":          {"pods.json" + strings.Repeat("\x00", 503) + podJSON("a"), "it is not text"},
+		"recording":    {contents(t, recordings+"wire-reference.jsonl.gz"), ":1: this is a recording of events: use `unstick replay`"},
+		"cut gzip":     {pack(t, podYAML("a"))[:60], "the gzip stream is cut short"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := paste(tc.text)

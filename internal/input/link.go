@@ -76,7 +76,7 @@ type linker struct {
 
 // finish sets the snapshot's clock, and adds all that had to wait for it.
 func (c *collection) finish() {
-	if len(c.partials)+len(c.listed)+len(c.unlinked) == 0 {
+	if len(c.partials)+len(c.listed)+len(c.unlinked) == 0 && !c.onlyEvents() {
 		c.snapshot.SetNow(c.now())
 		return
 	}
@@ -92,6 +92,8 @@ func (c *collection) finish() {
 		s.date(s.printed.nearest(now))
 		l.choose(s)
 	}
+	l.addStandIns()
+	l.inferOwners()
 	events := l.textEvents()
 
 	var objects []kube.Object

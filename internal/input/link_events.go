@@ -45,8 +45,9 @@ func (l *linker) inferNamespaces() {
 	if len(known) == 1 {
 		fallback = slices.Collect(maps.Keys(known))[0]
 	}
+	l.namespaces = known
 	for _, s := range l.partials {
-		s.object.SetNamespace(cmp.Or(s.object.GetNamespace(), ofPod[s.object.GetName()], fallback))
+		setNamespace(s.object, ofPod[s.object.GetName()], fallback)
 	}
 	for _, seen := range l.listed {
 		seen.event.Namespace = cmp.Or(seen.event.Namespace, ofPod[seen.event.InvolvedObject.Name], fallback)
@@ -72,7 +73,9 @@ func (l *linker) textEvents() []*corev1.Event {
 		t := typeOf(kube.KindOf(s.object))
 		for _, seen := range s.events {
 			about := &seen.event.InvolvedObject
-			seen.event.Namespace, about.APIVersion, about.Kind, about.Name = s.object.GetNamespace(), t.apiVersion, t.kind, s.object.GetName()
+			about.APIVersion, about.Kind, about.Name = t.apiVersion, t.kind, s.object.GetName()
+			// Kubernetes keeps the Events of a node in the default namespace.
+			seen.event.Namespace = cmp.Or(s.object.GetNamespace(), corev1.NamespaceDefault)
 		}
 		partialEvents = append(partialEvents, s.events...)
 	}

@@ -68,69 +68,6 @@ func nodeOf(line int, value any) node {
 	return node{kind: rawNode, line: line, text: string(data)}
 }
 
-func scalar(e entry) (node, error) {
-	// Older versions print the address of an optional value instead of the value.
-	if strings.HasPrefix(e.value, "0x") && e.key != "Message" {
-		return node{}, nil
-	}
-	return textNode(e.number, e.shown()), nil
-}
-
-// matching reads the part of a value that a pattern's group matches.
-func matching(expr string) reader {
-	re := pattern(expr)
-	return func(e entry) (node, error) {
-		if match := re().FindStringSubmatch(e.shown()); match != nil {
-			return textNode(e.number, match[1]), nil
-		}
-		return node{}, nil
-	}
-}
-
-var seconds = matching(`^(.*?)s?$`)
-
-func list(e entry) (node, error) {
-	n := node{kind: arrayNode, line: e.number}
-	for _, item := range e.list() {
-		n.children = append(n.children, textNode(e.number, item))
-	}
-	return omitEmpty(n), nil
-}
-
-// labels reads "key=value" pairs, on lines of their own or with commas between them.
-func labels(e entry) (node, error) {
-	n := node{kind: objectNode, line: e.number}
-	for pair := range strings.SplitSeq(strings.Join(e.list(), ","), ",") {
-		if key, value, ok := strings.Cut(pair, "="); ok {
-			n.children = append(n.children, node{kind: stringNode, line: e.number, key: key, text: value})
-		}
-	}
-	return omitEmpty(n), nil
-}
-
-var annotationStart = pattern(`^([\w./-]+)(?:=|: +|:$)(.*)`)
-
-// annotations reads "key: value", the older "key=value", and values on lines of their own.
-func annotations(e entry) (node, error) {
-	n := node{kind: objectNode, line: e.number}
-	// The first key stands after the label, and the others in the same column.
-	column := e.indent + len(e.text) - len(e.value)
-	var values [][]string
-	for _, line := range append([]textLine{{indent: column, text: e.value}}, e.under...) {
-		match := annotationStart().FindStringSubmatch(line.text)
-		if match != nil && (line.indent <= column || strings.Contains(e.text, "\t")) {
-			n.children = append(n.children, node{kind: stringNode, line: e.number, key: match[1]})
-			values = append(values, []string{match[2]})
-		} else if last := len(values) - 1; last >= 0 {
-			values[last] = append(values[last], line.text)
-		}
-	}
-	for i, lines := range values {
-		n.children[i].text = strings.Join(lines, "\n")
-	}
-	return omitEmpty(n), nil
-}
-
 func omitEmpty(n node) node {
 	if len(n.children) == 0 {
 		return node{}

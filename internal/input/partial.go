@@ -14,8 +14,10 @@ import (
 type source int
 
 const (
+	// fromEvents is an object that is not shown, but follows from Events or from the names of others.
+	fromEvents source = iota + 1
 	// fromShortTable is a table of Events that does not show when each was first seen.
-	fromShortTable source = iota + 1
+	fromShortTable
 	fromTable
 	fromDescription
 	fromDocument
@@ -50,13 +52,10 @@ type partialEvent struct {
 
 // What each form leaves out, for the annotation kube.FromText.
 const (
-	podDescriptionLacks   = "kubectl describe does not show the restart policy or when conditions changed"
-	eventlessPodLacks     = "this description does not show the restart policy, Events or when conditions changed"
-	ownerDescriptionLacks = "kubectl describe does not show the restart policy or the whole status"
-	describedEventLacks   = "kubectl describe shows only rounded ages"
-	podTableLacks         = "a table of pods does not show containers, volumes, exit codes or the restart policy"
-	eventTableLacks       = "a table of Events shows only rounded ages"
-	shortEventTableLacks  = "a table of Events does not show when each was first seen"
+	eventlessPodLacks    = "this description does not show the restart policy, Events or when conditions changed"
+	describedEventLacks  = "kubectl describe shows only rounded ages"
+	eventTableLacks      = "a table of Events shows only rounded ages"
+	shortEventTableLacks = "a table of Events does not show when each was first seen"
 )
 
 func markAsText(obj metav1.Object, lacks string) {
@@ -77,7 +76,7 @@ func (f *file) addPartial(s *partialObject, p *printer, m mapping, entries secti
 	if s.object, err = f.decoder.decode(n, typeNamed(p.kind), entries); err != nil {
 		return err
 	}
-	s.object.SetNamespace(cmp.Or(s.object.GetNamespace(), f.opts.Namespace, f.promptNamespace))
+	setNamespace(s.object, f.opts.Namespace, f.prompt.namespace)
 	s.printed.after(f.decoder.newest, age{})
 	if p.infer != nil {
 		p.infer(s, entries)
@@ -85,6 +84,15 @@ func (f *file) addPartial(s *partialObject, p *printer, m mapping, entries secti
 	f.partials = append(f.partials, s)
 	f.found()
 	return nil
+}
+
+// setNamespace gives an object that lacks a namespace the first of these, if its kind has one.
+func setNamespace(obj kube.Object, namespaces ...string) {
+	if !kinds().Namespaced(kube.KindOf(obj)) {
+		obj.SetNamespace("")
+	} else if obj.GetNamespace() == "" {
+		obj.SetNamespace(cmp.Or(namespaces...))
+	}
 }
 
 // date turns the object's ages into times.

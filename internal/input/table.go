@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/utils/lru"
 )
@@ -15,86 +14,59 @@ import (
 type table struct {
 	columns []string
 	row     *regexp.Regexp
+	// printer is set for a table of objects other than Events.
+	printer *printer
 }
 
-// cells are the values that the columns of pods and Events take. Other columns hold one word.
-var cells = map[string]string{
-	"READY":              `\d{1,2}/\d{1,2}`,
-	"STATUS":             `[A-Za-z]\S*(?: [a-z]\S*)*?`,
-	"RESTARTS":           `\d{1,9}(?: \(` + ageExpr + ` ago\))?`,
-	"AGE":                seenExpr,
-	"LASTSEEN":           seenExpr,
-	"FIRSTSEEN":          ageExpr,
-	"COUNT":              `\d{1,9}`,
-	"TYPE":               `[A-Za-z]+`,
-	"CONDITIONSTATUS":    `(?i:True|False|Unknown)`,
-	"LASTTRANSITIONTIME": timeExpr,
-	"LASTHEARTBEATTIME":  timeExpr,
-	"OBJECT":             `[\w.-]+(?:/\S*)?`,
+// cell is what a column holds.
+type cell struct {
+	expr string
+	// blank is "?" if the cell may be blank, or "??" if a word had better go to a later column.
+	blank string
 }
 
-const timeExpr = `\w{3}, \d\d? \w{3} \d{4} [\d:]{8} \S+`
-
-const seenExpr = ageExpr + `(?: \(x\d{1,9} over ` + ageExpr + `\))?`
-
-var (
-	twoWords   = strings.NewReplacer("LAST SEEN", "LASTSEEN", "FIRST SEEN", "FIRSTSEEN", "NOMINATED NODE", "NOMINATEDNODE", "READINESS GATES", "READINESSGATES")
-	headerLine = pattern(`^(?i:NAME|NAMESPACE|EVENT|LAST ?SEEN|FIRST ?SEEN|TYPE)(?:[ \t]+[A-Za-z][\w()./-]*){2,30}$`)
+const (
+	seenExpr = ageExpr + `(?: \(x\d{1,9} over ` + ageExpr + `\))?`
+	timeExpr = `\w{3}, \d\d? \w{3} \d{4} [\d:]{8} \S+`
+	// sourceExpr is "kubelet", "kubelet, node-2", or in the oldest versions "{kubelet node-2}".
+	sourceExpr = `\{[^{}]*\}|\S*, \S+|\S+`
 )
 
-// columnsOf returns the columns of a header, or nil for any other line.
-func columnsOf(line string) []string {
-	line = strings.TrimSpace(line)
-	if !headerLine().MatchString(line) {
-		return nil
-	}
-	upper := strings.ToUpper(line)
-	columns := strings.Fields(twoWords.Replace(upper))
-	if t := (table{columns: columns}); upper != line && !t.ofPods() && !t.ofEvents() {
-		return nil
-	}
-	return columns
+var number = cell{expr: `\d{1,9}`}
+
+// cells are the same in every table, unless it has its own. Other columns hold one word.
+var cells = map[string]cell{
+	"AGE":       {expr: seenExpr},
+	"LASTSEEN":  {expr: seenExpr},
+	"FIRSTSEEN": {expr: ageExpr},
+	"TYPE":      {expr: `[A-Za-z]+`},
+	"OBJECT":    {expr: `[\w.-]+(?:/\S*)?`},
+	"MESSAGE":   {expr: `.*?`},
+	"SOURCE":    {sourceExpr, "?"},
+	"FROM":      {sourceExpr, "?"},
+	"SUBOBJECT": {`spec\.\S+|implicitly required container \S+`, "?"},
+	"READY":     {expr: `\d{1,9}/\d{1,9}`},
+	// REST stands for the columns after AGE, of which some hold spaces.
+	"REST":  {`\S.*?`, "?"},
+	"COUNT": number, "DESIRED": number, "CURRENT": number, "UPTODATE": number, "AVAILABLE": number,
 }
 
-func (t *table) has(columns ...string) bool {
-	return !slices.ContainsFunc(columns, func(column string) bool { return !slices.Contains(t.columns, column) })
-}
-
-func (t *table) ofPods() bool { return t.has("NAME", "READY", "STATUS", "RESTARTS") }
-
-func (t *table) ofEvents() bool {
-	return t.has("REASON", "MESSAGE") && (t.has("LASTSEEN") || t.has("AGE", "FROM"))
-}
-
-func tableOf(header string) *table {
-	return newTable(columnsOf(header), strings.Contains(header, "  ") || strings.Contains(header, "\t"))
-}
-
-// newTable takes whether kubectl's alignment is still there.
-func newTable(columns []string, aligned bool) *table {
-	t := &table{columns: columns}
-	// A source may be blank. Only a wide gap after it tells it from the message's first word.
-	gap := `\s+`
-	if aligned {
-		gap = `(?:\s*\t\s*|\s{2,})`
-	}
+// newTable takes whether kubectl's alignment is still there. A column that ends in "?" may be left out.
+func newTable(columns []string, own map[string]cell, aligned bool) *table {
+	t := &table{}
 	var expr strings.Builder
-	for i, column := range t.columns {
-		switch {
-		case column == "SOURCE" || column == "FROM":
-			expr.WriteString(`(?:(\{[^{}]*\}|\S*, \S+|\S+)` + gap + `)?`)
-		case strings.HasPrefix(column, "SUBOBJECT"):
-			expr.WriteString(`(?:(spec\.\S+|implicitly required container \S+)\s+)?`)
-		case column == "CONDITIONREASON":
-			expr.WriteString(`(?:(\S+)\s+)?`)
-		case column == "MESSAGE":
-			expr.WriteString(`(.*?)\s+`)
-		case t.ofPods() && i > slices.Index(t.columns, "AGE") && t.has("AGE") && !slices.Contains([]string{"IP", "NODE", "LABELS"}, column):
-			// The column of a label that a pod does not have is blank.
-			expr.WriteString(`(?:(\S+)\s+)?`)
-		default:
-			expr.WriteString(`(` + cmp.Or(cells[column], `\S+`) + `)\s+`)
+	for _, column := range columns {
+		name, optional := strings.CutSuffix(column, "?")
+		c, gap := cmp.Or(own[name], cells[name], cell{expr: `\S+`}), `\s+`
+		if optional {
+			c.blank = cmp.Or(c.blank, "?")
 		}
+		if c.expr == sourceExpr && aligned {
+			// Only a wide gap tells a source from the first word of a message that has none.
+			gap = `(?:\s*\t\s*|\s{2,})`
+		}
+		t.columns = append(t.columns, name)
+		expr.WriteString(`(?:(` + c.expr + `)` + gap + `)` + c.blank)
 	}
 	t.row = compiled(`^` + expr.String() + `$`)
 	return t
@@ -111,6 +83,16 @@ func compiled(expr string) *regexp.Regexp {
 		compiledRows.Add(expr, re)
 	}
 	return re
+}
+
+func (t *table) has(columns ...string) bool {
+	return !slices.ContainsFunc(columns, func(column string) bool { return !slices.Contains(t.columns, column) })
+}
+
+func (t *table) ofPods() bool { return t.has("NAME", "READY", "STATUS", "RESTARTS") }
+
+func (t *table) ofEvents() bool {
+	return t.has("REASON", "MESSAGE") && (t.has("LASTSEEN") || t.has("AGE", "FROM"))
 }
 
 // row is one line of a table.
@@ -135,7 +117,7 @@ func (t *table) parse(line string) (row, bool) {
 func (r row) get(columns ...string) string {
 	for _, column := range columns {
 		if at := slices.Index(r.columns, column); at >= 0 {
-			return r.values[at]
+			return strings.TrimSpace(r.values[at])
 		}
 	}
 	return ""
@@ -144,77 +126,7 @@ func (r row) get(columns ...string) string {
 func (r row) entries(line textLine) sections {
 	entries := make(sections, len(r.columns))
 	for i, column := range r.columns {
-		entries[i] = entry{textLine: line, key: column, value: r.values[i]}
+		entries[i] = entry{textLine: line, key: column, value: r.get(column)}
 	}
 	return entries
-}
-
-// usualTables are those whose rows are known without a header, as grep leaves them.
-var usualTables = sync.OnceValue(func() []*table {
-	var tables []*table
-	for _, header := range []string{
-		"NAME  READY  STATUS  RESTARTS  AGE",
-		"NAME  READY  STATUS  RESTARTS  AGE  IP  NODE  NOMINATED NODE  READINESS GATES",
-		"LAST SEEN  TYPE  REASON  OBJECT  MESSAGE",
-	} {
-		tables = append(tables, tableOf(header), tableOf("NAMESPACE  "+header))
-	}
-	return tables
-})
-
-// headerless returns the table of which a line is plainly a row, or nil.
-func headerless(line string) *table {
-	if !strings.Contains(line, "/") {
-		return nil
-	}
-	for _, t := range usualTables() {
-		r, ok := t.parse(line)
-		if ok && (t.ofPods() && validName().MatchString(r.get("NAME")) || eventType(r.get("TYPE")) != "" && strings.Contains(r.get("OBJECT"), "/")) {
-			return t
-		}
-	}
-	return nil
-}
-
-var validName = pattern(`^(?:\w+/)?[a-z0-9][a-z0-9.-]*$`)
-
-func (f *file) readTable() {
-	_, line := unindent(f.peek())
-	start := f.line
-	t, headed := headerless(line), f.form() == tableHeader
-	if headed {
-		t = tableOf(line)
-		f.next()
-	} else if t == nil {
-		f.report(errorAt(start, "this row is too long for a table"))
-		f.next()
-		return
-	}
-	switch {
-	case t.ofPods():
-		f.eachRow(t, headed, func(line textLine) error { return f.readPodRow(t, line) })
-	case t.ofEvents() && !t.has("OBJECT") && !t.has("KIND", "NAME"):
-		f.report(errorAt(start, "this table does not say what its Events are about: use kubectl get events -o wide, or -o yaml"))
-	case t.ofEvents():
-		f.readEventTable(t, headed)
-	default:
-		f.skip("a table of another kind")
-	}
-}
-
-// eachRow consumes the lines up to the start of anything else. Without a header,
-// that includes a row of any other table.
-func (f *file) eachRow(t *table, headed bool, read func(textLine) error) {
-	for !f.done() {
-		indent, text := unindent(f.peek())
-		if _, ok := t.parse(text); !ok || !headed {
-			if form := f.form(); form != prose && (form != tableRow || headerless(text) != t && !ok) {
-				return
-			}
-		}
-		line := textLine{f.line, indent, text}
-		if f.next(); !f.broken() {
-			f.report(read(line))
-		}
-	}
 }

@@ -26,14 +26,22 @@ type eventRows struct {
 	lastRow int
 }
 
-func (f *file) readEventTable(t *table, headed bool) {
+func (f *file) readEventTable(t *table, isHeaded bool) {
 	rows := eventRows{table: t, source: fromTable}
-	f.eachRow(t, headed, rows.add)
+	f.eachRow(t, isHeaded, rows.add)
 	f.report(rows.end(f.scanner))
 	for _, seen := range rows.seen {
-		seen.event.Namespace = cmp.Or(seen.event.Namespace, f.opts.Namespace, f.promptNamespace)
-		f.listed = append(f.listed, seen)
 		f.found()
+		if seen.event.InvolvedObject.Name == "" && (seen.event.InvolvedObject.Kind == "" || !t.has("OBJECT")) {
+			fragment := f.currentFragment()
+			fragment.events = append(fragment.events, seen)
+			continue
+		}
+		if !seen.last.known() && !t.has("LASTSEEN") {
+			seen.first, seen.last, seen.source = justNow, justNow, fromShortTable
+		}
+		seen.event.Namespace = cmp.Or(seen.event.Namespace, f.opts.Namespace, f.prompt.namespace)
+		f.listed = append(f.listed, seen)
 	}
 }
 
@@ -96,7 +104,7 @@ func parseEventRow(r row, from source) *partialEvent {
 		kind, name = r.get("KIND"), eventSuffix().ReplaceAllString(r.get("NAME"), "")
 	}
 	about := typeNamed(kind)
-	event.InvolvedObject = corev1.ObjectReference{APIVersion: about.apiVersion, Kind: about.kind, Name: name, FieldPath: r.get("SUBOBJECT", "SUBOBJECTPATH")}
+	event.InvolvedObject = corev1.ObjectReference{APIVersion: about.apiVersion, Kind: about.kind, Name: name, FieldPath: r.get("SUBOBJECT")}
 	if match := fieldPath().FindStringSubmatch(event.Message); match != nil {
 		event.InvolvedObject.FieldPath, event.Message = match[1], event.Message[len(match[0]):]
 	}
@@ -108,13 +116,17 @@ func parseEventRow(r row, from source) *partialEvent {
 		seen.last, event.Count, seen.first = parseAge(match[1]), count(match[2]), parseAge(match[3])
 	case r.has("FIRSTSEEN"):
 		seen.last, seen.first = parseAge(last), parseAge(r.get("FIRSTSEEN"))
-	case kind != strings.ToLower(kind) || from == fromDescription:
+	case kind != strings.ToLower(kind) || r.has("FROM"):
 		// kubectl events, which writes Pod/name, would have shown a repeat, as describe does.
 		seen.last, event.Count = parseAge(last), 1
 	default:
 		seen.last, seen.source = parseAge(last), fromShortTable
 	}
 	seen.first, seen.last = cmp.Or(seen.first, seen.last), cmp.Or(seen.last, seen.first)
+	if seen.first.least < seen.last.least {
+		// Old versions print these two in either order, which a row without its header does not show.
+		seen.first, seen.last = seen.last, seen.first
+	}
 	return seen
 }
 

@@ -1,14 +1,10 @@
 package input
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kubelabels "k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/kube"
 )
@@ -17,7 +13,6 @@ import (
 const unknownExitCode = -1
 
 var (
-	likePodRow = pattern(`^(?:\S+\s+){1,3}\d+/\d*(?:\s{2,}|\s[A-Z]|$)`)
 	initStep   = pattern(`^(\d{1,2})/(\d{1,2})$`)
 	exitStatus = pattern(`^(ExitCode|Signal):(\d{1,9})$`)
 )
@@ -31,35 +26,34 @@ var (
 	}
 )
 
-func (f *file) readPodRow(t *table, line textLine) error {
-	r, ok := t.parse(line.text)
-	if !ok {
-		if likePodRow().MatchString(line.text) {
-			return errorAt(line.number, "this row of the table of pods is cut short or damaged")
-		}
-		return nil
-	}
-	pod := &corev1.Pod{}
-	pod.SetGroupVersionKind(kube.Pods.GVK())
-	pod.Name = r.get("NAME")[strings.Index(r.get("NAME"), "/")+1:]
-	if pod.Name == "" {
-		return errorAt(line.number, "this row of the table of pods has no name")
-	}
-	pod.Namespace = cmp.Or(r.get("NAMESPACE"), f.opts.Namespace, f.promptNamespace)
-	pod.Spec.NodeName = shown(r.get("NODE"))
-	pod.Status.PodIP = shown(r.get("IP"))
-	if set, err := kubelabels.ConvertSelectorToLabelsMap(shown(r.get("LABELS"))); err == nil && len(set) > 0 {
-		pod.Labels = set
-	}
-	markAsText(pod, podTableLacks)
+var podCells = map[string]cell{
+	"READY":    {expr: `\d{1,2}/\d{1,2}`},
+	"STATUS":   {expr: `[A-Za-z]\S*(?: [a-z]\S*)*?`},
+	"RESTARTS": {expr: `\d{1,9}(?: \(` + ageExpr + ` ago\))?`},
+}
 
-	s := &partialObject{object: pod, source: fromTable, created: parseAge(r.get("AGE")), gone: r.get("EVENT") == "DELETED"}
-	ready, total, _ := strings.Cut(r.get("READY"), "/")
-	restarts, ago, _ := strings.Cut(r.get("RESTARTS"), " ")
-	listedPod{s, pod, int(count(ready)), count(restarts), parseAge(ago)}.fill(r.get("STATUS"), int(count(total)))
-	f.partials = append(f.partials, s)
-	f.found()
-	return nil
+// podStatusExpr tells a row that has lost its last columns from prose.
+const podStatusExpr = `Init:\S+|\w*(?:BackOff|Error)|Err\w+|Pending|Running|Completed|Terminating|ContainerCreating|PodInitializing` +
+	`|InvalidImageName|OOMKilled|Evicted|NotReady`
+
+// podTable takes the columns in any order, as custom columns and other tools print them.
+func podTable(columns []string) *table {
+	age := slices.Index(columns, "AGE")
+	for i, column := range columns {
+		if age >= 0 && i > age && !slices.Contains([]string{"IP", "NODE", "LABELS"}, column) {
+			// The column of a label that a pod does not have is blank.
+			columns[i] += "?"
+		}
+	}
+	t := newTable(columns, podCells, false)
+	t.printer = printerOf(kube.Pods.Name)
+	return t
+}
+
+func inferListedPod(s *partialObject, pod *corev1.Pod, entries sections) {
+	ready, total, _ := strings.Cut(entries.get("READY").value, "/")
+	restarts, ago, _ := strings.Cut(entries.get("RESTARTS").value, " ")
+	listedPod{s, pod, int(count(ready)), count(restarts), parseAge(ago)}.fill(entries.get("STATUS").value, int(count(total)))
 }
 
 // listedPod works back from a row to the status that kubectl summed up in it.
@@ -141,8 +135,7 @@ func (l listedPod) fillContainers(summary string) {
 	ended := statuses[0].State.Terminated
 	switch {
 	case summary == "Terminating":
-		pod.DeletionTimestamp = &metav1.Time{}
-		l.partial.dates = append(l.partial.dates, date{pod.DeletionTimestamp, age{step: time.Second}})
+		pod.DeletionTimestamp = l.partial.at(justNow)
 		if l.ready > 0 {
 			pod.Status.Phase = corev1.PodRunning
 		}

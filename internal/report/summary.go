@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,6 +54,10 @@ func (p *printer) sentences(report *finding.Report) []string {
 }
 
 func (p *printer) verdict(report *finding.Report, counts Counts) string {
+	undated := func(f finding.Finding) bool { return f.State != finding.Stuck && f.UID == "" && f.Since.Equal(report.Time) }
+	if p.Files && counts.Stuck == 0 && slices.ContainsFunc(report.Findings, undated) {
+		return text.Count(counts.Waiting, "workload") + " may be stuck: the input does not show for how long."
+	}
 	verdict := text.Count(counts.Stuck, "workload") + " stuck"
 	if counts.Stuck == 0 {
 		verdict = "Nothing is stuck"

@@ -40,6 +40,9 @@ func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 		Commands:    []string{logsCommand(s, c)},
 		LastAttempt: &analyzer.LastAttempt{At: last},
 	}
+	if c.Status.RestartCount == 0 {
+		d.Summary = named(c) + " keeps crashing"
+	}
 	if exit := c.LastExit(); exit != nil {
 		d.Summary += ", and last " + ending(exit)
 		d.Message = exit.Message
@@ -63,6 +66,9 @@ func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 func looping(s *facts.Subject, c *facts.Container) bool {
 	exit := c.LastExit()
 	switch {
+	case s.FromText != "" && c.Status.RestartCount == 0 && c.Waiting() == "CrashLoopBackOff":
+		// The text does not show the restarts, of which a back-off needs at least one.
+		return true
 	case c.Status.RestartCount < facts.CrashLoopRestarts, s.Ended(c), c.IsInitContainer() && c.Succeeded():
 		return false
 	case c.Status.State.Waiting != nil && c.Waiting() != "CrashLoopBackOff" && c.Waiting() != "RunContainerError":

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -60,6 +61,9 @@ func (s *Subject) adopt(obj kube.Object) {
 		s.Deployment = cmp.Or(s.Deployment, typed)
 	}
 }
+
+// Undated reports whether a time stands for an age that pasted text does not show.
+func (s *Subject) Undated(since time.Time) bool { return s.FromText != "" && since.Equal(s.Now) }
 
 // ReadEvents reads the Events that carry the object's UID.
 func (s *Subject) ReadEvents(ctx context.Context, r kube.Reader) {

@@ -1,0 +1,225 @@
+package input
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/kube"
+)
+
+// unnamed is the name of an object that the text does not name. No real one has capitals.
+const unnamed = "NAME"
+
+// fragment is a part of a description that does not say what it is about: its Events, or the states of containers.
+type fragment struct {
+	// subject is what the command above it says.
+	subject identity
+	events  []*partialEvent
+	// pod holds the states, if there are any.
+	pod *partialObject
+}
+
+func (f *file) currentFragment() *fragment {
+	if f.fragment == nil {
+		f.fragment = &fragment{subject: f.prompt.described}
+		f.fragment.subject.namespace = cmp.Or(f.opts.Namespace, f.prompt.namespace)
+		if f.named {
+			// The notes in a folder may quote anything.
+			f.fragments = append(f.fragments, f.fragment)
+		}
+	}
+	return f.fragment
+}
+
+func (f *file) endFragment() { f.fragment = nil }
+
+var (
+	stateStart = pattern(`^State:\s+(?:Waiting|Running|Terminated)$`)
+	// stateIndents give back the indentation that a paste may have lost.
+	stateIndents = map[string]int{
+		"State": 0, "Last State": 0, "Ready": 0, "Restart Count": 0,
+		"Reason": 2, "Message": 2, "Exit Code": 2, "Signal": 2, "Started": 2, "Finished": 2,
+	}
+)
+
+// readContainerState reads the lines from a container's "State:" to its "Restart Count:".
+func (f *file) readContainerState() {
+	var lines []textLine
+	for ; !f.done(); f.next() {
+		_, text := unindent(f.peek())
+		key, _, _ := strings.Cut(text, ":")
+		indent, known := stateIndents[key]
+		if !known || key == "State" && lines != nil || len(lines) > 32 {
+			break
+		}
+		if key == "Message" {
+			text = f.terminationMessage()
+		}
+		lines = append(lines, textLine{f.line, indent, text})
+	}
+	if lines == nil {
+		f.next()
+		return
+	}
+	entries := parseSections(lines)
+	status, err := containerStatusFields.apply(lines[0].number, entries)
+	if err != nil {
+		f.report(err)
+		return
+	}
+	n := node{kind: objectNode}
+	n.set("metadata.name", textNode(0, unnamed))
+	n.set("status.containerStatuses", node{kind: arrayNode, children: []node{status}})
+	obj, err := f.decoder.decode(n, typeOf(kube.Pods), entries)
+	if pod, ok := obj.(*corev1.Pod); ok {
+		f.addContainerState(pod, entries.has("Ready"))
+	}
+	f.report(err)
+}
+
+func (f *file) addContainerState(read *corev1.Pod, showsReady bool) {
+	status, fragment := read.Status.ContainerStatuses[0], f.currentFragment()
+	status.Ready = status.Ready || !showsReady && status.State.Running != nil
+	if fragment.pod == nil {
+		read.Status.ContainerStatuses = nil
+		markAsText(read, "a part of a description does not show the pod's spec, its owner or which containers are init containers")
+		fragment.pod = &partialObject{object: read, source: fromDescription}
+	}
+	fragment.pod.printed.after(f.decoder.newest, age{})
+	if pod, ok := fragment.pod.object.(*corev1.Pod); ok && (status.State.Terminated == nil || status.State.Terminated.ExitCode != 0) {
+		// A container that has succeeded may be an init container, and tells nothing.
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
+		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{})
+		pod.Status.Phase = unfinishedPhase(pod)
+	}
+	f.found()
+}
+
+// noteMessage keeps a message of Kubernetes that stands in prose, in case the input has no Events.
+func (f *file) noteMessage(line string) {
+	const most, longest = 100, 8 << 10
+	if !f.named || len(f.messages) >= most || len(line) > longest {
+		return
+	}
+	reason, message := findMessage(line)
+	if reason == "" {
+		return
+	}
+	event := &corev1.Event{Type: corev1.EventTypeWarning, Reason: reason, Message: message, Count: 1}
+	quoted := &fragment{subject: f.prompt.described, events: []*partialEvent{{event, fromShortTable, justNow, justNow}}}
+	quoted.subject.namespace = cmp.Or(f.opts.Namespace, f.prompt.namespace)
+	f.messages = append(f.messages, quoted)
+	f.recognised = true
+}
+
+// noteMessages does the same for a part of an object, such as its conditions.
+func (f *file) noteMessages(n node) {
+	if fold(n.key) == "message" {
+		f.noteMessage(n.text)
+	}
+	for _, child := range n.children {
+		f.noteMessages(child)
+	}
+}
+
+// placeFragments gives each fragment the object that it is about.
+func (c *collection) placeFragments() {
+	onlyRows := !slices.ContainsFunc(c.partials, func(s *partialObject) bool { return s.source > fromTable })
+	noEvents := len(c.listed) == 0 && !slices.ContainsFunc(c.fragments, func(f *fragment) bool { return f.events != nil })
+	if onlyRows && noEvents && c.wholeObjects == 0 {
+		c.fragments = append(c.fragments, c.messages...)
+	}
+	troubled := c.troubledRows()
+	for _, f := range c.fragments {
+		current := map[string]identity{}
+		for _, seen := range slices.Backward(f.events) {
+			if id := subjectInEvent(seen.event); id.name != "" {
+				current[id.kind] = id
+			}
+		}
+		subject := func(id identity) identity {
+			// Rows that name no object are about the last one that was named, or else the first.
+			if id.name != "" && id.name != current[id.kind].name {
+				current[id.kind] = id
+			}
+			return f.complete(id, current[id.kind], troubled[id.kind])
+		}
+		for _, seen := range f.events {
+			if id := subjectInEvent(seen.event); id.kind != "" {
+				c.addFragmentEvent(seen, subject(id))
+			}
+		}
+		if f.pod != nil && len(f.pod.object.(*corev1.Pod).Spec.Containers) > 0 {
+			id := subject(identity{kind: kube.Pods.Name})
+			f.pod.object.SetName(id.name)
+			f.pod.object.SetNamespace(id.namespace)
+			f.pod.events = c.takeEventsAbout(id)
+			c.partials = append(c.partials, f.pod)
+		}
+	}
+}
+
+// complete names a subject by its Events, by the command, or after the one row of its kind that is in trouble.
+func (f *fragment) complete(own, named identity, rows []identity) identity {
+	var row identity
+	if len(rows) == 1 {
+		row = rows[0]
+	}
+	var commanded string
+	if f.subject.kind == own.kind {
+		commanded = f.subject.name
+	}
+	id := identity{kind: own.kind, name: cmp.Or(named.name, commanded, row.name, unnamed)}
+	if id.name != row.name {
+		row = identity{}
+	}
+	id.namespace = cmp.Or(row.namespace, f.subject.namespace, named.namespace, own.namespace, f.namespaceInEvents())
+	return id
+}
+
+func (f *fragment) namespaceInEvents() string {
+	for _, seen := range f.events {
+		if namespace := subjectInEvent(seen.event).namespace; namespace != "" {
+			return namespace
+		}
+	}
+	return ""
+}
+
+func (c *collection) addFragmentEvent(seen *partialEvent, id identity) {
+	t := typeNamed(id.kind)
+	about := &seen.event.InvolvedObject
+	seen.event.Namespace, about.APIVersion, about.Kind, about.Name = id.namespace, t.apiVersion, t.kind, id.name
+	if !seen.last.known() {
+		seen.first, seen.last, seen.source = justNow, justNow, fromShortTable
+	}
+	c.listed = append(c.listed, seen)
+	c.asked[identity{kind: id.kind, name: id.name}] = true
+	c.objects++
+}
+
+// takeEventsAbout moves Events to the partial object that they belong to, whose age they bound.
+func (c *collection) takeEventsAbout(id identity) (events []*partialEvent) {
+	c.listed = slices.DeleteFunc(c.listed, func(seen *partialEvent) bool {
+		about := subjectOf(seen.event) == id
+		if about {
+			events = append(events, seen)
+		}
+		return about
+	})
+	return events
+}
+
+// troubledRows returns, by kind, the rows of tables that show something not ready.
+func (c *collection) troubledRows() map[string][]identity {
+	rows := map[string][]identity{}
+	for _, s := range c.partials {
+		if id := identify(s.object); s.source == fromTable && inTrouble(s.object) && !slices.Contains(rows[id.kind], id) && len(rows[id.kind]) < 2 {
+			rows[id.kind] = append(rows[id.kind], id)
+		}
+	}
+	return rows
+}

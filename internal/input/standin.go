@@ -1,0 +1,153 @@
+package input
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/kube"
+)
+
+// symptom is an Event that shows what state its object is in.
+type symptom struct {
+	// reasons are those of the Event, and endedBy those of a later one that ends the state.
+	reasons, endedBy string
+	message          func() *regexp.Regexp
+	// status is what kubectl get pods would print.
+	status string
+}
+
+const afterSandbox = "Pulling Pulled Created Started"
+
+var anyMessage = pattern(``)
+
+// podSymptoms are in the reverse order of a pod's life. The first that holds wins.
+var podSymptoms = []symptom{
+	{"FailedKillPod", "", anyMessage, "Terminating"},
+	{"InspectFailed", "Pulled Started", anyMessage, "InvalidImageName"},
+	{"ErrImageNeverPull", "Pulled Started", anyMessage, "ErrImageNeverPull"},
+	{"Failed", "Pulled Started", pattern(`InvalidImageName`), "InvalidImageName"},
+	{"Failed BackOff", "Pulled Started", pattern(`pull(?:ing)? image|ImagePull`), "ImagePullBackOff"},
+	{"BackOff FailedPostStartHook", "", anyMessage, "CrashLoopBackOff"},
+	{"Failed", "Started", pattern(`(?i)Error: .*(?:containerd task|start container|OCI runtime)`), "RunContainerError"},
+	{"Failed", "Created Started", pattern(`^(?:\(.*\): )?Error: `), "CreateContainerConfigError"},
+	{"Unhealthy", "", anyMessage, "Running"},
+	{"FailedCreatePodSandBox NetworkNotReady", afterSandbox, anyMessage, "ContainerCreating"},
+	{"FailedMount FailedMapVolume", afterSandbox, anyMessage, "ContainerCreating"},
+	{"FailedAttachVolume", afterSandbox + " SuccessfulAttachVolume", anyMessage, "ContainerCreating"},
+	{"Pulling", "Pulled Started", anyMessage, "ContainerCreating"},
+	{"FailedScheduling", afterSandbox + " Scheduled", anyMessage, "Pending"},
+}
+
+var (
+	claimSymptoms = []symptom{
+		{"ProvisioningFailed ExternalProvisioning FailedBinding VolumeMismatch", "ProvisioningSucceeded", anyMessage, "Pending"},
+		{"WaitForFirstConsumer WaitForPodScheduled", "ProvisioningSucceeded", anyMessage, "Pending"},
+	}
+	workloadSymptoms = []symptom{{"FailedCreate", "SuccessfulCreate " + strings.Join(jobFailures, " "), anyMessage, "Refused"}}
+)
+
+// statusShown returns the state that Events leave their object in, or nothing.
+// Those that were last seen before stale are taken to be over.
+func statusShown(symptoms []symptom, events []facts.Event, stale time.Time) string {
+	for _, s := range symptoms {
+		reasons, endedBy := strings.Fields(s.reasons), strings.Fields(s.endedBy)
+		for _, event := range slices.Backward(events) {
+			deleted := event.Reason == "Killing" && strings.HasPrefix(event.Message, "Stopping container")
+			if deleted || slices.Contains(endedBy, event.Reason) || event.Last.Before(stale) {
+				break
+			}
+			if slices.Contains(reasons, event.Reason) && s.message().MatchString(event.Message) {
+				return s.status
+			}
+		}
+	}
+	return ""
+}
+
+// repeatsWithin is a little over the longest pause between two Events about a fault that lasts.
+const repeatsWithin = 20 * time.Minute
+
+// addStandIns makes the objects that the input shows only by their Events. If it lists objects of a kind,
+// one that is not among them has gone, unless a fragment was pasted about it.
+func (l *linker) addStandIns() {
+	var events []*corev1.Event
+	if l.onlyEvents() {
+		events = slices.Clone(l.events)
+		for _, obj := range l.unlinked {
+			if event, ok := obj.(*corev1.Event); ok {
+				events = append(events, event)
+			}
+		}
+		slices.SortFunc(events, func(a, b *corev1.Event) int { return strings.Compare(a.Name, b.Name) })
+	}
+	for _, seen := range l.listed {
+		events = append(events, seen.event)
+	}
+	listed := map[string]bool{}
+	for id := range l.chosen {
+		listed[id.kind] = true
+	}
+	for _, kind := range builtins() {
+		listed[kind.Name] = listed[kind.Name] || len(l.documents(kind)) > 0
+	}
+	bySubject := map[identity][]*corev1.Event{}
+	for _, event := range events {
+		bySubject[subjectOf(event)] = append(bySubject[subjectOf(event)], event)
+	}
+	_, newest := facts.Span(facts.ReadEvents(events))
+	for id, about := range bySubject {
+		stale := newest.Add(-repeatsWithin)
+		if l.asked[identity{kind: id.kind, name: id.name}] {
+			stale = time.Time{}
+		} else if listed[id.kind] {
+			continue
+		}
+		if id.name != "" && l.find(id) == nil {
+			l.addStandIn(id, facts.ReadEvents(about), stale)
+		}
+	}
+}
+
+func (l *linker) addStandIn(id identity, events []facts.Event, stale time.Time) {
+	symptoms := workloadSymptoms
+	switch id.kind {
+	case kube.Pods.Name:
+		symptoms = podSymptoms
+	case kube.Claims.Name:
+		symptoms = claimSymptoms
+	}
+	status := statusShown(symptoms, events, stale)
+	n := node{kind: objectNode}
+	n.set("metadata.name", textNode(0, id.name))
+	obj, err := l.decoder.decode(n, typeNamed(id.kind), nil)
+	if _, known := builtinNamed(id.kind); status == "" || !known || err != nil {
+		return
+	}
+	first, _ := facts.Span(events)
+	obj.SetNamespace(id.namespace)
+	obj.SetCreationTimestamp(metav1.NewTime(first))
+	markAsText(obj, "Events alone do not show the "+id.kind+" itself, or whether it still exists")
+	s := &partialObject{object: obj, source: fromEvents}
+	// A controller that tries to create a pod lacks at least one.
+	switch obj := obj.(type) {
+	case *corev1.Pod:
+		listedPod{partial: s, pod: obj}.fill(status, 1)
+	case *corev1.PersistentVolumeClaim:
+		obj.Status.Phase = corev1.ClaimPending
+	case *appsv1.ReplicaSet:
+		obj.Spec.Replicas = new(int32(1))
+	case *appsv1.StatefulSet:
+		obj.Spec.Replicas = new(int32(1))
+	case *appsv1.DaemonSet:
+		obj.Status.DesiredNumberScheduled, obj.Status.NumberUnavailable = 1, 1
+	}
+	s.date(l.snapshot.Now())
+	l.chosen[id] = s
+}
