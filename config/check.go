@@ -70,6 +70,7 @@ func (d *decoder) check(p *policy.Policy, known []policy.Known) {
 		d.require(message.Match.Compiled == nil || !message.Match.Compiled.MatchString(""), at+".match", "would match every message")
 	}
 	d.checkAirflow(p.Airflow)
+	d.checkNotify(&p.Notify)
 }
 
 func (d *decoder) require(holds bool, path, otherwise string) {
@@ -100,6 +101,7 @@ func (d *decoder) checkLimits(p *policy.Policy) {
 	between("guards.sharedCause.workloads", p.Guards.SharedCause.Workloads, 2, 1_000_000)
 	between("guards.deletesPerSecond", p.Guards.DeletesPerSecond, 1, 500)
 	between("piles.keep", p.Piles.Keep, 0, 1_000_000)
+	between("history.episodes", p.History.Episodes, 0, 10_000)
 	between("evidence.logLines", p.Evidence.LogLines, 0, 200)
 	d.require(p.Guards.Budget.Window >= policy.Duration(time.Second), "guards.budget.window", "must be at least 1s")
 	d.require(p.Guards.ComplaintWithin >= policy.Duration(time.Second), "guards.complaintWithin", "must be at least 1s")
@@ -118,6 +120,25 @@ func (d *decoder) checkAirflow(connections []policy.Airflow) {
 		d.require(conn.CredentialsFile != "", at+".credentialsFile", "is required")
 		d.require(conn.Version == 0 || conn.Version == 2 || conn.Version == 3, at+".version", "must be 2 or 3")
 	}
+}
+
+func (d *decoder) checkNotify(notify *policy.Notify) {
+	taken := slices.Clone(policy.OwnAlertLabels)
+	for i, key := range notify.Labels {
+		at, name := fmt.Sprintf("notify.labels[%d]", i), policy.AlertLabel(key)
+		d.require(len(validation.IsQualifiedName(key)) == 0, at, "must be the key of a label, such as team or example.com/owner")
+		d.require(!strings.HasPrefix(key, "unstick/"), at, "must not be one of unstick's own labels")
+		d.require(!slices.Contains(taken, name), at, "would give alerts a second label named "+name)
+		taken = append(taken, name)
+	}
+	if raw := notify.Alertmanager.URL; raw != "" {
+		address, valid := httpclient.ParseURL(raw)
+		valid = valid && address.RawQuery == "" && address.Fragment == ""
+		d.require(valid, "notify.alertmanager.url", "must be an http or https URL, without a query")
+		d.require(!valid || address.User == nil, "notify.alertmanager.url", "must not hold credentials")
+	}
+	d.require(notify.Alertmanager.Expiry >= policy.Duration(time.Minute), "notify.alertmanager.expiry", "must be at least 1m")
+	d.require(!strings.Contains(notify.Slack.URLFile, "://"), "notify.slack.urlFile", "must be the path of a file that holds the URL, which is a secret")
 }
 
 func isName(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }

@@ -230,3 +230,34 @@ func FuzzParse(f *testing.F) {
 		assert.Equal(t, once, printed(t, parse(t, once)))
 	})
 }
+
+func TestNotificationsAreChecked(t *testing.T) {
+	p := parse(t, `
+history: {keep: 48h, episodes: 20}
+notify:
+  labels: [team, example.com/owner]
+  alertmanager: {url: "http://alertmanager.monitoring:9093", expiry: 20m}
+  slack: {urlFile: /etc/unstick-slack/url}`)
+	assert.Equal(t, policy.History{Keep: policy.Duration(48 * time.Hour), Episodes: 20}, p.History)
+	assert.Equal(t, policy.Notify{
+		Labels:       []string{"team", "example.com/owner"},
+		Alertmanager: policy.Alertmanager{URL: "http://alertmanager.monitoring:9093", Expiry: policy.Duration(20 * time.Minute)},
+		Slack:        policy.Slack{URLFile: "/etc/unstick-slack/url"},
+	}, p.Notify)
+	assert.Equal(t, []string{"squad"}, parse(t, "notify: {labels: [squad]}").Notify.Labels)
+
+	for mistake, want := range map[string]string{
+		`labels: [cause]`:                           "a second label named cause",
+		`labels: [a.b, a-b]`:                        "a second label named a_b",
+		`labels: ["my team"]`:                       "must be the key of a label",
+		`labels: [unstick/active]`:                  "unstick's own labels",
+		`alertmanager: {url: "am:9093"}`:            "must be an http or https URL",
+		`alertmanager: {url: "http://me:t0ken@am"}`: "must not hold credentials",
+		`alertmanager: {expiry: 5s}`:                "at least 1m",
+		`slack: {urlFile: "https://chat/t0ken"}`:    "must be the path of a file",
+	} {
+		_, err := config.Parse("policy.yaml", []byte("notify: {"+mistake+"}"))
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), "t0ken")
+	}
+}

@@ -8,6 +8,9 @@ resources:
 - admit-updates.yaml
 - admit-deletes.yaml
 - admit-events.yaml
+- episodes.yaml
+- episode-roles.yaml
+- admit-episodes.yaml
 configMapGenerator:
 - name: unstick-policy
   namespace: unstick

@@ -4,6 +4,10 @@ kind: ClusterRole
 metadata:
   name: unstick-cluster
 rules:
+# An outage is one message, in however many namespaces its episodes are.
+- apiGroups: [unstick.dev]
+  resources: [episodes]
+  verbs: [list]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list]
@@ -34,6 +38,9 @@ rules:
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
   verbs: [get, list]
+- apiGroups: [unstick.dev]
+  resources: [episodes]
+  verbs: [get, list, create, update, delete]
 # The owners below are read for their opt-out.
 - apiGroups: [argoproj.io]
   resources: [cronworkflows, workflows]

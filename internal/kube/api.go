@@ -145,7 +145,7 @@ func (a *API) List(ctx context.Context, kind Kind, query Query) ([]Object, error
 		switch {
 		case err == nil:
 			return list, nil
-		case a.kinds.custom(kind) && apierrors.IsNotFound(err):
+		case a.kinds.custom(kind) && kind != Episodes && apierrors.IsNotFound(err):
 			return nil, nil
 		case !expired(err) || attempt == listAttempts:
 			return nil, fmt.Errorf("list %s: %w", kind.Resource, err)
@@ -203,12 +203,12 @@ func (a *API) Logs(ctx context.Context, namespace, pod, container string, previo
 
 // Create implements Client.
 func (a *API) Create(ctx context.Context, obj Object) error {
-	return a.write(ctx, "create", obj, a.request(http.MethodPost, KindOf(obj), obj.GetNamespace()).Body(obj), nil)
+	return a.send(ctx, "create", obj, a.request(http.MethodPost, writtenKind(obj), obj.GetNamespace()))
 }
 
 // Put implements Client.
 func (a *API) Put(ctx context.Context, obj Object) error {
-	return a.write(ctx, "update", obj, a.named(http.MethodPut, obj).Body(obj), nil)
+	return a.send(ctx, "update", obj, a.named(http.MethodPut, obj))
 }
 
 // Patch implements Client.
@@ -260,7 +260,7 @@ func (a *API) doUncancelled(ctx context.Context, request *rest.Request, into Obj
 }
 
 func (a *API) named(method string, obj Object) *rest.Request {
-	return a.request(method, KindOf(obj), obj.GetNamespace()).Name(obj.GetName())
+	return a.request(method, writtenKind(obj), obj.GetNamespace()).Name(obj.GetName())
 }
 
 func (a *API) request(method string, kind Kind, namespace string) *rest.Request {

@@ -48,6 +48,8 @@ type Policy struct {
 	Workers          Workers     `yaml:"workers" doc:"The pods of Airflow's Kubernetes executor."`
 	Evidence         Evidence    `yaml:"evidence" doc:"What is saved on the owner before pods are removed."`
 	Airflow          []Airflow   `yaml:"airflow" doc:"Connections to Airflow's REST API, one for a namespace."`
+	History          History     `yaml:"history" doc:"How long episodes are kept."`
+	Notify           Notify      `yaml:"notify" doc:"Who is told of episodes."`
 }
 
 // Causes holds settings by the name of their cause.
@@ -195,6 +197,8 @@ func Defaults() *Policy {
 		},
 		Piles:   Piles{Keep: 3},
 		Workers: Workers{MaxGrace: Duration(3 * time.Minute), DeleteAfter: Duration(10 * time.Minute)},
+		History: defaultHistory(),
+		Notify:  defaultNotify(),
 	}
 }
 

@@ -26,6 +26,12 @@ const (
 	Reservations = "unstick/reservations"
 	// Incidents is JSON on the same Lease: the incidents whose workloads are still held.
 	Incidents = "unstick/incidents"
+	// ApprovedBy is the user who asked for that action with unstick approve.
+	ApprovedBy = "unstick/approved-by"
+	// WorkloadHash is a label that all Episodes of one workload share.
+	WorkloadHash = "unstick/workload-hash"
+	// Active is a label of an Episode that is open, or whose notifications are not all delivered.
+	Active = "unstick/active"
 	// Waits is set in recordings only. It lists the init containers whose command, now removed, was a wait.
 	Waits = "unstick/waits"
 )

@@ -306,6 +306,8 @@ func TestTheAPIServerConfinesUnsticksAccount(t *testing.T) {
 		l.check(t, l.tryEvent(t, enforced, "pod.", "unstick", "unstick"), "must start with")
 	})
 
+	t.Run("Episodes", func(t *testing.T) { l.tryEpisodes(t, l.enrolled(t, "observe", "observe-only")) })
+
 	t.Run("Leases", func(t *testing.T) {
 		for name, refusal := range map[string]string{"unstick-budget": allowed, "leader": byRBAC} {
 			lease := fixture{apiVersion: "coordination.k8s.io/v1", kind: "Lease", metadata: "name: " + name}

@@ -50,6 +50,9 @@ func TestRolesGrantNoReadThatNothingNeeds(t *testing.T) {
 	needed := []permission{
 		{"get", "", "namespaces"}, {"list", "", "namespaces"}, {"get", kube.Leases.Group, "leases"}, {"get", "", "pods/log"},
 	}
+	for _, verb := range []string{"get", "list", "watch"} {
+		needed = append(needed, permission{verb, kube.Episodes.Group, kube.Episodes.Resource})
+	}
 	for _, need := range registry.Needs() {
 		needed = append(needed, neededPermissions(need)...)
 	}

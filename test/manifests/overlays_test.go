@@ -33,10 +33,13 @@ func TestEveryOverlayRendersToKnownFields(t *testing.T) {
 					"networking.k8s.io/v1 NetworkPolicy":              &networkingv1.NetworkPolicy{},
 					"rbac.authorization.k8s.io/v1 ClusterRole":        &rbacv1.ClusterRole{},
 					"rbac.authorization.k8s.io/v1 ClusterRoleBinding": &rbacv1.ClusterRoleBinding{},
+					"rbac.authorization.k8s.io/v1 Role":               &rbacv1.Role{},
 					"rbac.authorization.k8s.io/v1 RoleBinding":        &rbacv1.RoleBinding{},
 
 					"admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy":        &admissionv1.ValidatingAdmissionPolicy{},
 					"admissionregistration.k8s.io/v1 ValidatingAdmissionPolicyBinding": &admissionv1.ValidatingAdmissionPolicyBinding{},
+
+					"apiextensions.k8s.io/v1 CustomResourceDefinition": &definition{},
 
 					"serving.knative.dev/v1 Service":         &servingv1.Service{},
 					"eventing.knative.dev/v1 Broker":         &broker{},

@@ -33,7 +33,7 @@ func TestNoRoleReachesSecrets(t *testing.T) {
 		for _, p := range permissions(role) {
 			assert.NotContains(t, []string{"secrets", "configmaps", "pods/exec", "nodes/proxy"}, p.resource, role.Name)
 			assert.NotContains(t, p.verb+p.group+p.resource, "*", role.Name)
-			if role.Name == "unstick-observe" && !p.reads() {
+			if role.Name == "unstick-observe" && !p.reads() && p.group != "unstick.dev" {
 				assert.Equal(t, permission{"create", "", "events"}, p)
 			}
 		}
@@ -47,7 +47,13 @@ func TestEveryGrantedWritePassesAnAdmissionPolicy(t *testing.T) {
 	for _, policy := range all[admissionv1.ValidatingAdmissionPolicy](t, rendered, "ValidatingAdmissionPolicy") {
 		for _, rule := range policy.Spec.MatchConstraints.ResourceRules {
 			for _, resource := range rule.Resources {
-				guarded = append(guarded, permission{verbs[rule.Operations[0]], rule.APIGroups[0], resource})
+				for _, operation := range rule.Operations {
+					verb := verbs[operation]
+					if resource == "episodes" && operation == admissionv1.Update {
+						verb = "update" // An episode is replaced whole.
+					}
+					guarded = append(guarded, permission{verb, rule.APIGroups[0], resource})
+				}
 			}
 		}
 	}
@@ -89,6 +95,10 @@ func TestOverlaysBindWhatTheySayAndNoMore(t *testing.T) {
 				scope := " everywhere"
 				if kind == "RoleBinding" {
 					scope = " in " + binding.Namespace
+				}
+				if binding.RoleRef.Name == "cluster-episodes" {
+					assert.Equal(t, " in unstick", scope, name)
+					continue
 				}
 				for _, subject := range binding.Subjects {
 					got = append(got, strings.TrimPrefix(binding.RoleRef.Name, "unstick-")+scope+" to "+subject.Namespace+"/"+subject.Name)

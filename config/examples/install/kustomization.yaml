@@ -1,4 +1,4 @@
-# The Knative Service with a policy of your own, Airflow's credentials, a sink and pushed metrics.
+# The Knative Service with a policy of your own, Airflow's credentials, notifications, a sink and pushed metrics.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -6,6 +6,7 @@ resources:
 components:
 - ../../components/airflow
 - ../../components/sink
+- ../../components/slack
 configMapGenerator:
 - name: unstick-policy
   namespace: unstick

@@ -7,3 +7,7 @@ airflow:
   url: http://airflow-api-server.airflow:8080
   executor: kubernetes
   credentialsFile: /etc/airflow/login
+notify:
+  labels: [team]
+  alertmanager: {url: "http://alertmanager.monitoring:9093"}
+  slack: {urlFile: /etc/unstick-slack/url}
