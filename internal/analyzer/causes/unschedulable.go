@@ -41,6 +41,8 @@ func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
 	switch {
 	case s.Pod.Status.NominatedNodeName != "" || s.Now.Sub(promised) < nodeComesWithin:
 		d.SkipReason = "a node is being made ready for the pod"
+	case h.Ambiguous:
+		d.SkipReason = "the scheduler's message does not show whether the wait will end by itself"
 	case h.Transient:
 		d.SkipReason = "the pod is waiting its turn"
 	default:

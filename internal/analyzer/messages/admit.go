@@ -7,7 +7,7 @@ var (
 	describeQuota = []command{inNamespace("describe resourcequota $name")}
 	webhookDenial = []pattern{
 		`^admission webhook "{name}" denied the request: {why...}$`,
-		`^admission webhook "{name}" denied the request without explanation$`,
+		`^admission webhook "{name}" denied the request {why...}$`,
 	}
 	policyDenial = []pattern{"^ValidatingAdmissionPolicy '{name}' {...}denied request: {why...}$"}
 
@@ -26,6 +26,7 @@ var admitTable = table{
 			patterns: exceededQuota, when: neverFits, cause: PodsRefused,
 			summary: `one pod asks for $requested, more than all of ResourceQuota "$name" ($limited)`,
 			fix:     "lower the pod's resources, or raise the quota", commands: describeQuota,
+			dependency: `ResourceQuota "$name"`,
 		},
 		{
 			patterns: exceededQuota,
@@ -34,9 +35,10 @@ var admitTable = table{
 		},
 		{
 			patterns: []pattern{"^failed quota: {name}: must specify {what...}$"}, cause: PodsRefused,
-			summary:  `ResourceQuota "$name" requires the pod to set $what`,
-			fix:      "set those resources on each container, or give $namespace a LimitRange with defaults",
-			commands: describeQuota,
+			summary:    `ResourceQuota "$name" requires the pod to set $what`,
+			fix:        "set those resources on each container, or give $namespace a LimitRange with defaults",
+			commands:   describeQuota,
+			dependency: `ResourceQuota "$name"`,
 		},
 		{
 			patterns: []pattern{
@@ -49,8 +51,9 @@ var admitTable = table{
 		},
 		{
 			patterns: []pattern{"^insufficient quota to match these scopes"}, cause: PodsRefused,
-			summary: "the pod's priority class may only be used in a namespace that has a ResourceQuota for it",
-			fix:     "use another priorityClassName, or create such a quota in $namespace",
+			summary:    "the pod's priority class may only be used in a namespace that has a ResourceQuota for it",
+			fix:        "use another priorityClassName, or create such a quota in $namespace",
+			dependency: "$namespace",
 		},
 		{
 			patterns: accountNotFound, when: named("default"),
@@ -73,9 +76,19 @@ var admitTable = table{
 		},
 		{
 			patterns: []pattern{`^violates PodSecurity "{level}": {why...}$`}, cause: PodsRefused,
-			summary:  `the pod breaks the Pod Security level "$level": $why`,
-			fix:      "correct the pod's securityContext, or the pod-security labels of $namespace",
-			commands: []command{inCluster("get namespace $namespace --show-labels")},
+			summary:    `the pod breaks the Pod Security level "$level": $why`,
+			fix:        "correct the pod's securityContext, or the pod-security labels of $namespace",
+			commands:   []command{inCluster("get namespace $namespace --show-labels")},
+			dependency: "$namespace",
+		},
+		{
+			// The list is empty until the API server has learnt of a new namespace, ServiceAccount or binding.
+			patterns: []pattern{
+				"^unable to validate against any {...}: []$", "^PodSecurityPolicy: unable to admit pod: []$",
+			},
+			summary:    "the pod's ServiceAccount may use no security context constraint or pod security policy at all",
+			fix:        "grant it the use of one, such as restricted-v2 on OpenShift; a new grant takes a moment",
+			dependency: "$namespace",
 		},
 		{
 			patterns: []pattern{
@@ -83,19 +96,21 @@ var admitTable = table{
 				"^unable to validate against any pod security policy",
 				"^PodSecurityPolicy: unable to admit pod",
 			},
-			cause:   PodsRefused,
-			summary: "no security policy that the pod's ServiceAccount may use admits the pod",
-			fix:     "correct the pod's securityContext, or let its ServiceAccount use a policy that fits",
+			cause:      PodsRefused,
+			summary:    "no security context constraint or policy that the pod's ServiceAccount may use admits the pod",
+			fix:        "correct the pod's securityContext, or let its ServiceAccount use a policy that fits",
+			dependency: "$namespace",
 		},
 		{
 			patterns: []pattern{
 				"^maximum {} usage per {} is {...}$", "^minimum {} usage per {} is {...}$",
 				"^[{} {} usage per {} is {...}]$", "^{} max limit to request ratio per {} is {...}$",
 			},
-			cause:    PodsRefused,
-			summary:  "the pod's resources are outside a LimitRange: $matched",
-			fix:      "change the pod's requests and limits, or the LimitRange",
-			commands: []command{inNamespace("describe limitranges")},
+			cause:      PodsRefused,
+			summary:    "the pod's resources are outside a LimitRange: $matched",
+			fix:        "change the pod's requests and limits, or the LimitRange",
+			commands:   []command{inNamespace("describe limitranges")},
+			dependency: "$namespace",
 		},
 		{
 			patterns: []pattern{"^no PriorityClass with name {name} was found"}, cause: PodsRefused,
@@ -114,10 +129,11 @@ var admitTable = table{
 				"^pod node label selector conflicts with", "^pod node label selector labels conflict with",
 				"^pod tolerations {...} conflict with",
 			},
-			cause:    PodsRefused,
-			summary:  "the pod's node selector or tolerations are not allowed in $namespace",
-			fix:      "correct them, or the namespace's annotations",
-			commands: []command{inCluster("describe namespace $namespace")},
+			cause:      PodsRefused,
+			summary:    "the pod's node selector or tolerations are not allowed in $namespace",
+			fix:        "correct them, or the namespace's annotations",
+			commands:   []command{inCluster("describe namespace $namespace")},
+			dependency: "$namespace",
 		},
 		{
 			patterns: []pattern{`^Pod "{}" is invalid: {why...}$`}, cause: PodsRefused,
@@ -153,7 +169,7 @@ var admitTable = table{
 		{
 			patterns: webhookDenial,
 			summary:  `webhook "$name" turns the pod away, perhaps through a fault of its own: $why`,
-			fix:      "read the webhook's log", commands: listWebhooks, dependency: `webhook "$name"`,
+			fix:      "do as the webhook says, or read its log", commands: listWebhooks, dependency: `webhook "$name"`,
 		},
 		{
 			patterns: policyDenial, when: isViolation, cause: PodsRefused,
@@ -183,30 +199,3 @@ var (
 	listWebhooks   = []command{inCluster("get validatingwebhookconfigurations,mutatingwebhookconfigurations")}
 	describePolicy = []command{inCluster("describe validatingadmissionpolicy $name")}
 )
-
-// A denial is free text. These words show one that is about the moment or the webhook, and not about the pod.
-var (
-	waitingWords = []pattern{
-		"quota", "quotas", "resourcequota", "budget", "capacity", "in use", "usage", "insufficient", "not enough",
-		"exhausted",
-		"limit reached", "limit exceeded", "limit has been {}", "reached", "too many", "concurrent", "concurrency",
-		"already running",
-		"queue", "queued", "retry", "retrying", "retried", "try again", "later", "wait", "waiting", "not yet",
-		"not ready",
-		"currently", "right now", "freeze", "frozen", "rate limit", "throttled",
-	}
-	faultWords = []pattern{
-		"failed to", "unable to", "could not", "couldn't", "internal", "unexpected", "panic", "resulted in error",
-		"error occurred",
-		"not found", "cache", "synced", "initializing",
-	}
-)
-
-func mentions(masked []pattern) func(captures) bool {
-	return func(f captures) bool {
-		_, found := findAny(masked, normalize(f["why"], nil))
-		return found
-	}
-}
-
-func isViolation(f captures) bool { return !mentions(waitingWords)(f) && !mentions(faultWords)(f) }

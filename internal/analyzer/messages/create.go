@@ -10,7 +10,8 @@ var createTable = table{
 		"find group {name}",
 		"^missing value for {name}",
 	},
-	rows: slices.Concat(createFaultRows, containerConfigRows, containerAmbiguousRows),
+	rows:       slices.Concat(createFaultRows, containerConfigRows, containerAmbiguousRows),
+	knownLinks: createLinks,
 	fallback: row{
 		summary:  "$container cannot be created: $excerpt",
 		fix:      "read the logs of the kubelet and the container runtime on $node",
@@ -107,7 +108,7 @@ var containerConfigRows = []row{
 		everyNode:  true,
 	},
 	{
-		patterns:   []pattern{"^container has runAsNonRoot and image has non-numeric user ({user})"},
+		patterns:   []pattern{"^container has runAsNonRoot and image has non-numeric user ({user}), cannot verify user is non-root"},
 		cause:      ContainerConfig,
 		summary:    `$container has runAsNonRoot, which cannot be checked as $image gives its user by name, "$user"`,
 		fix:        "set securityContext.runAsUser to that user's number, or give the image a numeric USER",
@@ -117,7 +118,7 @@ var containerConfigRows = []row{
 	{
 		patterns: []pattern{
 			"^container's runAsUser breaks non-root policy",
-			"^container's runAsUserName ({}) which will be regarded as root",
+			"^container's runAsUserName ({}) which will be regarded as root identity and will break non-root policy",
 		},
 		cause:     ContainerConfig,
 		summary:   "$container has runAsNonRoot, but is also told to run as root",
@@ -132,7 +133,7 @@ var containerConfigRows = []row{
 	},
 	{
 		patterns: []pattern{
-			"mount callback failed {...} no users found", "mount callback failed {...} no groups found",
+			"mount callback failed on {}: no users found", "mount callback failed on {}: no groups found",
 			"no matching entries in passwd file", "no matching entries in group file",
 		},
 		cause:   ContainerConfig,
@@ -142,22 +143,24 @@ var containerConfigRows = []row{
 	{
 		// Only the container's own process counts: the runtime says the same of its helpers on the node.
 		patterns: []pattern{
-			`container process{...} exec: "{program}": executable file not found in`,
-			`container process{...} exec: \"{program}\": executable file not found in`,
-			"executable file `{program}` not found in",
+			`unable to start container process: exec: "{program}": executable file not found in $PATH`,
+			`unable to start container process: exec: \"{program}\": executable file not found in $PATH"`,
+			`starting container process caused{...}exec: \"{program}\": executable file not found in $PATH"`,
+			"executable file `{program}` not found in $PATH",
 		},
 		cause:   ContainerConfig,
 		summary: `$container is to run "$program", which $image does not have`,
 		fix:     "correct the container's command, or add the program to the image", dependency: "$image",
 	},
 	{
-		patterns: []pattern{"^missing value for {name...}$"}, cause: ContainerConfig,
+		patterns: []pattern{"^missing value for {name}$", "^missing value for {name}, {}$"}, cause: ContainerConfig,
 		summary:   "a subPathExpr of $container uses $name, which is not set",
 		fix:       "give the variable a value in the container's env, or correct the expression",
 		everyNode: true,
 	},
 	{
-		patterns:  []pattern{"SubPath `{path}` must not be an absolute path", "SubPath `{path}`: must not contain"},
+		patterns: []pattern{"error SubPath `{path}` must not be an absolute path",
+			"unable to provision SubPath `{path}`: must not contain '{}'"},
 		cause:     ContainerConfig,
 		summary:   `$container has the subPath "$path", which leads out of its volume`,
 		fix:       "use a relative path that has no .. in it",
@@ -170,7 +173,10 @@ var containerConfigRows = []row{
 		everyNode: true,
 	},
 	{
-		patterns: []pattern{"Minimum memory limit allowed is", "set memory limit {} too low"}, cause: ContainerConfig,
+		patterns: []pattern{
+			"Minimum memory limit allowed is {}$", "set memory limit {} too low; should be at least {}$",
+		},
+		cause:   ContainerConfig,
 		summary: "the memory limit of $container is too low to start anything",
 		fix:     "raise the limit, and check its unit: 512m is half a byte, and 512Mi was probably meant",
 	},

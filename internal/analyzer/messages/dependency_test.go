@@ -42,7 +42,7 @@ func TestOnlyACauseThatIsTheSameOnEveryNodeIsNotNodeLocal(t *testing.T) {
 func TestEachDependencyIsClusterScopedUnlessItsKindIsNamespaced(t *testing.T) {
 	namespaced := []string{
 		"", "Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount", "SecretProviderClass", "ResourceQuota",
-		"NetworkAttachmentDefinition",
+		"NetworkAttachmentDefinition", "namespace",
 	}
 	for stage, e := range eachExample {
 		got := Read(stage, e.message, lab, nil)

@@ -6,14 +6,21 @@ package messages
 var cloudDiskRows = []row{
 	{
 		patterns: []pattern{
-			"InvalidVolume.NotFound", `code = NotFound desc = Volume "{}" not found`, // EBS
-			"code = NotFound desc = Could not find disk",                                        // GCE PD
+			"InvalidVolume.NotFound: The volume '{}' does not exist",                            // EBS
+			"Could not find disk {...} Error 404: The resource '{}' was not found",              // GCE PD
 			"code = NotFound desc = Volume not found, failed with error: {...}ResourceNotFound", // Azure Disk
 		},
 		cause:    VolumeRefused,
 		summary:  "the disk behind $volume does not exist",
 		fix:      "restore the disk and point the PersistentVolume at it, or create the claim afresh",
 		commands: describePod, dependency: "$driver",
+	},
+	{
+		// The EBS driver says this of a sound disk too, when it is the node's instance that it cannot find.
+		patterns: []pattern{`code = NotFound desc = Volume "{}" not found`},
+		summary:  "$driver finds either the disk behind $volume or the machine of $node missing",
+		fix:      "check that both exist in the cloud; if the machine has gone, delete the Node",
+		commands: describeNode, dependency: "$driver",
 	},
 	{
 		patterns: []pattern{
@@ -133,21 +140,28 @@ var shareRows = []row{
 		driver:   "efs.csi.aws.com", dependency: "$driver",
 	},
 	{
+		// A server that has restarted says so too, until its own disks are mounted.
 		patterns: []pattern{"mounting {share} failed, reason given by server: No such file or directory"},
-		cause:    VolumeRefused,
 		summary:  `$volume needs the NFS path "$share", which the server does not have`,
 		fix:      "create and export that directory, or correct the volume's path", commands: describePod,
-		driver:     "nfs",
-		dependency: "$driver",
-	},
-	{
-		patterns: []pattern{"access denied by server while mounting {share}"}, cause: VolumeRefused,
-		summary: `the NFS server does not let $node mount "$share" for $volume`,
-		fix:     "export that directory to the nodes' addresses, or correct the volume's path", commands: describePod,
 		driver: "nfs", dependency: "$driver",
 	},
 	{
-		patterns: []pattern{"an incorrect mount option was specified"}, cause: VolumeRefused,
+		// Exports are reloaded, name nodes by DNS, and learn of a new node late.
+		patterns: []pattern{"access denied by server while mounting {share}"},
+		summary:  `the NFS server does not let $node mount "$share" for $volume`,
+		fix:      "export that directory to the nodes' addresses, or correct the volume's path",
+		commands: describePod, driver: "nfs", dependency: "$driver",
+	},
+	{
+		// mount.nfs goes on to blame a mount option.
+		patterns: []pattern{"rpc.statd is not running"},
+		summary:  "$node cannot mount $volume, as rpc.statd is not running there",
+		fix:      "start rpcbind and rpc-statd on $node, or add the mount option nolock",
+		commands: describeNode, dependency: "$node",
+	},
+	{
+		patterns: []pattern{"Output: {}: an incorrect mount option was specified$"}, cause: VolumeRefused,
 		summary: "$volume has a mount option that NFS does not accept",
 		fix:     "correct the mountOptions of the PersistentVolume and its StorageClass", commands: describePod,
 		driver: "nfs", dependency: "$driver",
@@ -164,17 +178,18 @@ var shareRows = []row{
 		fix:      "unmount it on $node, or move the pod", commands: describeNode, dependency: "$node",
 	},
 	{
-		patterns: []pattern{"mount error(13): Permission denied"}, cause: VolumeRefused,
+		// A key that is being rotated, a firewall rule and a domain controller that is down all end in this.
+		patterns: []pattern{"mount error(13): Permission denied"},
 		summary:  "the SMB server refuses the credentials of $volume",
 		fix:      "correct the account or key in the volume's Secret, and check the server's network rules",
 		commands: describePod,
 		driver:   "smb", dependency: "$driver",
 	},
 	{
-		patterns: []pattern{"mount error(2): No such file or directory"}, cause: VolumeRefused,
-		summary: "the SMB share behind $volume does not exist",
-		fix:     "create the share, or correct its name in the volume", commands: describePod, driver: "smb",
-		dependency: "$driver",
+		patterns: []pattern{"mount error(2): No such file or directory"},
+		summary:  "the SMB share behind $volume does not exist, or cannot be reached from $node",
+		fix:      "check the share's name, that port 445 is open between the two, and whether the node runs in FIPS mode",
+		commands: describePod, driver: "smb", dependency: "$driver",
 	},
 	{
 		patterns: []pattern{"mount error(11#)"},

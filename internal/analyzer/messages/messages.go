@@ -70,6 +70,8 @@ type Meaning struct {
 	Missing finding.Ref
 	// Transient is set when the condition usually clears by itself, as a rate limit or a queue does.
 	Transient bool
+	// Ambiguous is set, with Transient, when the message does not show whether the condition will clear.
+	Ambiguous bool
 	// Generic is set when the message names no cause, so that another may say more.
 	Generic bool
 }

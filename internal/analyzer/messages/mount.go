@@ -22,6 +22,7 @@ var mountTable = table{
 		`^{} initialization failed for volume "{volume}"`,
 		`^{} check failed for volume "{volume}"`,
 		`^Multi-Attach error for volume "{volume}"`,
+		`^Waiting for detach for volume "{volume}"`,
 		`^(UniqueName: "{}") pod "{}" (UID: "{}")`,
 		`^(spec.Name: "{volume}") pod "{}" (UID: "{}") with`,
 		`^Unable to attach or mount volumes`,
@@ -133,6 +134,7 @@ var kubeletVolumeRows = []row{
 		patterns: []pattern{"failed to fetch token: {why...}$"},
 		summary:  "the kubelet cannot get a ServiceAccount token for $volume: $why",
 		fix:      "check the connection from $node to the API server, and the token's audience", commands: describePod,
+		dependency: "$node",
 	},
 	{
 		patterns: []pattern{"ClusterTrustBundle", "ClusterTrustBundles", "credential bundle is not issued yet"},
@@ -156,7 +158,7 @@ var kubeletVolumeRows = []row{
 		dependency: `PersistentVolumeClaim "$name"`, transient: true,
 	},
 	{
-		patterns:  []pattern{"^volume {name} has volumeMode {mode}, but is specified in {field}"},
+		patterns:  []pattern{"^volume {name} has volumeMode {mode}, but is specified in {field}$"},
 		cause:     VolumeRefused,
 		summary:   `volume "$name" has volumeMode $mode, but the pod lists it under $field`,
 		fix:       "list a Block volume under volumeDevices and a Filesystem volume under volumeMounts",
@@ -174,7 +176,9 @@ var kubeletVolumeRows = []row{
 		transient: true,
 	},
 	{
-		patterns: []pattern{"^hostPath type check failed: {path...} is not a {kind}$"}, cause: VolumeRefused,
+		patterns: []pattern{"^hostPath type check failed: {path...} is not a {kind}$"},
+		when:     func(c captures) bool { return c["kind"] == "directory" || c["kind"] == "file" },
+		cause:    VolumeRefused,
 		summary:  `$volume needs the $kind "$path", which $node does not have`,
 		fix:      `create the $kind "$path" on $node, or correct the hostPath's path or type`,
 		commands: describePod, dependency: "$node",
@@ -219,12 +223,20 @@ var attachRows = []row{
 		commands: []command{inCluster("get csinode $node -o yaml")}, dependency: "$driver", transient: true,
 	},
 	{
-		patterns:  []pattern{`volume mode "{mode}" not supported by driver {driver}`},
-		cause:     VolumeRefused,
-		summary:   "$driver does not support the $mode use of $volume",
-		fix:       "use the driver in a way that its volumeLifecycleModes list",
-		commands:  []command{inCluster("get csidriver $driver -o yaml")},
-		everyNode: true,
+		patterns:   []pattern{`volume mode "{mode}" not supported by driver {driver} (only supports [{...}])$`},
+		cause:      VolumeRefused,
+		summary:    "$driver does not support the $mode use of $volume",
+		fix:        "use the driver in a way that its volumeLifecycleModes list",
+		commands:   []command{inCluster("get csidriver $driver -o yaml")},
+		everyNode:  true,
+		dependency: "$driver",
+	},
+	{
+		// The object is absent while the driver is being installed or upgraded.
+		patterns: []pattern{"not supported by driver {driver} (no CSIDriver object)"},
+		summary:  "$volume needs $driver, which has no CSIDriver object",
+		fix:      "install the driver, or wait for its installation to end",
+		commands: []command{inCluster("get csidrivers")}, dependency: "$driver",
 	},
 	{
 		patterns: []pattern{"already used by pod(s) {holder...}$", "already used by {holder...}$"},

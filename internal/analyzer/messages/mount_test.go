@@ -36,7 +36,7 @@ var mountExamples = []example{
 	{setUp + `[secret "db" not found, something new went wrong]`, VolumeFailing, "something new went wrong", "", 0},
 	{setUp + `[secret "db" not found, failed to sy`, VolumeFailing, "cannot be mounted", "", 0},
 	{setUp + `failed to fetch token: serviceaccounts "loader" not found`, VolumeFailing, "has gone", `ServiceAccount "loader"`, 0},
-	{setUp + `failed to fetch token: Post "https://10.0.0.1/api/v1/namespaces/batch/serviceaccounts/default/token": dial tcp 10.0.0.1:443: i/o timeout`, VolumeFailing, "i/o timeout", "", 0},
+	{setUp + `failed to fetch token: Post "https://10.0.0.1/api/v1/namespaces/batch/serviceaccounts/default/token": dial tcp 10.0.0.1:443: i/o timeout`, VolumeFailing, "i/o timeout", node, 0},
 	{setUp + `combination of signerName and labelSelector matched zero ClusterTrustBundles`, VolumeFailing, "trust bundle", "", 0},
 
 	// Claims.
@@ -64,7 +64,7 @@ var mountExamples = []example{
 	{setUp + `kubernetes.io/csi: mounter.SetUpAt failed to get NodePublishSecretRef vault/login: kubernetes.io/csi: failed to find the secret login in the namespace vault with error: secrets "login" not found`, VolumeSourceMissing, `in namespace "vault"`, `Secret "login"`, 0},
 	{device + `kubernetes.io/csi: attacher.MountDevice failed to create newCsiDriverClient: driver name ebs.csi.aws.com not found in the list of registered CSI drivers`, VolumeFailing, "not running", `storage driver "ebs.csi.aws.com"`, transient},
 	{attach + `CSINode n1 does not contain driver driver.longhorn.io`, VolumeFailing, "not running", `storage driver "driver.longhorn.io"`, transient},
-	{setUp + `kubernetes.io/csi: mounter.SetupAt failed to check volume lifecycle mode: volume mode "Ephemeral" not supported by driver efs.csi.aws.com (only supports ["Persistent"])`, VolumeRefused, "Ephemeral", "", 0},
+	{setUp + `kubernetes.io/csi: mounter.SetupAt failed to check volume lifecycle mode: volume mode "Ephemeral" not supported by driver efs.csi.aws.com (only supports ["Persistent"])`, VolumeRefused, "Ephemeral", `storage driver "efs.csi.aws.com"`, 0},
 	{`Multi-Attach error for volume "pvc-1a2b" Volume is already used by pod(s) app-0`, VolumeFailing, "in use by app-0", "", transient},
 	{`Multi-Attach error for volume "pvc-1a2b" Volume is already exclusively attached to one node and can't be attached to another`, VolumeFailing, "still attached", "", transient},
 	{attach + internal + `googleapi: Error 400: RESOURCE_IN_USE_BY_ANOTHER_RESOURCE - The disk resource 'projects/p/zones/z/disks/d' is already being used by 'projects/p/zones/z/instances/n2'`, VolumeFailing, "still attached", "", transient},
@@ -75,7 +75,12 @@ var mountExamples = []example{
 	{setUp + `rpc error: code = Unavailable desc = connection error: desc = "transport: Error while dialing: dial unix /var/lib/kubelet/plugins/efs.csi.aws.com/csi.sock: connect: connection refused"`, VolumeFailing, "does not answer", node, 0},
 	{`MapVolume.SetUpDevice failed for volume "pvc-1a2b" : rpc error: code = DeadlineExceeded desc = context deadline exceeded`, VolumeFailing, "in time", "", 0},
 
+	{`Waiting for detach for volume "pvc-3" Volume is already exclusively attached to one node, waiting on detach before it can be attached to another node`, VolumeFailing, `volume "pvc-3" is still attached`, "", transient},
+	{setUp + `kubernetes.io/csi: mounter.SetupAt failed to check volume lifecycle mode: volume mode "Ephemeral" not supported by driver secrets-store.csi.k8s.io (no CSIDriver object)`, VolumeFailing, "no CSIDriver", secretsStore, 0},
+
 	// Cloud disks.
+	{attach + `rpc error: code = NotFound desc = Volume "vol-1" not found`, VolumeFailing, "or the machine", "", 0},
+	{attach + `rpc error: code = NotFound desc = Could not find disk d: oauth2: cannot fetch token`, VolumeFailing, "cannot fetch token", "", 0},
 	{attach + internal + `Could not attach volume "vol-1" to node "i-1": InvalidVolume.NotFound: The volume 'vol-1' does not exist. status code: 400`, VolumeRefused, "does not exist", "", 0},
 	{attach + `rpc error: code = NotFound desc = Could not find disk Key{"d", zone: "z"}: googleapi: Error 404: The resource 'projects/p/zones/z/disks/d' was not found, notFound`, VolumeRefused, "does not exist", "", 0},
 	{attach + `rpc error: code = NotFound desc = Volume not found, failed with error: Retriable: false, HTTPStatusCode: 404, RawError: {"error":{"code":"ResourceNotFound","message":"The Resource was not found."}}`, VolumeRefused, "does not exist", "", 0},
@@ -98,9 +103,10 @@ var mountExamples = []example{
 	{setUp + `rpc error: code = PermissionDenied desc = failed to get GCS bucket "logs": googleapi: Error 403: Caller does not have storage.objects.list access to the bucket`, VolumeFailing, "may not read", `storage driver "gcsfuse.csi.storage.gke.io"`, 0},
 
 	// Shares.
-	{nfs + `mount.nfs: mounting files:/export failed, reason given by server: No such file or directory`, VolumeRefused, `"files:/export"`, `storage driver "nfs"`, 0},
+	{nfs + "mount.nfs: rpc.statd is not running but is required for remote locking.\nmount.nfs: an incorrect mount option was specified", VolumeFailing, "rpc.statd", node, 0},
+	{nfs + `mount.nfs: mounting files:/export failed, reason given by server: No such file or directory`, VolumeFailing, `"files:/export"`, `storage driver "nfs"`, 0},
 	{nfs + `mount.nfs: mounting 10.43.0.9:/pvc-1a2b failed, reason given by server: No such file or directory`, VolumeFailing, "provisioned", `storage driver "nfs"`, 0},
-	{nfs + `mount.nfs: access denied by server while mounting files:/export`, VolumeRefused, `mount "files:/export"`, `storage driver "nfs"`, 0},
+	{nfs + `mount.nfs: access denied by server while mounting files:/export`, VolumeFailing, `mount "files:/export"`, `storage driver "nfs"`, 0},
 	{nfs + `b'mount.nfs4: access denied by server while mounting 127.0.0.1:/'`, VolumeFailing, "EFS refuses", `storage driver "efs.csi.aws.com"`, 0},
 	{nfs + `Failed to resolve "fs-1.efs.eu-west-1.amazonaws.com" - check that your file system ID is correct, and ensure that the VPC has an EFS mount target`, VolumeFailing, "does not resolve", `storage driver "efs.csi.aws.com"`, 0},
 	{nfs + `mount.nfs: an incorrect mount option was specified`, VolumeRefused, "mount option", `storage driver "nfs"`, 0},
@@ -110,8 +116,8 @@ var mountExamples = []example{
 	{nfs + `mount.nfs: Failed to resolve server files: Name or service not known`, VolumeFailing, "cannot be reached", "", 0},
 	{nfs + `mount: /var/lib/kubelet/x: bad option; for several filesystems (e.g. nfs, cifs) you might need a /sbin/mount.<type> helper program.`, VolumeFailing, "lacks a program", node, 0},
 	{nfs + `mount.nfs: a new complaint`, VolumeFailing, "exit status 32 mount.nfs: a new complaint", "", 0},
-	{smb + `mount error(13): Permission denied`, VolumeRefused, "credentials", azureFile, 0},
-	{smb + `mount error(2): No such file or directory`, VolumeRefused, "does not exist", azureFile, 0},
+	{smb + `mount error(13): Permission denied`, VolumeFailing, "credentials", azureFile, 0},
+	{smb + `mount error(2): No such file or directory`, VolumeFailing, "does not exist", azureFile, 0},
 	{smb + `mount error(115): Operation now in progress`, VolumeFailing, "cannot be reached", azureFile, 0},
 	{device + `rpc error: code = InvalidArgument desc = could not get account key from secret(azure-storage), error: secrets "azure-storage" not found`, VolumeFailing, "credentials", "", 0},
 	{device + internal + `an error (exit status 32) occurred while running mount: mount error: no mds server is up or the cluster is laggy`, VolumeFailing, "Ceph", `storage driver "ceph"`, 0},

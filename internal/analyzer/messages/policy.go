@@ -33,7 +33,8 @@ func applyPattern(rule policy.Message, message string, builtIn Meaning) (Meaning
 
 	m := builtIn
 	m.Cause, m.Generic = rule.Cause, false
-	m.Transient = builtIn.Transient && !permanent(m.Cause)
+	// The policy's author has settled what the message left open.
+	m.Transient, m.Ambiguous = builtIn.Transient && !builtIn.Ambiguous && !permanent(m.Cause), false
 	if summary := clause(expand(rule.Summary)); summary != "" {
 		m.Summary = summary
 	}

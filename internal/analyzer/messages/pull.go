@@ -25,9 +25,10 @@ var pullTable = table{
 		`^ErrImagePull`,
 		`^image pull failed for {image} because`,
 	},
-	derive: deriveImage,
-	parts:  pullAttempts,
-	rows:   slices.Concat(imageNameRows, pullFaultRows, registryAnswerRows),
+	derive:     deriveImage,
+	parts:      pullAttempts,
+	rows:       slices.Concat(imageNameRows, pullFaultRows, registryAnswerRows),
+	knownLinks: pullLinks,
 	fallback: row{
 		summary:  "$image cannot be pulled: $excerpt",
 		fix:      "try the pull with crictl on $node, and read the container runtime's log",
@@ -112,7 +113,9 @@ var imageNameRows = []row{
 	},
 	{
 		patterns: []pattern{
-			"short name mode is enforcing", "short-name resolution enforced", "did not resolve to an alias",
+			"short name mode is enforcing, but image name {} returns ambiguous list",
+			"short-name resolution enforced but cannot prompt without a TTY",
+			`short-name "{}" did not resolve to an alias and no {...}$`,
 		},
 		cause:   ImageInvalid,
 		summary: "$image names no registry, and CRI-O will not guess one",
@@ -239,9 +242,10 @@ var listPullSecrets = []command{inNamespace("get secrets --field-selector type=k
 var registryAnswerRows = []row{
 	{
 		patterns: []pattern{
-			"no match for platform in manifest", "no matching manifest for {} in the manifest list",
-			"no image found in manifest list for architecture", "no image found in image index for architecture",
-			"cannot be used on this platform",
+			"no match for platform in manifest {}: not found", "no match for platform in manifest",
+			"no matching manifest for {...} in the manifest list entries",
+			"no image found in {...} for architecture {...}, variant {...}, OS {...}$",
+			`image operating system "{}" cannot be used on this platform`,
 		},
 		cause:    ImageUnavailable,
 		summary:  "$image is not built for the platform of $node",
@@ -250,7 +254,9 @@ var registryAnswerRows = []row{
 	},
 	{
 		patterns: []pattern{
-			"is no longer supported since containerd", "Pulling Schema 1 images have been deprecated",
+			`media type "{}" is no longer supported since containerd {}, please rebuild the image as {...}$`,
+			`media type "{}" is no longer supported since containerd {}, please rebuild the image`,
+			"Pulling Schema 1 images have been deprecated {...}$",
 			"schema 1 support is disabled",
 		},
 		cause:   ImageUnavailable,
@@ -263,9 +269,10 @@ var registryAnswerRows = []row{
 			`failed to resolve image "{}": no available registry endpoint: {} not found`,
 			"manifest for {} not found", "repository {} not found", "image {}:{} not found", // Docker
 			"manifest unknown", "MANIFEST_UNKNOWN", "name unknown", "NAME_UNKNOWN", // any registry, through CRI-O or Docker
-			"Requested image not found", "does not exist in the registry with id", // ECR
+			"Requested image not found", "does not exist in the registry with id '{}'", // ECR
 			`Repository "{}" not found`,                     // Artifact Registry
 			"artifact {} not found", "project {} not found", // Harbor
+			"Tag {} was deleted or has expired. To pull, revive via time machine",
 			"Tag {} was deleted or has expired", // Quay
 		},
 		cause:   ImageUnavailable,
@@ -281,17 +288,22 @@ var registryAnswerRows = []row{
 		fix:      "check the mirrors and their credentials in registries.conf on $node", dependency: "$registry",
 	},
 	{
-		patterns: []pattern{"repository does not exist or may require {}"}, cause: ImageUnavailable,
+		patterns: []pattern{
+			"pull access denied, repository does not exist or may require authorization",
+			"pull access denied for {}, repository does not exist or may require 'docker login'",
+		},
+		cause:    ImageUnavailable,
 		summary:  "$registry refuses $image: it does not exist, or needs credentials",
 		fix:      "correct the image's name, or give the pod an imagePullSecret that may read it",
 		commands: listPullSecrets, dependency: "$registry",
 	},
 	{
 		patterns: []pattern{
-			"401 Unauthorized", "401 (Unauthorized)", "403 Forbidden", "403 (Forbidden)", "^unauthorized",
-			"{...}: unauthorized",
-			"^denied", "{...}: denied", "authentication required", "insufficient_scope",
+			"401 Unauthorized", "401 (Unauthorized)", "403 Forbidden", "403 (Forbidden)",
 			"requested access to the resource is denied", "no basic auth credentials", "invalid username/password",
+			"insufficient_scope", "authentication required, visit {} for more information.",
+			"authentication required",
+			"^unauthorized", "{chain...}: unauthorized", "^denied", "{chain...}: denied",
 		},
 		cause:    ImageUnavailable,
 		summary:  "$registry does not allow the pull of $image",

@@ -50,6 +50,14 @@ var pullExamples = []example{
 	{daemon + `error getting credentials - err: exec: "docker-credential-gcr": executable file not found in $PATH`, ImagePullFailing, "credentials", node, 0},
 
 	// Not allowed.
+	{failed + resolve + `pull access denied, repository does not exist or may require authorization: authorization failed: no basic auth credentials`, ImageUnavailable, "or needs credentials", registry, 0},
+	{failed + resolve + `failed to authorize: failed to fetch oauth token: unexpected status: 403 Forbidden`, ImageUnavailable, "does not allow", registry, 0},
+	{failed + unpack + `failed to resolve image: ` + head + `: 401 Unauthorized`, ImageUnavailable, "does not allow", registry, 0},
+	{failed + resolve + `unexpected status code https://reg.example.com/v2/shop/app/manifests/1.2: 403 Forbidden`, ImageUnavailable, "does not allow", registry, 0},
+	{failed + source + `Requesting bearer token: invalid status code from registry 403 (Forbidden)`, ImageUnavailable, "does not allow", registry, 0},
+	{failed + source + manifest + `unauthorized: access to the requested resource is not authorized`, ImageUnavailable, "does not allow", registry, 0},
+	{daemon + `unauthorized: unauthorized to access repository: shop/app, action: pull: unauthorized to access repository: shop/app, action: pull`, ImageUnavailable, "does not allow", registry, 0},
+	{daemon + `Head "https://reg.example.com/v2/shop/app/manifests/1.2": unauthorized: authentication required, visit https://example.com/help for more information.`, ImageUnavailable, "does not allow", registry, 0},
 	{failed + anonymous, ImageUnavailable, "does not allow", registry, 0},
 	{failed + resolve + head + `: 403 Forbidden`, ImageUnavailable, "does not allow", registry, 0},
 	{failed + resolve + `pulling from host reg.example.com failed with status code [manifests timeout]: 401 Unauthorized`, ImageUnavailable, "does not allow", registry, 0},

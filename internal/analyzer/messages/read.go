@@ -34,6 +34,9 @@ type table struct {
 	parts func(normalized) []normalized
 	// rows are tried from the top.
 	rows []row
+	// knownLinks, if set, are all that may stand around a permanent row's match in a chain of errors.
+	// The permanent rows of the other tables match Kubernetes' own wording from its start, or a cloud's error code.
+	knownLinks []pattern
 	// fallback applies where no row matches.
 	fallback row
 	// refine, if set, may say more than the fallback.
@@ -91,6 +94,8 @@ type rowMatch struct {
 	captures captures
 	// everyNode is that of the row, and of the rows of the message's other parts.
 	everyNode bool
+	// unrecognized is text beside the match that keeps a permanent row from being taken as such.
+	unrecognized string
 }
 
 // read also returns the row that decided.
@@ -120,6 +125,10 @@ func (t *table) read(message string, ctx Context) (Meaning, *row) {
 	}
 	meaning := best.row.meaning(best.captures, t.fallbackCause)
 	meaning.NodeLocal = t.onNode && !best.everyNode
+	if best.unrecognized != "" {
+		meaning.Cause = t.fallbackCause
+		meaning.Summary += "; the message also says: " + excerpt(best.unrecognized)
+	}
 	if best.row == &t.fallback {
 		meaning.Generic = best.captures["excerpt"] == ""
 		if t.refine != nil {
@@ -144,6 +153,11 @@ func (t *table) classifyParts(p normalized, known captures) rowMatch {
 	for i, part := range parts {
 		r := t.match(part, known, true)
 		if !permanent(r.row.cause) {
+			return r
+		}
+		r.unrecognized = t.unrecognized(r)
+		if r.unrecognized != "" {
+			r.everyNode = false
 			return r
 		}
 		if i == 0 || r.rank < best.rank {

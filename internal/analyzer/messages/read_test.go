@@ -82,9 +82,9 @@ func TestEveryRowHasAnExample(t *testing.T) {
 
 // A pattern that quotes a literal name, say, could never match, as names are masked.
 func TestEveryPatternCanMatch(t *testing.T) {
-	all := slices.Concat(transientErrors, waitingWords, faultWords)
+	all := slices.Concat(transientErrors, waitingWords, faultWords, ruleWords, specWords)
 	for _, table := range tables {
-		all = slices.Concat(all, table.nameCaptures, table.prefixes)
+		all = slices.Concat(all, table.nameCaptures, table.prefixes, table.knownLinks)
 		for _, r := range slices.Concat(table.rows, nodeReasons) {
 			all = append(all, r.patterns...)
 		}
@@ -178,7 +178,7 @@ func TestNamesDoNotSwayTheMeaning(t *testing.T) {
 }
 
 func TestACutMessageIsNeverPermanent(t *testing.T) {
-	long := func(size int) string { return failed + anonymous + strings.Repeat(" x", size/2) }
+	long := func(size int) string { return failed + anonymous + strings.Repeat(": unknown", size/9+1) }
 	custom := []policy.Message{policyRule(ImageUnavailable, "401", "", "")}
 
 	assert.Equal(t, ImageUnavailable, Read(Pull, long(maxMessage/2), lab, nil).Cause)

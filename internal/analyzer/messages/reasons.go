@@ -16,14 +16,11 @@ var taints = []pattern{"taint {{taint}: {...}}"}
 
 // transientTaint accepts the taints of a node that is joining, leaving or unwell.
 func transientTaint(f captures) bool {
-	taint := f["taint"]
-	if strings.HasPrefix(taint, "node.kubernetes.io/") || strings.HasSuffix(taint, "not-ready") {
-		return true
-	}
-	return slices.Contains([]string{
-		"node.cloudprovider.kubernetes.io/uninitialized", "karpenter.sh/unregistered", "karpenter.sh/disrupted",
-		"karpenter.sh/disruption", "ToBeDeletedByClusterAutoscaler",
-	}, taint)
+	return slices.ContainsFunc([]string{
+		"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "karpenter.sh/", "aws-node-termination-handler/",
+		"ClusterAutoscaler", "cluster-autoscaler.kubernetes.io/", "not-ready", "uninitialized", "startup",
+		"termination",
+	}, func(part string) bool { return strings.Contains(f["taint"], part) })
 }
 
 // reason is what the scheduler holds against some of the nodes.
@@ -53,8 +50,10 @@ func summariseNodes(p normalized, known captures, m *Meaning) {
 	slices.SortStableFunc(reasons, func(a, b reason) int { return cmp.Compare(b.nodes, a.nodes) })
 
 	var summaries, fixes, commands []string
+	// One node whose reason passes is enough for the pod.
+	m.Transient = slices.ContainsFunc(reasons, func(r reason) bool { return r.Transient })
+	m.Ambiguous = m.Transient && !slices.ContainsFunc(reasons, func(r reason) bool { return r.Transient && !r.Ambiguous })
 	for i, r := range reasons {
-		m.Transient = m.Transient || r.Transient
 		if i >= maxReasons {
 			continue
 		}
@@ -78,7 +77,7 @@ func readReason(p normalized, known captures) (Meaning, *row) {
 	t := table{rows: nodeReasons}
 	r := t.match(p, known, false)
 	if r.row == &t.fallback {
-		return Meaning{Summary: `"` + excerpt(p.text) + `"`}, nil
+		return Meaning{Summary: `"` + excerpt(p.text) + `"`, Transient: true, Ambiguous: true}, nil
 	}
 	return r.row.meaning(r.captures, Unschedulable), r.row
 }

@@ -31,6 +31,8 @@ type row struct {
 	// missing is the kind of the absent object, whose name is the capture "name".
 	missing            string
 	transient, generic bool
+	// ambiguous is set where a transient and a lasting condition have the same wording.
+	ambiguous bool
 	// everyNode is set where the cause is surely the same on every node.
 	everyNode bool
 }
@@ -109,7 +111,10 @@ func (f captures) command(c command) (line string, complete bool) {
 // meaning fills in the row. fallback is the stage's explain-only cause.
 func (r *row) meaning(f captures, fallback finding.Cause) Meaning {
 	f["driver"] = cmp.Or(f["driver"], r.driver)
-	m := Meaning{Cause: cmp.Or(r.cause, fallback), Volume: f["volume"], Transient: r.transient, Generic: r.generic}
+	m := Meaning{
+		Cause: cmp.Or(r.cause, fallback), Volume: f["volume"],
+		Transient: r.transient || r.ambiguous, Ambiguous: r.ambiguous, Generic: r.generic,
+	}
 	m.Summary, _ = f.expand(r.summary)
 	m.Summary = clause(m.Summary)
 	m.Fix, _ = f.expand(r.fix)

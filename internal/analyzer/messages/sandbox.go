@@ -40,9 +40,10 @@ var sandboxTable = table{
 				"cannot find a network-attachment-definition ({name})",
 				`network-attachment-definitions.k8s.cni.cncf.io "{name}" not found`,
 			},
-			summary:  `the pod asks for the network "$name", which has no NetworkAttachmentDefinition`,
-			fix:      "create it, or correct the annotation k8s.v1.cni.cncf.io/networks",
-			commands: []command{inNamespace("get network-attachment-definitions")},
+			summary:    `the pod asks for the network "$name", which has no NetworkAttachmentDefinition`,
+			fix:        "create it, or correct the annotation k8s.v1.cni.cncf.io/networks",
+			commands:   []command{inNamespace("get network-attachment-definitions")},
+			dependency: `NetworkAttachmentDefinition "$name"`,
 		},
 		{
 			patterns: []pattern{"putEndpointIdTooManyRequests", "too many requests"},

@@ -11,7 +11,7 @@ var sandboxExamples = []example{
 	{cni + `failed to allocate for range 0: no IP addresses available in range set: 10.4.0.1-10.4.0.254`, SandboxFailing, "no free IP", node, transient},
 	{cni + `unable to allocate IP via local cilium agent: [POST /ipam][502] postIpamFailure range is full`, SandboxFailing, "no free IP", node, transient},
 	{cni + `failed to find plugin "bridge" in path [/opt/cni/bin]`, SandboxFailing, `"bridge"`, node, 0},
-	{cni + `Multus: error loading k8s delegates: cannot find a network-attachment-definition (vlan7) in namespace (batch): not found`, SandboxFailing, `"vlan7"`, "", 0},
+	{cni + `Multus: error loading k8s delegates: cannot find a network-attachment-definition (vlan7) in namespace (batch): not found`, SandboxFailing, `"vlan7"`, `NetworkAttachmentDefinition "vlan7"`, 0},
 	{cni + `unable to create endpoint: [PUT /endpoint/{id}][429] putEndpointIdTooManyRequests`, SandboxFailing, "limiting", node, transient},
 	{cni + `error getting ClusterInformation: connection is unauthorized: Unauthorized`, SandboxFailing, "token", node, 0},
 	{cni + `stat /var/lib/calico/nodename: no such file or directory: check that the calico/node container is running`, SandboxFailing, "agent", node, 0},

@@ -70,10 +70,11 @@ var scheduleTable = table{
 			transient: true,
 		},
 		{
-			patterns: []pattern{"device class {name} does not exist"},
-			summary:  `the pod's ResourceClaim needs DeviceClass "$name", which does not exist`,
-			fix:      "install the device's driver, or correct deviceClassName",
-			commands: []command{inCluster("get deviceclasses")},
+			patterns:   []pattern{"device class {name} does not exist"},
+			summary:    `the pod's ResourceClaim needs DeviceClass "$name", which does not exist`,
+			fix:        "install the device's driver, or correct deviceClassName",
+			commands:   []command{inCluster("get deviceclasses")},
+			dependency: `DeviceClass "$name"`,
 		},
 		{
 			patterns: []pattern{
@@ -87,9 +88,10 @@ var scheduleTable = table{
 		},
 	},
 	fallback: row{
-		summary:  "the pod cannot be scheduled: $excerpt",
-		fix:      "compare the pod's requests and constraints with the nodes",
-		commands: describePod,
+		summary:   "the pod cannot be scheduled: $excerpt",
+		fix:       "compare the pod's requests and constraints with the nodes",
+		commands:  describePod,
+		ambiguous: true,
 	},
 	refine: summariseNodes,
 }
@@ -125,8 +127,12 @@ var nodeReasons = []row{
 		summary:  "the untolerated taint $taint", fix: "add a toleration if the pod belongs on the tainted nodes",
 	},
 	{
-		patterns: []pattern{"untolerated taint", "taints that the pod didn't tolerate", "PodToleratesNodeTaints"},
-		summary:  "an untolerated taint", fix: "add a toleration if the pod belongs on the tainted nodes",
+		// Newer schedulers name no taint, so a node that is not ready looks like one that is reserved.
+		patterns:  []pattern{"untolerated taint", "taints that the pod didn't tolerate", "PodToleratesNodeTaints"},
+		summary:   "an untolerated taint",
+		fix:       "see the nodes' taints: wait if they are not ready, or add a toleration if the pod belongs there",
+		commands:  []command{inCluster("get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints")},
+		ambiguous: true,
 	},
 	{
 		patterns: []pattern{"were unschedulable", "were not ready", "had disk pressure", "had memory pressure"},

@@ -31,16 +31,16 @@ var scheduleExamples = []example{
 	{`queue resource quota insufficient: insufficient cpu`, Unschedulable, "queue", "", transient},
 	{`batch/load-0 is queued and waiting for allocation`, Unschedulable, "queue", "", transient},
 	{`0/1 nodes are unavailable: 1 Insufficient cpu.`, Unschedulable, "too little free cpu on 1 node", "", transient},
-	{noneOf + `request gpu: device class gpu.nvidia.com does not exist` + preemption, Unschedulable, `DeviceClass "gpu.nvidia.com"`, "", 0},
+	{noneOf + `request gpu: device class gpu.nvidia.com does not exist` + preemption, Unschedulable, `DeviceClass "gpu.nvidia.com"`, `DeviceClass "gpu.nvidia.com"`, 0},
 	{noneOf + `could not find ResourceClaim "batch/gpu"` + preemption, Unschedulable, "ResourceClaim", "", transient},
-	{`a new complaint`, Unschedulable, "cannot be scheduled: a new complaint", "", 0},
+	{`a new complaint`, Unschedulable, "cannot be scheduled: a new complaint", "", transient},
 
 	{
 		noneOf + `1 node(s) had untolerated taint {node-role.kubernetes.io/control-plane: }, 8 Insufficient nvidia.com/gpu` + preemption, Unschedulable,
 		"no node can take the pod: too little free nvidia.com/gpu on 8 nodes, the untolerated taint node-role.kubernetes.io/control-plane on 1 node", "", transient,
 	},
 	{noneOf + `9 node(s) didn't match Pod's node affinity/selector` + preemption, Unschedulable, "node selector or affinity on 9 nodes", "", 0},
-	{noneOf + `4 node(s) had taint {team: a}, that the pod didn't tolerate, 5 node(s) are odd.`, Unschedulable, `"node(s) are odd" on 5 nodes, the untolerated taint team on 4 nodes`, "", 0},
+	{noneOf + `4 node(s) had taint {team: a}, that the pod didn't tolerate, 5 node(s) are odd.`, Unschedulable, `"node(s) are odd" on 5 nodes, the untolerated taint team on 4 nodes`, "", transient},
 	{noneOf + `1 Insufficient a, 1 Insufficient b, 1 Insufficient c, 1 Insufficient d, 5 Insufficient e.`, Unschedulable, "c on 1 node, and 1 more reason", "", transient},
 }
 
@@ -55,7 +55,7 @@ func TestTheSchedulersReasonsAreSaidInPlainWords(t *testing.T) {
 		{"node(s) had untolerated taint {node.kubernetes.io/not-ready: }", "the passing taint node.kubernetes.io/not-ready", true},
 		{"node(s) had untolerated taint {node.cilium.io/agent-not-ready: true}", "the passing taint node.cilium.io/agent-not-ready", true},
 		{"node(s) had untolerated taint {gpu: true}", "the untolerated taint gpu", false},
-		{"node(s) had untolerated taint(s)", "an untolerated taint", false},
+		{"node(s) had untolerated taint(s)", "an untolerated taint", true},
 		{"node(s) were unschedulable", "a cordon or a fault", true},
 		{"node(s) had volume node affinity conflict", "no access to the pod's volume", false},
 		{"node(s) didn't match node selector", "no match for the pod's node selector or affinity", false},
