@@ -20,7 +20,10 @@ var (
 var admitTable = table{
 	fallbackCause: PodsDelayed,
 	nameCaptures:  []pattern{"quota: {name}", "for: {name};", "for: {name}$", "PriorityClass with name {name} was"},
-	prefixes:      []pattern{`^pods "{}" is forbidden`, `^pods is forbidden`},
+	prefixes: []pattern{
+		"^create Pod {} in StatefulSet {} failed error", "^create Claim {} for Pod {} in StatefulSet {} failed error",
+		"^failed to create PVC {}", `^{} "{}" is forbidden`, `^pods is forbidden`,
+	},
 	rows: []row{
 		{
 			patterns: exceededQuota, when: neverFits, cause: PodsRefused,
@@ -136,6 +139,18 @@ var admitTable = table{
 			dependency: "$namespace",
 		},
 		{
+			patterns: []pattern{`^{} "{}" is invalid: {...}labels: Invalid value: "{value}": must be no more than 63 {}`},
+			cause:    PodsRefused,
+			summary:  `the label value "$value" has more than 63 characters`,
+			fix:      "give the workload a shorter name, or shorten the label; a StatefulSet or a CronJob may use 52 characters",
+		},
+		{
+			patterns: []pattern{"^pods with {name} priorityClass is not permitted in {} namespace$"},
+			cause:    PodsRefused,
+			summary:  `PriorityClass "$name" may not be used in $namespace`,
+			fix:      "use another priorityClassName, or run the workload in kube-system", dependency: "$namespace",
+		},
+		{
 			patterns: []pattern{`^Pod "{}" is invalid: {why...}$`}, cause: PodsRefused,
 			summary: "the pod is not valid: $why",
 			fix:     "correct the template; a LimitRange or a webhook may have added the field",
@@ -191,7 +206,7 @@ var admitTable = table{
 	},
 	fallback: row{
 		summary: "the pod cannot be created: $excerpt",
-		fix:     "see the Job's Events, and check the API server and its admission rules",
+		fix:     "see the workload's Events, and check the API server and its admission rules",
 	},
 }
 

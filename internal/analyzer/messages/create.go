@@ -55,14 +55,7 @@ var createFaultRows = []row{
 		fix:     "install the profile on $node, or correct its name in the securityContext", commands: describePod,
 		dependency: "$node",
 	},
-	{
-		patterns: []pattern{
-			"unresolvable CDI devices", "CDI device injection failed", "nvidia-container-cli",
-			"endpoint not found in cache for a registered resource",
-		},
-		summary: "$node cannot give $container its devices",
-		fix:     "check the device's driver and plugin on $node", commands: podsOfNode, dependency: "$node",
-	},
+	deviceInjectionRow,
 }
 
 var containerConfigRows = []row{
@@ -190,13 +183,19 @@ var containerAmbiguousRows = []row{
 			`failed to create subPath directory for volumeMount "{volume}"`,
 		},
 		summary:  "the kubelet cannot prepare the subPath of $volume for $container",
-		fix:      "check that the path exists in the volume or can be created there, and that the mount is alive",
+		fix:      "check that the path exists in the volume or can be created there; if the volume has changed under it, delete the pod",
 		commands: describePod,
 	},
 	{
 		patterns: []pattern{`cannot find volume "{volume}" to mount into container`},
 		summary:  "$container needs $volume, which the kubelet has not mounted",
 		fix:      "check that a Block volume is under volumeDevices; else create the pod again", commands: describePod,
+	},
+	{
+		patterns: []pattern{`failed to mkdir "{}": mkdir {}/volume-subpaths/{volume}/{}: {why...}$`},
+		summary:  "the container runtime of $node cannot use the subPath of $volume that the kubelet has prepared: $why",
+		fix:      "run the pod on another node, or mount the volume without subPath; check the file system of the kubelet's directory",
+		commands: describeNode, dependency: "$node",
 	},
 	{
 		patterns: []pattern{`failed to mkdir "{path}"`},

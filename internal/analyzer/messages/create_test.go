@@ -36,6 +36,7 @@ var createExamples = []example{
 	{`failed to prepare subPath for volumeMount "data" of container "app"`, NotStarting, `subPath of volume "data"`, "", 0},
 	{`cannot find volume "data" to mount into container "app"`, NotStarting, "has not mounted", "", 0},
 	{genSpec + `failed to generate spec: failed to mkdir "/opt/x": mkdir /opt/x: read-only file system`, NotStarting, "/opt/x", node, 0},
+	{genSpec + `failed to generate spec: failed to mkdir "/k/pods/6f55/volume-subpaths/conf/main/0": mkdir /k/pods/6f55/volume-subpaths/conf/main/0: file exists`, NotStarting, `subPath of volume "conf"`, node, 0},
 	{`environment variable key "MODE" not found in file "/config/env"`, NotStarting, "env file", "", 0},
 	{`failed to generate apparmor spec opts: apparmor profile not found k8s-deny-write`, NotStarting, "k8s-deny-write", node, 0},
 	{`CDI device injection failed: unresolvable CDI devices nvidia.com/gpu=0`, NotStarting, "devices", node, 0},

@@ -8,7 +8,7 @@ import (
 // clusterScopedKinds start the dependencies that mean the same thing in every namespace.
 var clusterScopedKinds = []string{
 	"image", "registry", "node", "storage driver", "DRA driver", "webhook",
-	"ValidatingAdmissionPolicy", "PriorityClass", "RuntimeClass", "DeviceClass",
+	"ValidatingAdmissionPolicy", "PriorityClass", "RuntimeClass", "DeviceClass", "StorageClass",
 }
 
 func clusterScoped(dependency string) bool {

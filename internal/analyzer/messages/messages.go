@@ -25,8 +25,23 @@ const (
 	Sandbox
 	// Schedule is the PodScheduled condition or a FailedScheduling Event.
 	Schedule
-	// Admit is a FailedCreate Event on a Job.
+	// Admit is a FailedCreate Event on a workload.
 	Admit
+
+	// The stages below only put a cause that is found elsewhere into words. No policy's pattern is tried on them.
+
+	// Start is the message of StartError, ContainerCannotRun or RunContainerError.
+	Start
+	// Devices is a FailedPrepareDynamicResources Event.
+	Devices
+	// Reject is the status message of a pod that the kubelet has rejected or evicted.
+	Reject
+	// Kill is a FailedKillPod Event.
+	Kill
+	// Provision is an Event on a claim that is not bound.
+	Provision
+	// ScaleUp is an Event in which the cluster autoscaler or Karpenter says why it adds no node.
+	ScaleUp
 )
 
 // The causes that a message can show.

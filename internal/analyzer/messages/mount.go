@@ -232,6 +232,12 @@ var attachRows = []row{
 		dependency: "$driver",
 	},
 	{
+		patterns: []pattern{"volume attachment is being deleted"},
+		summary:  "an earlier VolumeAttachment of $volume is still being deleted",
+		fix:      "see its detachError and its finalizer, and read the log of the driver's attacher",
+		commands: listAttachments, transient: true,
+	},
+	{
 		// The object is absent while the driver is being installed or upgraded.
 		patterns: []pattern{"not supported by driver {driver} (no CSIDriver object)"},
 		summary:  "$volume needs $driver, which has no CSIDriver object",
@@ -249,7 +255,6 @@ var attachRows = []row{
 			"already exclusively attached to one node", "VolumeInUse", "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE",
 			"is already being used by",
 			"already attached to", "is still being used", "is currently attached to different node",
-			"volume attachment is being deleted",
 		},
 		summary: "$volume is still attached to another node",
 		fix:     "wait; the detach from a lost node can take six minutes", commands: listAttachments, transient: true,

@@ -75,6 +75,7 @@ var mountExamples = []example{
 	{setUp + `rpc error: code = Unavailable desc = connection error: desc = "transport: Error while dialing: dial unix /var/lib/kubelet/plugins/efs.csi.aws.com/csi.sock: connect: connection refused"`, VolumeFailing, "does not answer", node, 0},
 	{`MapVolume.SetUpDevice failed for volume "pvc-1a2b" : rpc error: code = DeadlineExceeded desc = context deadline exceeded`, VolumeFailing, "in time", "", 0},
 
+	{attach + `volume attachment is being deleted`, VolumeFailing, "VolumeAttachment", "", transient},
 	{`Waiting for detach for volume "pvc-3" Volume is already exclusively attached to one node, waiting on detach before it can be attached to another node`, VolumeFailing, `volume "pvc-3" is still attached`, "", transient},
 	{setUp + `kubernetes.io/csi: mounter.SetupAt failed to check volume lifecycle mode: volume mode "Ephemeral" not supported by driver secrets-store.csi.k8s.io (no CSIDriver object)`, VolumeFailing, "no CSIDriver", secretsStore, 0},
 

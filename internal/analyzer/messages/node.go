@@ -47,3 +47,13 @@ var corruptImageStoreRow = row{
 	fix:      "wait for the next pull; if it lasts, remove the image from $node with crictl rmi",
 	commands: describeNode, dependency: "$node",
 }
+
+var deviceInjectionRow = row{
+	patterns: []pattern{
+		"unresolvable CDI devices", "CDI device injection failed", "nvidia-container-cli",
+		"endpoint not found in cache for a registered resource",
+	},
+	summary:  "$node cannot give $container its devices: $excerpt",
+	fix:      "check the device's driver and plugin on $node; if they are well, delete the pod so that it is given devices afresh",
+	commands: podsOfNode, dependency: "$node",
+}

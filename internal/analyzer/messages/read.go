@@ -46,6 +46,8 @@ type table struct {
 var tables = map[Stage]*table{
 	Mount: &mountTable, Pull: &pullTable, Create: &createTable,
 	Sandbox: &sandboxTable, Schedule: &scheduleTable, Admit: &admitTable,
+	Start: &startTable, Devices: &devicesTable, Reject: &rejectTable, Kill: &killTable,
+	Provision: &provisionTable, ScaleUp: &scaleUpTable,
 }
 
 // Read tells what a message means. It always answers: what it does not know
@@ -79,7 +81,9 @@ func permanent(cause finding.Cause) bool {
 // unwrap takes off what the Event recorder, the kubelet and the Job controller put before an error.
 func unwrap(message string) string {
 	message = strings.TrimSpace(message)
-	for _, prefix := range []string{"(combined from similar events): ", "Error creating: ", "Error: "} {
+	for _, prefix := range []string{
+		"(combined from similar events): ", "Error creating: ", "Error creating job: ", "Error: ",
+	} {
 		message = strings.TrimPrefix(message, prefix)
 	}
 	return message

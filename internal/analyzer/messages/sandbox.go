@@ -51,9 +51,22 @@ var sandboxTable = table{
 			fix:      "wait; if it is frequent, start fewer pods at once", dependency: "$node", transient: true,
 		},
 		{
+			patterns: []pattern{"no ztunnel connection"},
+			summary:  "Istio's CNI agent on $node has no connection to ztunnel",
+			fix:      "check the ztunnel pod on $node, and that its version fits that of istio-cni",
+			commands: podsOfNode, dependency: "$node",
+		},
+		{
+			patterns: []pattern{"container operating system does not match the host operating system"},
+			summary:  "the sandbox image of $node, or the pod's own, is built for another version of Windows",
+			fix:      "use images built for the node's version, and select nodes by node.kubernetes.io/windows-build",
+			commands: describeNode, dependency: "$node",
+		},
+		{
 			patterns: []pattern{"connection is unauthorized", "Unauthorized$"},
 			summary:  "the API server refuses the token of the network plugin on $node",
-			fix:      "restart the network plugin's pod on $node, which renews the token", commands: podsOfNode,
+			fix: "restart the network plugin's pod on $node, which renews the token; if it is that pod which cannot start, " +
+				"take the plugin out of the node's CNI configuration, or reboot the node", commands: podsOfNode,
 			dependency: "$node",
 		},
 		{

@@ -6,6 +6,8 @@ const (
 )
 
 var sandboxExamples = []example{
+	{`plugin type="istio-cni" failed (add): unable to push CNI event (status code 500): no ztunnel connection`, SandboxFailing, "ztunnel", node, 0},
+	{`hcsshim::CreateComputeSystem 9f2c: The container operating system does not match the host operating system.`, SandboxFailing, "version of Windows", node, 0},
 	{`network is not ready: container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized`, SandboxFailing, "not ready", node, transient},
 	{cni + `add cmd: failed to assign an IP address to container`, SandboxFailing, "no free IP", node, transient},
 	{cni + `failed to allocate for range 0: no IP addresses available in range set: 10.4.0.1-10.4.0.254`, SandboxFailing, "no free IP", node, transient},

@@ -118,8 +118,14 @@ var nodeReasons = []row{
 		commands: []command{inCluster("describe nodes")}, transient: true,
 	},
 	{
+		patterns: []pattern{"taint {node.kubernetes.io/disk-pressure: }", "had disk pressure"},
+		summary:  "too little disk space (ephemeral-storage)",
+		fix:      "free disk space on those nodes, or enlarge their disks",
+		commands: []command{inCluster("describe nodes")}, transient: true,
+	},
+	{
 		patterns: taints, when: transientTaint,
-		summary: "the passing taint $taint", fix: "wait for the nodes to become ready", commands: listNodes,
+		summary: "the temporary taint $taint", fix: "wait for the nodes to become ready", commands: listNodes,
 		transient: true,
 	},
 	{
@@ -135,7 +141,7 @@ var nodeReasons = []row{
 		ambiguous: true,
 	},
 	{
-		patterns: []pattern{"were unschedulable", "were not ready", "had disk pressure", "had memory pressure"},
+		patterns: []pattern{"were unschedulable", "were not ready", "had memory pressure"},
 		summary:  "a cordon or a fault", fix: "wait for the nodes to return, or uncordon them", commands: listNodes,
 		transient: true,
 	},

@@ -52,8 +52,9 @@ func TestTheSchedulersReasonsAreSaidInPlainWords(t *testing.T) {
 	}{
 		{"Too many pods", "no room for more pods", true},
 		{"Insufficient ephemeral-storage", "too little free ephemeral-storage", true},
-		{"node(s) had untolerated taint {node.kubernetes.io/not-ready: }", "the passing taint node.kubernetes.io/not-ready", true},
-		{"node(s) had untolerated taint {node.cilium.io/agent-not-ready: true}", "the passing taint node.cilium.io/agent-not-ready", true},
+		{"node(s) had untolerated taint {node.kubernetes.io/not-ready: }", "the temporary taint node.kubernetes.io/not-ready", true},
+		{"node(s) had untolerated taint {node.cilium.io/agent-not-ready: true}", "the temporary taint node.cilium.io/agent-not-ready", true},
+		{"node(s) had untolerated taint {node.kubernetes.io/disk-pressure: }", "too little disk space (ephemeral-storage)", true},
 		{"node(s) had untolerated taint {gpu: true}", "the untolerated taint gpu", false},
 		{"node(s) had untolerated taint(s)", "an untolerated taint", true},
 		{"node(s) were unschedulable", "a cordon or a fault", true},
