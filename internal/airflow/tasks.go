@@ -154,6 +154,11 @@ func (c *Client) fail(ctx context.Context, id TaskID, note string) error {
 	if err != nil {
 		return err
 	}
+	if id.MapIndex != Unmapped {
+		if err := c.CanFailMapped(ctx); err != nil {
+			return err
+		}
+	}
 	var after Task
 	v, err := c.call(ctx,
 		func(v version) request {

@@ -40,6 +40,7 @@ type Airflow struct {
 	routes  *http.ServeMux
 
 	mu        sync.Mutex
+	release   string
 	tasks     []airflow.Task
 	writes    []Write
 	requests  []string
@@ -55,6 +56,7 @@ func New(t testing.TB, version int, tasks ...airflow.Task) *Airflow {
 	t.Helper()
 	require.Contains(t, []int{2, 3}, version)
 	a := &Airflow{version: version, password: Password, pageLimit: 100}
+	a.release = map[int]string{2: "2.8.4", 3: "3.1.8"}[version]
 	a.Put(tasks...)
 	a.route()
 	server := httptest.NewServer(a)
@@ -100,6 +102,13 @@ func (a *Airflow) SetPassword(password string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.password, a.tokens = password, nil
+}
+
+// SetRelease changes the version that the server reports. With 3.1.0 or 3.1.1 a PATCH ignores its index.
+func (a *Airflow) SetRelease(release string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.release = release
 }
 
 // SetPageLimit caps the size of a page, as Airflow's maximum_page_limit does.

@@ -33,7 +33,7 @@ func (a *Airflow) route() {
 	}
 
 	a.routes.HandleFunc("GET "+api+"/version", func(w http.ResponseWriter, _ *http.Request) {
-		answer(w, http.StatusOK, object{"version": map[int]string{2: "2.8.4", 3: "3.1.8"}[a.version]})
+		answer(w, http.StatusOK, object{"version": a.release})
 	})
 	guarded(a.list, "GET "+api+"/dags/~/dagRuns/~/taskInstances")
 	guarded(a.get, "GET "+one, "GET "+one+"/{index}")
@@ -149,7 +149,7 @@ func (a *Airflow) patch3(w http.ResponseWriter, r *http.Request) {
 	rows, changed := []object{}, false
 	for i := range a.tasks {
 		task := &a.tasks[i]
-		if r.PathValue("index") == "" {
+		if r.PathValue("index") == "" || a.release == "3.1.0" || a.release == "3.1.1" {
 			want.MapIndex = task.MapIndex
 		}
 		if task.TaskID != want {
