@@ -12,6 +12,7 @@ import (
 type Reader interface {
 	Queued(ctx context.Context) ([]Task, error)
 	Task(ctx context.Context, id TaskID) (Task, error)
+	CanFailMapped(ctx context.Context) error
 	Settings() *policy.Airflow
 }
 

@@ -71,7 +71,7 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 	if !ok {
 		return nil, nil
 	}
-	return analyzer.One(evaluateTask(scope, task, workers.of(task.TaskID))), nil
+	return spareMapped(ctx, scope, analyzer.One(evaluateTask(scope, task, workers.of(task.TaskID)))), nil
 }
 
 func evaluateAll(ctx context.Context, scope *analyzer.Scope, workers workers) []*analyzer.Verdict {
@@ -89,6 +89,7 @@ func evaluateAll(ctx context.Context, scope *analyzer.Scope, workers workers) []
 		verdicts = append(verdicts, analyzer.One(evaluateTask(scope, task, workers.of(task.TaskID)))...)
 		delete(workers, task.TaskID)
 	}
+	verdicts = spareMapped(listing, scope, verdicts)
 	for _, pods := range workers {
 		for _, pod := range pods {
 			verdicts = append(verdicts, analyzer.One(evaluateWorker(ctx, scope, pod, deadline))...)

@@ -2,10 +2,12 @@ package airflowtasks
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,6 +56,18 @@ func evaluateTask(scope *analyzer.Scope, task airflow.Task, pods []*corev1.Pod) 
 	plan := analyzer.NewPlan(finding.FailTask, s.Object)
 	plan.Task = task.TaskID
 	return analyzer.NewVerdict(s, d, plan)
+}
+
+// spareMapped has mapped tasks only reported where Airflow may fail their siblings too. It asks once at most.
+func spareMapped(ctx context.Context, scope *analyzer.Scope, verdicts []*analyzer.Verdict) []*analyzer.Verdict {
+	canFail := sync.OnceValue(func() error { return scope.Airflow.CanFailMapped(ctx) })
+	for _, v := range verdicts {
+		if v.Plan.Task.MapIndex != airflow.Unmapped && canFail() != nil {
+			v.Diagnosis.SkipReason = canFail().Error()
+			v.Finding.Fix = "clear this instance of the task to run it again; before Airflow 3.1.2, marking it failed may fail them all"
+		}
+	}
+	return verdicts
 }
 
 // runsInPods reports whether a task is known to be a Kubernetes executor's. Any other never has a pod.

@@ -239,3 +239,30 @@ func TestAirflowIsNotAskedAboutAnotherNamespace(t *testing.T) {
 	assert.Equal(t, "volume-source-missing: fail-pod", rt.Verdicts(env.Sweep().Findings))
 	assert.Empty(t, server.Requests())
 }
+
+func TestAMappedTaskIsOnlyReportedWhereAirflowWouldFailItsSiblings(t *testing.T) {
+	for _, test := range []struct {
+		release string
+		index   int
+		want    string
+	}{
+		{"3.1.0", 0, "task-queued: explained"},
+		{"3.1.1", 0, "task-queued: explained"},
+		{"3.1.2", 0, "task-queued: fail-task"},
+		{"3.1.0", airflow.Unmapped, "task-queued: fail-task"},
+	} {
+		t.Run(fmt.Sprint(test.release, "/", test.index), func(t *testing.T) {
+			stuck := task("queued", time.Hour, mapped(test.index))
+			server := airflowtest.New(t, 3, stuck)
+			server.SetRelease(test.release)
+			report := rt.NewEnv(t, connected(server, policy.KubernetesExecutor, rt.Remedying("task-queued")), nil).Sweep()
+			require.Equal(t, test.want, rt.Verdicts(report.Findings))
+			if report.Findings[0].Remedy.Action == finding.FailTask {
+				assert.Equal(t, []airflow.TaskID{stuck.TaskID}, failedTasks(server))
+				return
+			}
+			assert.Contains(t, report.Findings[0].Remedy.Reason, "every instance")
+			assert.Empty(t, server.Writes())
+		})
+	}
+}
