@@ -29,6 +29,8 @@ type Plan struct {
 	Order []string
 	// Delete lists the objects to delete.
 	Delete []kube.Object
+	// AfterGroup is the process group of the same database that must be removed first.
+	AfterGroup string
 	// GarbageCollect marks deletions of finished pods, which are rate-limited and take no place in the budget.
 	GarbageCollect bool
 	// Task is the Airflow task to fail.

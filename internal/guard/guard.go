@@ -29,6 +29,7 @@ var guards = []func(context.Context, *request) *finding.Remedy{
 	unreadable,
 	otherPods,
 	oneAtATime,
+	oneGroupAtATime,
 	failedAttempt,
 
 	// The action is held by the state of the namespace. These make requests, the cheapest first.

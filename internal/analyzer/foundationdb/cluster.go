@@ -3,12 +3,14 @@ package foundationdb
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
 )
 
@@ -29,9 +31,18 @@ type database struct {
 	Status struct {
 		Health struct {
 			Available       bool `json:"available"`
+			Healthy         bool `json:"healthy"`
 			FullReplication bool `json:"fullReplication"`
 		} `json:"health"`
-		ProcessGroups []processGroup `json:"processGroups"`
+		ProcessGroups        []processGroup `json:"processGroups"`
+		ConnectionString     string         `json:"connectionString"`
+		NeedsNewCoordinators bool           `json:"needsNewCoordinators"`
+
+		// Only whether these are present matters.
+		DesiredProcessGroups    *int      `json:"desiredProcessGroups"`
+		ReconciledProcessGroups *int      `json:"reconciledProcessGroups"`
+		MaintenanceModeInfo     *struct{} `json:"maintenanceModeInfo"`
+		LogServersPerDisk       []int     `json:"logServersPerDisk"`
 	} `json:"status"`
 }
 
@@ -40,6 +51,21 @@ type processGroup struct {
 	RemovedAt        *metav1.Time `json:"removalTimestamp"`
 	ExcludedAt       *metav1.Time `json:"exclusionTimestamp"`
 	ExclusionSkipped bool         `json:"exclusionSkipped"`
+	Addresses        []string     `json:"addresses"`
+	FaultDomain      string       `json:"faultDomain"`
+}
+
+// released reports whether the operator has stopped making the group's pod, claim and Service.
+func (g *processGroup) released() bool {
+	return g.RemovedAt != nil && (g.ExcludedAt != nil || g.ExclusionSkipped)
+}
+
+// releasedAt is for a group that is released.
+func (g *processGroup) releasedAt() time.Time {
+	if g.ExcludedAt == nil {
+		return g.RemovedAt.Time
+	}
+	return facts.Latest(g.RemovedAt.Time, g.ExcludedAt.Time)
 }
 
 func readDatabase(obj *unstructured.Unstructured) (*database, error) {

@@ -1,5 +1,5 @@
-// Package foundationdb finds the claims and Services that the FoundationDB operator leaves
-// behind when a removed process group's pod is deleted before them.
+// Package foundationdb finds the claims and Services that the FoundationDB operator has not deleted
+// after a removed process group's pod has gone. Before v1.3.0 that was a bug; since then it is the operator's choice.
 package foundationdb
 
 import (
@@ -55,17 +55,22 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 	if err != nil {
 		return nil, err
 	}
-	groups, err := readOrphans(ctx, scope, db)
+	pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: scope.Namespace})
+	if kube.Unreadable(err) {
+		return nil, err
+	}
+	groups, err := readOrphans(ctx, scope, db, pods)
 	if err != nil {
 		return nil, err
 	}
 	owner := facts.Owner{Ref: facts.RefOf(obj), UID: obj.GetUID(), Type: kube.FoundationDBClusters, Known: true, Object: obj}
+	next := nextToRemove(db, groups, pods)
 	var verdicts []*analyzer.Verdict
 	for _, id := range slices.Sorted(maps.Keys(groups)) {
-		d, plan := groups[id].diagnose()
-		if d == nil {
+		if !groups[id].abandoned() {
 			continue
 		}
+		d, plan := groups[id].diagnose(next)
 		objects := groups[id].objects()
 		s := &facts.Subject{
 			Now: scope.Reader.Now(), Policy: scope.Policy,
@@ -80,12 +85,8 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 }
 
 // readOrphans groups a database's claims and Services by process group.
-func readOrphans(ctx context.Context, scope *analyzer.Scope, db *database) (map[string]*orphans, error) {
+func readOrphans(ctx context.Context, scope *analyzer.Scope, db *database, pods []*corev1.Pod) (map[string]*orphans, error) {
 	query := kube.Query{Namespace: scope.Namespace}
-	pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
-	if kube.Unreadable(err) {
-		return nil, err
-	}
 	groups := map[string]*orphans{}
 	for _, kind := range []kube.Kind{kube.Claims, kube.Services} {
 		objects, err := scope.Reader.List(ctx, kind, query)

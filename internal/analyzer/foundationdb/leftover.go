@@ -1,6 +1,7 @@
 package foundationdb
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,69 +36,84 @@ type orphans struct {
 // objects returns the Services and then the claims: the data goes last.
 func (r *orphans) objects() []kube.Object { return slices.Concat(r.services, r.claims) }
 
-// diagnose returns nil while the operator still has a use for the objects. It is pure.
-func (r *orphans) diagnose() (*analyzer.Diagnosis, analyzer.Plan) {
+// abandoned reports whether the operator has no more use for the objects, as far as its status says.
+func (r *orphans) abandoned() bool {
+	group := r.db.group(r.id)
+	return (group == nil || group.released()) && !slices.ContainsFunc(r.pods, r.isOwnPod)
+}
+
+// diagnose takes the process group that is to be removed now, which may be this one.
+func (r *orphans) diagnose(next string) (*analyzer.Diagnosis, analyzer.Plan) {
 	group, objects := r.db.group(r.id), r.objects()
-	inUse := group != nil && (group.RemovedAt == nil || group.ExcludedAt == nil && !group.ExclusionSkipped)
-	if inUse || slices.ContainsFunc(r.pods, r.isOwnPod) {
-		return nil, analyzer.Plan{}
-	}
 	last := objects[len(objects)-1]
 	d := &analyzer.Diagnosis{Cause: &leftover, Since: last.GetCreationTimestamp().Time}
+	plan := analyzer.NewPlan(finding.DeleteLeftovers, last)
+	plan.Delete = objects
 	if group == nil {
 		d.Summary = fmt.Sprintf("process group %q has no pod and is not in the cluster's status, but has %s", r.id, list(objects))
 		d.Fix = "find out why before deleting anything: the claim may hold data that is needed"
-		return d, analyzer.NoRemedy("a process group that is missing from the status is no evidence that its data is safe")
+		d.SkipReason = "a process group that is missing from the status is no evidence that its data is safe"
+		return d, plan
 	}
-	d.Since = group.RemovedAt.Time
-	if group.ExcludedAt != nil {
-		d.Since = facts.Latest(d.Since, group.ExcludedAt.Time)
-	}
-	d.Summary = fmt.Sprintf("process group %q is removed and its pod is gone, but the operator waits for ever on %s", r.id, list(objects))
-	if doubt := r.doubt(group); doubt != "" {
-		d.Fix = "delete nothing yet: " + doubt
-		return d, analyzer.NoRemedy("%s", doubt)
-	}
-	d.Fix = "check with fdbcli that the process is fully excluded, and delete " + list(objects)
-	plan := analyzer.Plan{Action: finding.DeleteLeftovers, Target: facts.RefOf(last), Object: last, Delete: objects}
-	for _, obj := range objects {
-		d.Commands = append(d.Commands, text.Kubectl(obj.GetNamespace(), "delete %s %s", strings.ToLower(kube.KindOf(obj).Name), obj.GetName()))
+	d.Since = group.releasedAt()
+	d.Summary = fmt.Sprintf("process group %q is marked for removal and its pod is gone, but the operator has not deleted %s",
+		r.id, list(objects))
+	d.SkipReason = r.skipReason(group)
+	switch {
+	case d.SkipReason != "":
+		d.Fix = "delete nothing yet: " + d.SkipReason + "; " + askTheOperator
+	case next != r.id && next != "":
+		plan.AfterGroup = next
+		d.Fix = fmt.Sprintf("delete nothing before process group %q has gone; %s", next, askTheOperator)
+	case r.optedOut():
+		d.Fix = askTheOperator
+	default:
+		d.Fix = askTheOperator + "; on an earlier one, check with fdbcli that the process is fully excluded, and delete them"
+		for _, obj := range objects {
+			kind := strings.ToLower(kube.KindOf(obj).Name)
+			d.Commands = append(d.Commands, text.Kubectl(obj.GetNamespace(), "delete %s %s", kind, obj.GetName()))
+		}
 	}
 	return d, plan
 }
 
-// doubt returns the first reason why the claim may still be needed. The operator also asks the live
-// database before it deletes, and may be holding back on purpose; this is as near as objects can show.
-func (r *orphans) doubt(group *processGroup) string {
-	health := r.db.Status.Health
-	foreign := slices.IndexFunc(r.objects(), func(obj kube.Object) bool { return !r.db.owns(obj) })
-	mounter := slices.IndexFunc(r.pods, r.mountsClaim)
-	switch {
-	case group.ExclusionSkipped:
-		return "the exclusion was skipped, so the data was never drained"
-	case r.db.Spec.Skip:
-		return "the cluster has spec.skip set"
-	case slices.Contains(r.db.Spec.Buggify.BlockRemoval, r.id):
-		return "spec.buggify.blockRemoval lists the process group"
-	case !health.Available:
-		return "the database is not available"
-	case !health.FullReplication:
-		return "the database is not fully replicated"
-	case len(r.claims) > 1 || len(r.services) > 1:
-		return "more than one claim or Service has the process group's labels"
-	case foreign >= 0:
-		return fmt.Sprintf("%s is not owned by this cluster", facts.RefOf(r.objects()[foreign]))
-	case mounter >= 0:
-		return fmt.Sprintf("Pod %q mounts the claim", r.pods[mounter].Name)
-	default:
+const askTheOperator = "an operator of v1.3.0 or later deletes them itself unless it is holding back, failing or down, " +
+	`so read its log for "not removing" or "Block removal of Coordinator"`
+
+func (r *orphans) optedOut() bool {
+	return facts.OptedOut(r.db.object) || slices.ContainsFunc(r.objects(), func(obj kube.Object) bool { return facts.OptedOut(obj) })
+}
+
+// nextToRemove returns the one process group that may be deleted from, or that the others wait for.
+// A group whose objects have gone comes first for as long as the status lists it: until the operator
+// has dropped it, the health in the status may date from before the deletion.
+func nextToRemove(db *database, groups map[string]*orphans, pods []*corev1.Pod) string {
+	var next *processGroup
+	for i := range db.Status.ProcessGroups {
+		group := &db.Status.ProcessGroups[i]
+		left := cmp.Or(groups[group.ID], &orphans{db: db, id: group.ID, pods: pods})
+		switch {
+		case !group.released() || !left.abandoned():
+		case len(left.objects()) == 0:
+			return group.ID
+		case left.skipReason(group) != "" || left.optedOut():
+		case next == nil || group.releasedAt().Before(next.releasedAt()):
+			next = group
+		}
+	}
+	if next == nil {
 		return ""
 	}
+	return next.ID
 }
 
 // isOwnPod goes by the name too, in case the cluster's label settings have changed.
 func (r *orphans) isOwnPod(pod *corev1.Pod) bool {
-	return r.db.groupOf(pod) == r.id ||
-		slices.ContainsFunc(r.objects(), func(obj kube.Object) bool { return strings.TrimSuffix(obj.GetName(), "-data") == pod.Name })
+	return r.db.groupOf(pod) == r.id || r.isPodName(pod.Name)
+}
+
+func (r *orphans) isPodName(name string) bool {
+	return slices.ContainsFunc(r.objects(), func(obj kube.Object) bool { return strings.TrimSuffix(obj.GetName(), "-data") == name })
 }
 
 func (r *orphans) mountsClaim(pod *corev1.Pod) bool {

@@ -27,7 +27,7 @@ const (
 func removedGroup(excluded time.Duration) ct.Scene {
 	db := ct.Custom("apps.foundationdb.org/v1beta2", "FoundationDBCluster", "fdb")
 	db.Object["status"] = map[string]any{
-		"health": map[string]any{"available": true, "fullReplication": true},
+		"health": map[string]any{"available": true, "healthy": true, "fullReplication": true},
 		"processGroups": []any{map[string]any{
 			"processGroupID": "log-1", "removalTimestamp": ct.Ago(5 * time.Hour).Format(time.RFC3339), "exclusionTimestamp": ct.Ago(excluded).Format(time.RFC3339),
 		}},
@@ -88,6 +88,13 @@ func TestLeftover(t *testing.T) {
 		{Name: "its removal is blocked", Given: left.But(inDatabase(t, "spec.buggify.blockRemoval", []any{"log-1"})), Want: explained, Says: "blockRemoval"},
 		{Name: "the database is not available", Given: left.But(inDatabase(t, "status.health.available", false)), Want: explained, Says: "not available"},
 		{Name: "nor fully replicated", Given: left.But(inDatabase(t, "status.health.fullReplication", false)), Want: explained, Says: "replicated"},
+		{Name: "nor healthy", Given: left.But(inDatabase(t, "status.health.healthy", false)), Want: explained, Says: "not healthy"},
+		{Name: "it needs new coordinators", Given: left.But(inDatabase(t, "status.needsNewCoordinators", true)), Want: explained, Says: "coordinators"},
+		{Name: "a later operator counts groups", Given: left.But(inDatabase(t, "status.desiredProcessGroups", int64(9))), Want: explained, Says: "holding back"},
+		{Name: "and reconciled ones", Given: left.But(inDatabase(t, "status.reconciledProcessGroups", int64(0))), Want: explained, Says: "holding back"},
+		{Name: "writes an empty maintenanceModeInfo", Given: left.But(inDatabase(t, "status.maintenanceModeInfo", map[string]any{})), Want: explained, Says: "maintenanceModeInfo"},
+		{Name: "and logServersPerDisk", Given: left.But(inDatabase(t, "status.logServersPerDisk", []any{int64(1)})), Want: explained, Says: "logServersPerDisk"},
+		{Name: "and fault domains", Given: left.But(inGroup("faultDomain", "zone-1")), Want: explained, Says: "faultDomain"},
 		{Name: "the claim is an earlier cluster's", Given: left.But(ct.Each(func(c *corev1.PersistentVolumeClaim) { c.OwnerReferences[0].UID = "earlier" })), Want: explained, Says: "not owned"},
 		{Name: "the Service has no owner", Given: left.But(ct.Each(func(s *corev1.Service) { s.OwnerReferences = nil })), Want: explained, Says: "not owned"},
 		{Name: "they have another cluster's label", Given: left.But(rt.Labelled("Service", clusterLabel, "other"), rt.Labelled("PersistentVolumeClaim", clusterLabel, "other"))},
@@ -106,6 +113,75 @@ func TestLeftover(t *testing.T) {
 		rows[i].Policy = optIn
 	}
 	rt.Run(t, rows)
+}
+
+func TestACoordinatorIsNeverDeleted(t *testing.T) {
+	const dns = ".fdb.home.svc.cluster.local:4501"
+	for _, tt := range []struct {
+		coordinators string
+		addresses    []any
+		deleted      bool
+	}{
+		{"10.0.0.11:4501,10.0.0.2:4500:tls", []any{"10.0.0.1"}, true},
+		{"10.0.0.2:4501,10.0.0.1:4500:tls", []any{"10.0.0.9", "10.0.0.1"}, false},
+		{"[fd00::2]:4500:tls", []any{"fd00::1"}, true},
+		{"[fd00:0::1]:4500:tls", []any{"fd00::1"}, false},
+		{"fdb-log-11" + dns + "(fromHostname)", nil, true},
+		{"fdb-log-2" + dns + ",fdb-log-1" + dns, []any{"10.0.0.1"}, false},
+		{"10.0.0.2:4501", nil, false},
+		{"unreadable", []any{"10.0.0.1"}, false},
+	} {
+		t.Run(tt.coordinators, func(t *testing.T) {
+			scene := removedGroup(2*time.Hour).But(
+				inDatabase(t, "status.connectionString", "fdb:x7k2p@"+tt.coordinators), inGroup("addresses", tt.addresses))
+			env := rt.NewEnv(t, rt.Remedying("leftover"), scene)
+			report := env.Sweep()
+			if tt.deleted {
+				assert.Equal(t, deletesLeftovers, env.Changes())
+				return
+			}
+			assert.Empty(t, env.Changes())
+			require.Len(t, report.Findings, 1)
+			assert.Contains(t, report.Findings[0].Remedy.Reason, "coordinator")
+			assert.Empty(t, report.Findings[0].Commands)
+		})
+	}
+}
+
+func TestOneGroupOfAClusterIsDeletedAtATime(t *testing.T) {
+	group := func(id string, excluded time.Duration) any {
+		at := ct.Ago(excluded).Format(time.RFC3339)
+		return map[string]any{"processGroupID": id, "removalTimestamp": at, "exclusionTimestamp": at}
+	}
+	claim := ofGroup(&corev1.PersistentVolumeClaim{ObjectMeta: ct.Meta("PersistentVolumeClaim", "fdb-log-0-data", 9*time.Hour)})
+	claim.GetLabels()[groupLabel] = "log-0"
+	later := group("log-0", 2*time.Hour)
+	scene := removedGroup(0).With(claim).But(inDatabase(t, "status.processGroups", []any{later, group("log-1", 3*time.Hour)}))
+	env := rt.NewEnv(t, rt.Remedying("leftover"), scene)
+
+	env.Sweep()
+	report := env.Sweep()
+	assert.Equal(t, deletesLeftovers, env.Changes(), "the status still lists the first group")
+	require.Equal(t, "leftover: delete-leftovers held by work", rt.Verdicts(report.Findings))
+	assert.Contains(t, report.Findings[0].Remedy.Reason, `"log-1"`)
+	assert.Empty(t, report.Findings[0].Commands)
+
+	env.Set(scene.But(inDatabase(t, "status.processGroups", []any{later}))[0])
+	env.Sweep()
+	assert.Equal(t, append(slices.Clone(deletesLeftovers), rt.Reserve, "delete PersistentVolumeClaim/fdb-log-0-data"), env.Changes())
+}
+
+func TestOnlyAFindingThatNothingHoldsBackHasDeleteCommands(t *testing.T) {
+	left := removedGroup(2 * time.Hour)
+	commands := func(scene ct.Scene) []string {
+		findings := rt.NewEnv(t, "", scene).Sweep().Findings
+		require.Len(t, findings, 1)
+		assert.Contains(t, findings[0].Fix, "v1.3.0")
+		return findings[0].Commands
+	}
+	assert.Len(t, commands(left), 2)
+	assert.Empty(t, commands(left.But(inGroup("faultDomain", "zone-1"))))
+	assert.Empty(t, commands(left.But(rt.Annotated("Service", wellknown.Ignore, "true"))))
 }
 
 func TestLeftoversAreDeletedOnlyOnAFreshRead(t *testing.T) {
