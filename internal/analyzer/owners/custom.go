@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 )
@@ -26,5 +28,7 @@ var unknown = Handler{
 
 // UnknownKind says that an owner is of a kind whose reaction to a failure is not known.
 func UnknownKind(owner facts.Owner) string {
-	return fmt.Sprintf("it is not known how %s %q takes a failure; the policy key owners can list its kind", owner.Kind, owner.Name)
+	// With its group, as Volcano's Job is not that of Kubernetes.
+	kind := schema.GroupKind{Group: owner.Type.Group, Kind: owner.Kind}
+	return fmt.Sprintf("it is not known how %s %q takes a failure; the policy key owners can list its kind", kind, owner.Name)
 }

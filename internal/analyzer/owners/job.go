@@ -17,10 +17,12 @@ import (
 // of a Failed one. None is sure to hear of a deleted one, and Helm takes that for a success.
 var job = Handler{
 	Name:         "Job",
-	RecognisedBy: "owner `Job`, by itself or under a CronJob, JobSet or KEDA ScaledJob",
+	RecognisedBy: "owner `Job`, by itself or under a CronJob, JobSet, Kubeflow TrainJob or KEDA ScaledJob",
 	Remedy:       "`fail-job`; `fail-pod` if a retry may differ; `complete-job`",
 	Kinds: []kube.Kind{
 		{Group: "jobset.x-k8s.io", Name: "JobSet", Resource: "jobsets"},
+		// A TrainJob takes over the Failed condition of its JobSet.
+		{Group: "trainer.kubeflow.org", Name: "TrainJob", Resource: "trainjobs"},
 		{Group: "keda.sh", Name: "ScaledJob", Resource: "scaledjobs"},
 	},
 	Runs:   func(s *facts.Subject) bool { return s.OwnedBy(kube.Jobs) },

@@ -27,6 +27,7 @@ func TestAJobIsFailedWhoeverMadeIt(t *testing.T) {
 		{Name: "Kueue, once it is admitted", Given: stuck.But(rt.Labelled("Job", "kueue.x-k8s.io/queue-name", "team"), ct.Each(func(j *batchv1.Job) { j.Spec.Suspend = new(false) }))},
 		{Name: "the built-in controller, by name", Given: rt.InJob(rt.NoSecret(), func(j *batchv1.Job) { j.Spec.ManagedBy = new(batchv1.JobControllerName) })},
 		{Name: "a JobSet", Given: rt.NoSecret().Under(job, ct.Custom("jobset.x-k8s.io/v1alpha2", "JobSet", "train"))},
+		{Name: "a TrainJob", Given: rt.NoSecret().Under(job, ct.Custom("jobset.x-k8s.io/v1alpha2", "JobSet", "train"), ct.Custom("trainer.kubeflow.org/v1alpha1", "TrainJob", "train"))},
 		{Name: "KEDA", Given: rt.NoSecret().Under(job, ct.Custom("keda.sh/v1alpha1", "ScaledJob", "consumer"))},
 	}
 	for i := range rows {

@@ -30,6 +30,8 @@ func TestAPodThatRunsToCompletionIsFailed(t *testing.T) {
 		{Name: "a Spark driver", Given: rt.NoSecret(driver)},
 		{Name: "a Spark driver under the operator", Given: rt.NoSecret(driver).Under(ct.Custom("sparkoperator.k8s.io/v1beta2", "SparkApplication", "etl"))},
 		{Name: "Flyte", Given: rt.NoSecret().Under(ct.Custom("flyte.lyft.com/v1alpha1", "flyteworkflow", "etl"))},
+		{Name: "Flyte 2", Given: rt.NoSecret().Under(ct.Custom("flyte.org/v1", "TaskAction", "etl"))},
+		{Name: "a recurring run of Kubeflow Pipelines", Given: rt.NoSecret().Under(ct.Custom("argoproj.io/v1alpha1", "Workflow", "etl"), ct.Custom("kubeflow.org/v1beta1", "ScheduledWorkflow", "nightly"))},
 		{Name: "GitLab, which has set a deadline of its own", Given: rt.NoSecret(ct.Main("build"), ct.Label("job.runner.gitlab.com/pod", "etl-1"), func(p *corev1.Pod) { p.Spec.ActiveDeadlineSeconds = new(int64(3600)) })},
 		{Name: "a kind that the policy lists", Policy: "owners: [{apiVersion: example.com/v1, kind: Backup}]", Given: rt.NoSecret().Under(ct.Custom("example.com/v1", "Backup", "etl"))},
 	}
@@ -37,6 +39,8 @@ func TestAPodThatRunsToCompletionIsFailed(t *testing.T) {
 		rows[i].Want, rows[i].Writes = fails, rt.FailsMisconfiguredPod("etl-1")
 	}
 	rt.Run(t, append(rows,
+		rt.Row{Name: "an unknown kind is named with its group", Given: rt.NoSecret().Under(ct.Custom("batch.volcano.sh/v1alpha1", "Job", "etl")),
+			Want: "volume-source-missing: explained", Says: `Job.batch.volcano.sh "etl"`},
 		rt.Row{Name: "with no node, by its phase", Given: ct.MissingClaim(rt.ETL(rt.Long), "data"),
 			Want: "claim-missing: fail-pod", Writes: []string{rt.Reserve, "patch Pod/etl-1/status ConfigIssue phase=Failed"}},
 		rt.Row{Name: "Argo's wait container is no work", Want: "image-unavailable: fail-pod", Writes: rt.FailsMisconfiguredPod("etl-1"),
