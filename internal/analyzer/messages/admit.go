@@ -142,7 +142,8 @@ var admitTable = table{
 			patterns: []pattern{`^{} "{}" is invalid: {...}labels: Invalid value: "{value}": must be no more than 63 {}`},
 			cause:    PodsRefused,
 			summary:  `the label value "$value" has more than 63 characters`,
-			fix:      "give the workload a shorter name, or shorten the label; a StatefulSet or a CronJob may use 52 characters",
+			fix: "give the workload a shorter name, or shorten the label; " +
+				"a StatefulSet or a CronJob may use 52 characters",
 		},
 		{
 			patterns: []pattern{"^pods with {name} priorityClass is not permitted in {} namespace$"},

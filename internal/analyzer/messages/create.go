@@ -1,6 +1,9 @@
 package messages
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 var createTable = table{
 	fallbackCause: NotStarting,
@@ -101,7 +104,9 @@ var containerConfigRows = []row{
 		everyNode:  true,
 	},
 	{
-		patterns:   []pattern{"^container has runAsNonRoot and image has non-numeric user ({user}), cannot verify user is non-root"},
+		patterns: []pattern{
+			"^container has runAsNonRoot and image has non-numeric user ({user}), cannot verify user is non-root",
+		},
 		cause:      ContainerConfig,
 		summary:    `$container has runAsNonRoot, which cannot be checked as $image gives its user by name, "$user"`,
 		fix:        "set securityContext.runAsUser to that user's number, or give the image a numeric USER",
@@ -146,7 +151,9 @@ var containerConfigRows = []row{
 		fix:     "correct the container's command, or add the program to the image", dependency: "$image",
 	},
 	{
-		patterns: []pattern{"^missing value for {name}$", "^missing value for {name}, {}$"}, cause: ContainerConfig,
+		patterns:  []pattern{"^missing value for {name...}$"},
+		when:      func(c captures) bool { return !strings.Contains(c["name"], ":") },
+		cause:     ContainerConfig,
 		summary:   "a subPathExpr of $container uses $name, which is not set",
 		fix:       "give the variable a value in the container's env, or correct the expression",
 		everyNode: true,
@@ -182,8 +189,9 @@ var containerAmbiguousRows = []row{
 			`failed to prepare subPath for volumeMount "{volume}"`,
 			`failed to create subPath directory for volumeMount "{volume}"`,
 		},
-		summary:  "the kubelet cannot prepare the subPath of $volume for $container",
-		fix:      "check that the path exists in the volume or can be created there; if the volume has changed under it, delete the pod",
+		summary: "the kubelet cannot prepare the subPath of $volume for $container",
+		fix: "check that the path exists in the volume or can be created there; " +
+			"if the volume has changed under it, delete the pod",
 		commands: describePod,
 	},
 	{
@@ -194,7 +202,8 @@ var containerAmbiguousRows = []row{
 	{
 		patterns: []pattern{`failed to mkdir "{}": mkdir {}/volume-subpaths/{volume}/{}: {why...}$`},
 		summary:  "the container runtime of $node cannot use the subPath of $volume that the kubelet has prepared: $why",
-		fix:      "run the pod on another node, or mount the volume without subPath; check the file system of the kubelet's directory",
+		fix: "run the pod on another node, or mount the volume without subPath; " +
+			"check the file system of the kubelet's directory",
 		commands: describeNode, dependency: "$node",
 	},
 	{

@@ -28,6 +28,7 @@ var createExamples = []example{
 	{"container create failed: executable file `serve` not found in $PATH: No such file or directory", ContainerConfig, `"serve"`, image, 0},
 	{creates + `get apparmor_parser version: exec: "apparmor_parser": executable file not found in $PATH`, NotStarting, "AppArmor", node, 0},
 	{creates + `exec: "zfs": executable file not found in $PATH`, NotStarting, "zfs", "", 0},
+	{`missing value for A, B, C`, ContainerConfig, "A, B, C", "", 0},
 	{`missing value for POD_NAME`, ContainerConfig, "POD_NAME", "", 0},
 	{"unable to provision SubPath `../etc`: must not contain '..'", ContainerConfig, "leads out", "", 0},
 	{`grpc: error while marshaling: string field contains invalid UTF-8`, ContainerConfig, "not text", "", 0},

@@ -53,7 +53,8 @@ var deviceInjectionRow = row{
 		"unresolvable CDI devices", "CDI device injection failed", "nvidia-container-cli",
 		"endpoint not found in cache for a registered resource",
 	},
-	summary:  "$node cannot give $container its devices: $excerpt",
-	fix:      "check the device's driver and plugin on $node; if they are well, delete the pod so that it is given devices afresh",
+	summary: "$node cannot give $container its devices: $excerpt",
+	fix: "check the device's driver and plugin on $node; " +
+		"if they are well, delete the pod so that it is given devices afresh",
 	commands: podsOfNode, dependency: "$node",
 }
