@@ -2,12 +2,12 @@ package events
 
 import (
 	"context"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -79,7 +79,7 @@ func NewSink(env map[string]string, log *zap.SugaredLogger) (*Sink, error) {
 		addressErr = errors.New("K_SINK is not an http or https URL")
 	}
 	overrides, overridesErr := sinkOverrides(env["K_CE_OVERRIDES"])
-	client, clientErr := sinkClient(env["K_CA_CERTS"])
+	client, clientErr := sinkClient(env["K_CA_CERTS"], os.DirFS(trustBundles))
 	if err := errors.Join(addressErr, overridesErr, clientErr); err != nil {
 		return nil, err
 	}
@@ -118,17 +118,6 @@ func sinkOverrides(raw string) (map[string]string, error) {
 		}
 	}
 	return overrides.Extensions, nil
-}
-
-func sinkClient(caCerts string) (*http.Client, error) {
-	if strings.TrimSpace(caCerts) == "" {
-		return httpclient.New(sinkTimeout, nil), nil
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(caCerts)) {
-		return nil, errors.New("K_CA_CERTS holds no PEM certificate")
-	}
-	return httpclient.New(sinkTimeout, roots), nil
 }
 
 // Found sends a dev.unstick.finding.v1.

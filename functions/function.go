@@ -98,8 +98,9 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 		f.log.Errorw("Not ready", "error", f.unconnected)
 		return nil
 	}
-	f.live = newLive(f.api, handlers.New(handlers.Options{Cluster: f.api, Policy: f.policy, Listener: f.listener}), f.log)
 	f.log.Infow("Started", "server", f.api.Host(), "mode", f.policy().Mode, "maxMode", f.policy().MaxMode)
+	f.followInstalled(env)
+	f.live = newLive(f.api, handlers.New(handlers.Options{Cluster: f.api, Policy: f.policy, Listener: f.listener}), f.log)
 	return nil
 }
 

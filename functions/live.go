@@ -105,7 +105,7 @@ func (l *live) sweep(ctx context.Context, t *task) bool {
 	ctx, cancel := context.WithDeadline(ctx, t.queued.Add(sweepTimeout))
 	defer cancel()
 	if ctx.Err() != nil {
-		l.log.Warnw("A sweep did not get its turn, and is left to the next ping", "namespace", t.key.Namespace)
+		l.log.Warnw("A sweep found no free worker in time, and is left to the next ping", "namespace", t.key.Namespace)
 		return false
 	}
 	defer l.freeMemory.Reset(250 * time.Millisecond)

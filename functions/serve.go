@@ -51,6 +51,8 @@ func (f *Function) Serve(ctx context.Context, serving Serving) error {
 			failure = err
 		}
 	})
+	// So that the log says which policy is in use, before any event asks.
+	background.Go(func() { f.policy() })
 	if serving.Watch && f.api != nil {
 		background.Go(func() { f.watch(ctx, serving.Namespace, serving.SweepEvery) })
 	}

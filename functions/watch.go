@@ -24,10 +24,13 @@ type watcher struct {
 	active sync.Map
 	// dropped keeps an overload from flooding the log.
 	dropped rate.Sometimes
+	// swept is closed when the first sweep has ended, or has used up its time.
+	swept chan struct{}
+	once  sync.Once
 }
 
 func newWatcher(f *Function) *watcher {
-	return &watcher{Function: f, dropped: rate.Sometimes{Interval: time.Minute}}
+	return &watcher{Function: f, dropped: rate.Sometimes{Interval: time.Minute}, swept: make(chan struct{})}
 }
 
 // watch feeds the function until the context ends.
@@ -46,7 +49,7 @@ func (f *Function) watch(ctx context.Context, namespace string, sweepEvery time.
 		if err != nil && ctx.Err() == nil {
 			f.log.Errorw("Cannot watch, and will try again at the next sweep", "error", text.Line(err.Error()))
 		}
-		w.send(ctx, apiserversource.NewPing(namespace, f.api.Now()))
+		w.sweep(ctx, namespace)
 		select {
 		case <-ticks.C:
 		case <-ctx.Done():
@@ -69,7 +72,7 @@ func (w *watcher) start(ctx context.Context, namespace string) error {
 	if _, watching := w.active.Load(namespace); watching {
 		return nil
 	}
-	wait, err := events.Watch(ctx, w.api, namespace, w.api.Kinds().Watched(namespace), func(e *event.Event) { w.send(ctx, e) })
+	wait, err := events.Watch(ctx, w.api, namespace, w.api.Kinds().Watched(namespace), func(e *event.Event) { w.deliver(ctx, e) })
 	if err != nil {
 		return err
 	}
@@ -82,6 +85,21 @@ func (w *watcher) start(ctx context.Context, namespace string) error {
 		}
 	})
 	return nil
+}
+
+func (w *watcher) sweep(ctx context.Context, namespace string) {
+	w.send(ctx, apiserversource.NewPing(namespace, w.live.server.Now()))
+	w.once.Do(func() { close(w.swept) })
+}
+
+// deliver holds changes back until the first sweep has ended: a function that starts during an outage
+// must have counted it before it acts on one workload. They wait in the watch, so none is lost.
+func (w *watcher) deliver(ctx context.Context, e *event.Event) {
+	select {
+	case <-w.swept:
+		w.send(ctx, e)
+	case <-ctx.Done():
+	}
 }
 
 func (w *watcher) send(ctx context.Context, e *event.Event) {

@@ -6,12 +6,16 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/unstick/unstick/internal/kube"
+	fake "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/telemetry"
 )
 
@@ -34,4 +38,25 @@ func TestAWatchCountsWhatItDropsAndWarnsOnce(t *testing.T) {
 	collector.Close()
 	assert.Contains(t, pushed.String(), telemetry.Overloaded)
 	assert.Equal(t, 1, logs.Len())
+}
+
+func TestChangesWaitForTheFirstSweepButNotForEver(t *testing.T) {
+	for lasts, held := range map[time.Duration]time.Duration{5 * time.Second: 5 * time.Second, time.Hour: sweepAnswer} {
+		synctest.Test(t, func(t *testing.T) {
+			f, api := liveFunction(t)
+			var reconciled time.Time
+			api.Before(func(call fake.Call) error {
+				if call.Name == "etl-1" {
+					reconciled = time.Now()
+				} else if call.Kind == kube.Namespaces && call.Verb == fake.List {
+					time.Sleep(lasts)
+				}
+				return nil
+			})
+			w, began := newWatcher(f), time.Now()
+			go w.sweep(t.Context(), "")
+			w.deliver(t.Context(), changeTo(t, stuckJob("etl")[0]))
+			assert.Equal(t, held, reconciled.Sub(began))
+		})
+	}
 }

@@ -71,23 +71,21 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	policy, err := e.loadPolicy()
-	if err != nil {
-		return err
-	}
 	ctx := e.withWarningLog(cmd.Context())
 	source, err := e.open(ctx)
 	if err != nil {
 		return err
 	}
 	e.printLines("error", source.problems...)
-	explanation, err := explainIn(ctx, handlers.New(handlers.Options{Cluster: source.reader, Policy: policy, DryRun: true}), source, kind, name)
+	pipeline := handlers.New(handlers.Options{Cluster: source.reader, Policy: source.policy.get, DryRun: true})
+	explanation, err := explainIn(ctx, pipeline, source, kind, name)
 	if errors.Is(err, kube.ErrAbsent) {
 		return fmt.Errorf("%w in namespace %s; choose another with -n", err, source.namespace)
 	}
 	if err != nil {
 		return errors.New(advise([]string{err.Error()})[0])
 	}
+	source.policy.announce()
 	e.view.Files = len(e.files) > 0
 	err = report.WriteExplanation(e.out, explanation, e.view)
 	e.printLines("warning", explanation.Warnings...)

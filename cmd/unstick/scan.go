@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,13 +63,10 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 			return fmt.Errorf("-l: %w", err)
 		}
 	}
-	if options.Policy, err = s.loadPolicy(); err != nil {
-		return err
-	}
 
 	ctx := cmd.Context()
 	if s.apply {
-		ctx = s.interruptible() // What has been done so far must be told.
+		ctx = s.interruptible() // What has been done so far must be reported.
 	}
 	ctx = s.withWarningLog(ctx)
 	progress := startProgress(s.errOut)
@@ -77,9 +75,15 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 		progress.stop()
 		return err
 	}
-	options.Cluster, options.Progress = source.reader, progress.set
+	if s.apply {
+		source.policy.announce()
+	}
+	options.Cluster, options.Policy, options.Progress = source.reader, source.policy.get, progress.set
 	report := handlers.New(options).Sweep(ctx, source.namespace)
 	progress.stop()
+	if report.Judged > 0 || len(report.Errors) == 0 {
+		source.policy.announce()
+	}
 
 	report.Errors = append(source.problems, report.Errors...)
 	if len(s.files) > 0 && report.Judged == 0 && len(report.Errors) == 0 {
@@ -89,7 +93,11 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 	if source.rest != "" {
 		s.view.Next = append(s.view.Next, source.rest)
 	}
-	return s.finish(s.process, report)
+	err = s.finish(s.process, report)
+	if s.apply {
+		return cmp.Or(source.policy.err(), err)
+	}
+	return err
 }
 
 func nothingToJudge(source *opened) string {

@@ -26,7 +26,7 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-// target is the flags that say what to look at: a cluster, as kubectl would choose it, or files.
+// target is the flags that say what to read: a cluster, as kubectl would choose it, or files.
 type target struct {
 	*process
 	kubeconfig    string
@@ -68,15 +68,10 @@ func (t *target) bindFiles(cmd *cobra.Command) {
 }
 
 func (t *target) bindPolicy(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&t.policyFile, "policy", "", "the policy file (default: $UNSTICK_POLICY, or else the built-in policy)")
+	cmd.Flags().StringVar(&t.policyFile, "policy", "", "the policy file (default: $UNSTICK_POLICY, a live cluster's own, or the built-in one)")
 }
 
 func (t *target) policyPath() string { return cmp.Or(t.policyFile, t.env["UNSTICK_POLICY"]) }
-
-func (t *target) loadPolicy() (func() *config.Policy, error) {
-	p, err := config.Load(t.policyPath())
-	return func() *config.Policy { return p }, err
-}
 
 func (t *target) loader() clientcmd.ClientConfig {
 	rules := &clientcmd.ClientConfigLoadingRules{ExplicitPath: t.kubeconfig, Precedence: filepath.SplitList(t.env["KUBECONFIG"])}
@@ -88,9 +83,10 @@ func (t *target) loader() clientcmd.ClientConfig {
 
 func (t *target) restConfig() (*rest.Config, error) { return t.loader().ClientConfig() }
 
-// opened is a cluster or files, ready to judge.
+// opened is a cluster or files, ready to analyze.
 type opened struct {
 	reader kube.Reader
+	policy *policyInUse
 	// namespace is empty for all of them.
 	namespace string
 	// problems are the parts of the files that could not be read.
@@ -100,19 +96,25 @@ type opened struct {
 }
 
 func (t *target) open(ctx context.Context) (*opened, error) {
+	local, err := config.Load(t.policyPath())
+	if err != nil {
+		return nil, err
+	}
+	policy := &policyInUse{process: t.process, get: func() *config.Policy { return local }}
 	if len(t.files) == 0 {
 		if t.nowFlag != "" {
 			return nil, errors.New("--now goes with -f: a live cluster is judged at its own time")
 		}
 		api, namespace, err := t.connect(ctx)
-		return &opened{reader: api, namespace: namespace}, err
+		policy.follow(api, t.policyPath())
+		return &opened{reader: api, policy: policy, namespace: namespace}, err
 	}
 	now, err := parseTime(t.nowFlag, t.now())
 	if err != nil {
 		return nil, err
 	}
 	input := input.Read(t.files, input.Options{Stdin: t.in, Now: now, Clock: t.now(), Namespace: t.overrides.Context.Namespace})
-	o := &opened{reader: input.Snapshot}
+	o := &opened{reader: input.Snapshot, policy: policy}
 	if !t.allNamespaces {
 		o.namespace = t.overrides.Context.Namespace
 	}
@@ -150,7 +152,7 @@ func (t *target) connect(ctx context.Context) (*kube.API, string, error) {
 	return api, namespace, err
 }
 
-// sameFlags returns the flags that make another command look at the same thing. Credentials are left out.
+// sameFlags returns the flags that make another command read the same thing. Credentials are left out.
 func (t *target) sameFlags() string {
 	var flags string
 	for _, file := range t.files {

@@ -105,7 +105,7 @@ func describeRemedy(r *Row, e *finding.Explanation, files bool) string {
 	case files:
 		words = fmt.Sprintf("In a namespace whose mode is enforce, it would %s.", actionText)
 	default:
-		words = fmt.Sprintf("It would %s at its next look.", actionText)
+		words = fmt.Sprintf("It would %s at its next reconcile.", actionText)
 	}
 	if e.Mode != "" && remedy.Guard != finding.GuardMode {
 		words += " The mode would hold it back too: " + e.Mode + "."

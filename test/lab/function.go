@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -117,6 +118,7 @@ type Line struct {
 }
 
 // Start runs the function on a free port until the test ends. Its log is shown if the test fails.
+// With a policy it has the environment of the installed pod, and with none that of a laptop.
 func Start(t testing.TB, connection *rest.Config, policy *Policy, args ...string) *Function {
 	t.Helper()
 	f := &Function{t: t, logPath: filepath.Join(t.TempDir(), "log"), ended: make(chan struct{})}
@@ -124,7 +126,13 @@ func Start(t testing.TB, connection *rest.Config, policy *Policy, args ...string
 	require.NoError(t, err)
 	defer log.Close()
 	cmd := exec.Command(Binary(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+Kubeconfig(t, connection), "UNSTICK_POLICY="+policy.Path)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+Kubeconfig(t, connection))
+	if policy != nil {
+		server, err := url.Parse(connection.Host)
+		require.NoError(t, err)
+		cmd.Env = append(cmd.Env, "UNSTICK_POLICY="+policy.Path,
+			"KUBERNETES_SERVICE_HOST="+server.Hostname(), "KUBERNETES_SERVICE_PORT="+server.Port())
+	}
 	cmd.Stderr = log
 	require.NoError(t, cmd.Start())
 	f.Process = cmd.Process
