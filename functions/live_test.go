@@ -124,7 +124,7 @@ func TestAStormAboutOneObjectIsRateLimited(t *testing.T) {
 			}
 			return outcomes
 		}
-		assert.Equal(t, map[string]int{telemetry.Looked: reconcileBurst, telemetry.Delayed: 1, telemetry.Shared: 96}, storm("etl"))
+		assert.Equal(t, map[string]int{telemetry.Looked: reconcileBurst, telemetry.Delayed: 1, telemetry.Shared: 97}, storm("etl"))
 		// The pod does not exist, so a reconcile is one read.
 		elapse(api, reconcileInterval-time.Second)
 		assert.Equal(t, reconcileBurst, api.Reads())

@@ -17,7 +17,8 @@ import (
 const (
 	// An object is reconciled once in each reconcileInterval, after a burst. That is how often
 	// a kubelet tries again at its quickest, and it keeps a storm from reaching the API server.
-	reconcileBurst, reconcileInterval = 3, 10 * time.Second
+	// The hints that follow the burst are not dropped, so even a brief storm costs one reconcile more.
+	reconcileBurst, reconcileInterval = 2, 10 * time.Second
 	// maxDelayed bounds the objects that wait for their rate limiter, and the limiters that are kept.
 	maxDelayed = 4096
 )
