@@ -2,12 +2,14 @@ package record_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/kube"
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
 	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
@@ -71,4 +73,30 @@ func TestHintsAboutManyStuckPodsOfOneWorkloadLeaveFewEvents(t *testing.T) {
 		assert.Len(t, env.Events(), 20)
 		assert.EqualValues(t, 10, env.Listener.Actions.Load())
 	})
+}
+
+func TestTheEventsOfAJobAreCountedOnlyIfItHasHadOtherPods(t *testing.T) {
+	for name, test := range map[string]struct {
+		status batchv1.JobStatus
+		lists  int
+	}{
+		"its only pod":   {batchv1.JobStatus{Active: 1}, 1},
+		"one of several": {batchv1.JobStatus{Active: 2}, 2},
+		"a retry":        {batchv1.JobStatus{Active: 1, Failed: 1}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			env := rt.NewEnv(t, "", rt.InJob(rt.NoSecret()).With(ct.Namespace(ct.Home, policy.Observe)))
+			ct.Change(env.Fake, ct.Job("etl", 0), func(job *batchv1.Job) { job.Status = test.status })
+			lists := 0
+			env.Before(func(c ct.Call) error {
+				if c.Kind == kube.Events && strings.HasPrefix(c.String(), "list") {
+					lists++
+				}
+				return nil
+			})
+			env.Reconcile(rt.ETL(0))
+			assert.Equal(t, test.lists, lists)
+			assert.Len(t, env.Events(), 2)
+		})
+	}
 }

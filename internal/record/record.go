@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/lru"
 
@@ -119,6 +120,10 @@ func (r *Recorder) limiterOf(f *finding.Finding) *rate.Limiter {
 func (r *Recorder) ownerHasEnough(ctx context.Context, v *analyzer.Verdict) bool {
 	top := v.Subject.Top()
 	if top.UID == v.Finding.UID || top.UID == "" {
+		return false
+	}
+	// The list makes the API server read all Events of the namespace, and a Job's only pod has none to count.
+	if job, ok := top.Object.(*batchv1.Job); ok && job.Status.Active == 1 && job.Status.Failed == 0 {
 		return false
 	}
 	reason, _ := eventText(&v.Finding)
