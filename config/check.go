@@ -98,12 +98,14 @@ func (d *decoder) checkLimits(p *policy.Policy) {
 	}
 	// The reservations of one window must fit in an annotation.
 	between("guards.budget.actions", p.Guards.Budget.Actions, 0, 2000)
+	between("guards.clusterBudget.actions", p.Guards.ClusterBudget.Actions, 0, 2000)
 	between("guards.sharedCause.workloads", p.Guards.SharedCause.Workloads, 2, 1_000_000)
 	between("guards.deletesPerSecond", p.Guards.DeletesPerSecond, 1, 500)
 	between("piles.keep", p.Piles.Keep, 0, 1_000_000)
 	between("history.episodes", p.History.Episodes, 0, 10_000)
 	between("evidence.logLines", p.Evidence.LogLines, 0, 200)
 	d.require(p.Guards.Budget.Window >= policy.Duration(time.Second), "guards.budget.window", "must be at least 1s")
+	d.require(p.Guards.ClusterBudget.Window >= policy.Duration(time.Second), "guards.clusterBudget.window", "must be at least 1s")
 	d.require(p.Guards.ComplaintWithin >= policy.Duration(time.Second), "guards.complaintWithin", "must be at least 1s")
 }
 

@@ -27,7 +27,7 @@ const (
 	// The API server reads all of a namespace's Events for each reconcile, and under many at once none would end.
 	maxReconciles, reconcileWorkers = 96, 8
 	// The pings of all namespaces tick together, and a sweep holds its namespace in memory.
-	maxSweeps, sweepWorkers = 128, 4
+	maxSweeps, sweepWorkers = 128, 6
 	// reachedFor is how long an answer of the API server keeps the function ready.
 	reachedFor = 10 * time.Second
 )

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unstick/unstick/events"
@@ -61,7 +64,7 @@ func (r *replay) receive(ctx context.Context, e *event.Event, hint events.Hint) 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if change, ok := apiserversource.ChangeOf(e.Type()); ok && !change.Reference {
-		if err := r.store(e.Data(), change.Deleted); err != nil {
+		if err := r.store(e, change.Deleted); err != nil {
 			return "", err
 		}
 	}
@@ -82,7 +85,8 @@ func (r *replay) receive(ctx context.Context, e *event.Event, hint events.Hint) 
 	}
 }
 
-func (r *replay) store(data []byte, deleted bool) error {
+func (r *replay) store(e *event.Event, deleted bool) error {
+	data := e.Data()
 	var meta metav1.TypeMeta
 	if err := json.Unmarshal(data, &meta); err != nil {
 		return fmt.Errorf("the data is not a Kubernetes object: %w", err)
@@ -97,9 +101,24 @@ func (r *replay) store(data []byte, deleted bool) error {
 	case deleted:
 		r.snapshot.Remove(obj)
 	default:
+		datePullStatus(obj, e)
 		r.snapshot.Add(obj)
 	}
 	return nil
+}
+
+// datePullStatus makes up for a recording without managedFields, by which the last pull is dated.
+// The update of a pod that waits for its image is its kubelet's.
+func datePullStatus(obj kube.Object, e *event.Event) {
+	pod, ok := obj.(*corev1.Pod)
+	if !ok || len(pod.ManagedFields) > 0 || e.Time().IsZero() || !strings.HasSuffix(e.Type(), ".update") {
+		return
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := status.State.Waiting; waiting != nil && strings.Contains(waiting.Reason, "ImagePull") {
+			pod.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubelet", Subresource: "status", Time: new(metav1.NewTime(e.Time()))}}
+		}
+	}
 }
 
 // keep takes in findings, and passes on those that have something new to say.

@@ -14,7 +14,7 @@ func TestExplainTellsTheStory(t *testing.T) {
 		"cj/forbid-blocked": {
 			"CronJob cron/forbid-blocked has been stuck for 30m (image-unavailable)", "blocked 29 runs",
 			"└─ Pod/forbid-blocked-29969865-dbfgv Pending (ImagePullBackOff) <- image-unavailable",
-			"CronJob JobAlreadyActive", "it would fail the Job",
+			"CronJob JobAlreadyActive", "It would fail the Job", "Rule: a real attempt failed after the grace. To release it, wait",
 		},
 		"cronjobs.batch pending-pile": {"and 27 more"},
 		"cj error-pile":               {"66 Failed pods", "delete the Failed pods beyond those kept"},

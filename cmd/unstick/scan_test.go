@@ -26,27 +26,28 @@ func TestTheLabAfterHalfAnHour(t *testing.T) {
 		got[r.Namespace+" "+r.Owner.String()] += strings.TrimSpace(fmt.Sprint(r.Cause, " ", r.Remedy.Action, " ", r.Remedy.Status))
 	}
 	// The verdicts of test/lab/scenarios/README.md. Whatever it leaves alone has no finding, but for the quota's.
+	// Without managedFields, the file does not show when an image was last pulled.
 	assert.Equal(t, map[string]string{
 		"airflow Pod/worker-missing-secret":  "volume-source-missing fail-pod planned",
 		"airflow Pod/worker-missing-claim":   "claim-missing fail-pod planned",
 		"batch Job/missing-secret":           "volume-source-missing fail-job planned",
 		"batch Job/missing-key":              "volume-source-missing fail-job planned",
-		"batch Job/missing-host-path":        "volume-refused fail-job planned",
+		"batch Job/missing-host-path":        "volume-refused fail-pod planned",
 		"batch Job/missing-env-secret":       "container-config fail-job planned",
 		"batch Job/missing-claim":            "claim-missing fail-job planned",
 		"batch Job/missing-account":          "pods-refused fail-job planned",
 		"batch Job/runs-as-root":             "container-config fail-job planned",
-		"batch Job/image-not-found":          "image-unavailable fail-job planned",
+		"batch Job/image-not-found":          "image-unavailable fail-job held",
 		"batch Job/image-invalid":            "image-invalid fail-job planned",
-		"batch Job/image-never-pulled":       "image-invalid fail-job planned",
+		"batch Job/image-never-pulled":       "image-invalid fail-pod planned",
 		"batch Job/crash-loop":               "crash-loop fail-job planned",
 		"batch Job/init-order":               "init-order fail-job planned",
 		"batch Job/sidecar-outlives-error":   "sidecar-outlives fail-pod planned",
 		"batch Job/sidecar-outlives-success": "sidecar-outlives complete-job planned",
-		"cron CronJob/forbid-blocked":        "image-unavailable fail-job planned",
+		"cron CronJob/forbid-blocked":        "image-unavailable fail-job held",
 		"cron CronJob/pending-pile":          "volume-source-missing fail-job planned",
 		"cron CronJob/error-pile":            "failed-pile delete-pod planned",
-		"apps StatefulSet/broken-rollout":    "rollout-blocked delete-pod planned",
+		"apps StatefulSet/broken-rollout":    "rollout-blocked delete-pod held",
 		"apps Pod/bare-missing-secret":       "volume-source-missing fail-pod planned",
 
 		"fdb FoundationDBCluster/foundationdb-cluster": "leftover none",

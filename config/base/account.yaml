@@ -19,3 +19,12 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-cluster}
 subjects:
 - {kind: ServiceAccount, name: unstick, namespace: unstick}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: unstick-lease
+  namespace: default
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-lease}
+subjects:
+- {kind: ServiceAccount, name: unstick, namespace: unstick}

@@ -1,4 +1,4 @@
-# What every installation shares. It runs nothing, and grants nothing inside any namespace.
+# What every installation shares. It runs nothing, and grants no right to any workload.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -8,6 +8,7 @@ resources:
 - admit-updates.yaml
 - admit-deletes.yaml
 - admit-events.yaml
+- admit-leases.yaml
 - episodes.yaml
 - episode-roles.yaml
 - admit-episodes.yaml

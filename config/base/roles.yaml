@@ -98,6 +98,17 @@ rules:
   resourceNames: [unstick-budget]
   verbs: [get, create, update]
 ---
+# Outages and the cluster's budget are counted on one Lease in the namespace default. admit-leases.yaml narrows this.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: unstick-lease
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [unstick-cluster]
+  verbs: [get, create, update]
+---
 # For the ApiServerSource's adapter, which has an account of its own.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

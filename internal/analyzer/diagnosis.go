@@ -67,6 +67,14 @@ type Diagnosis struct {
 	Container string
 	// Dependency is the thing that failed, if other workloads could fail on it too.
 	Dependency string
+	// ClusterScoped means that the dependency is the same thing in every namespace.
+	ClusterScoped bool
+	// Image is the one that cannot be pulled.
+	Image string
+	// NodeLocal means that the cause may belong to the pod's node, so that a retry elsewhere may work.
+	NodeLocal bool
+	// Inner is the pod's own cause, where this one is a consequence of it.
+	Inner *Diagnosis
 
 	// LastAttempt is set if the cause may have gone away unseen, so that Kubernetes must try again before an action.
 	LastAttempt *LastAttempt
@@ -87,6 +95,8 @@ type Diagnosis struct {
 // LastAttempt is when Kubernetes last tried, and failed.
 type LastAttempt struct {
 	At time.Time
+	// Next, if set, is the earliest time at which another attempt can begin unseen.
+	Next time.Time
 	// Recovering, if set, says what has happened since that may be a recovery.
 	Recovering string
 }

@@ -23,6 +23,8 @@ type Plan struct {
 	Object kube.Object
 	// Deadline fails a Job by its deadline, because its controller ignored the condition.
 	Deadline bool
+	// Retry marks a pod that meets the cause for which unstick failed the one before it.
+	Retry bool
 	// Superseded marks a Job that blocks a CronJob whose template has been mended since.
 	Superseded bool
 	// Order is the new order of a template's init containers.

@@ -24,6 +24,8 @@ type Scope struct {
 	Reader    kube.Reader
 	Namespace string
 	Policy    *policy.Policy
+	// InNamespace is the Namespace itself, where it was read.
+	InNamespace kube.Object
 	// Airflow is set in a running cluster, if the policy has a connection for the namespace.
 	Airflow airflow.Reader
 
@@ -51,6 +53,11 @@ func NewScope(r kube.Reader, namespace string, p *policy.Policy) *Scope {
 		Reader: r, Namespace: namespace, Policy: p,
 		Siblings: map[types.UID]*facts.Siblings{}, reported: map[types.UID]bool{},
 	}
+}
+
+// NewSubject starts the facts about an object, without its owners.
+func (s *Scope) NewSubject(obj kube.Object) *facts.Subject {
+	return &facts.Subject{Now: s.Reader.Now(), Policy: s.Policy, InNamespace: s.InNamespace, Object: obj}
 }
 
 // ListEachKindOnce makes the scope answer from one list of each kind. Of pods it holds those that the query matches.

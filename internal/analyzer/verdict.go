@@ -39,14 +39,20 @@ func (v *Verdict) Due() bool { return !v.Subject.Now.Before(v.Finding.Due) }
 // longestMessage bounds text that the cluster supplies.
 const longestMessage = 1024
 
+// retryGrace is all that a retry gets, as the pod before it has had the whole grace.
+const retryGrace = 30 * time.Second
+
 // NewVerdict applies the policy's grace and the clock to a diagnosis. It returns nil if there is nothing to report.
 func NewVerdict(s *facts.Subject, d *Diagnosis, plan Plan) *Verdict {
 	if s.Settings(d.Cause.Name).Action == policy.Ignore {
 		return nil
 	}
-	grace, badGrace := s.Grace(d.Cause.Name)
+	grace := s.Grace(d.Cause.Name)
 	if d.GraceOverride != nil {
 		grace = *d.GraceOverride
+	}
+	if plan.Retry {
+		grace = min(grace, retryGrace)
 	}
 	grace = max(grace, d.MinGrace)
 	since := d.Since
@@ -60,9 +66,6 @@ func NewVerdict(s *facts.Subject, d *Diagnosis, plan Plan) *Verdict {
 
 	v := &Verdict{Key: KeyOf(s.Object), Subject: s, Diagnosis: d, Plan: plan, Finding: describe(s, d, since, grace)}
 	v.Finding.Unknown = slices.Concat(s.Unreadable, s.Omitted)
-	if badGrace != nil {
-		v.Finding.Unknown = slices.Insert(v.Finding.Unknown, len(s.Unreadable), badGrace.Error())
-	}
 	if s.FromText != "" {
 		v.Finding.Unknown, v.Finding.UID = append(v.Finding.Unknown, s.FromText), ""
 	}

@@ -51,6 +51,9 @@ type Remedy struct {
 	Guard Guard `json:"guard,omitempty"`
 	// Reason says why the action is held, has failed or is None.
 	Reason string `json:"reason,omitempty"`
+	// Rule is the rule of action that stops the remedy, and Release is what a person can do about that.
+	Rule    string `json:"rule,omitempty"`
+	Release string `json:"release,omitempty"`
 	// Next is the action that follows the grace of a waiting finding.
 	Next Action `json:"next,omitempty"`
 	// Step tells apart the writes of an action that is taken more than once.

@@ -31,12 +31,15 @@ type Report struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 }
 
-// Incident is one thing that many workloads of a namespace fail on.
+// Incident is one thing that many workloads fail on.
 type Incident struct {
-	Namespace string    `json:"namespace"`
-	Shared    string    `json:"shared"`
-	Workloads []string  `json:"workloads"`
-	Since     time.Time `json:"since"`
+	// Namespace is where it is announced. If it spans several, Namespaces lists them,
+	// and the workloads of the others begin with their namespace and a slash.
+	Namespace  string    `json:"namespace"`
+	Namespaces []string  `json:"namespaces,omitempty"`
+	Shared     string    `json:"shared"`
+	Workloads  []string  `json:"workloads"`
+	Since      time.Time `json:"since"`
 	// Newest is when the last of its pods began to fail.
 	Newest time.Time `json:"-"`
 }

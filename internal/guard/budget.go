@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -8,14 +9,20 @@ import (
 	"github.com/unstick/unstick/internal/lease"
 )
 
-// budget holds an action for which the namespace's budget has no capacity. Deleting finished pods is not counted.
+var budgetSpent = objection{
+	guard: finding.GuardBudget, rule: ruleOutage,
+	release: "wait until then, or raise guards.budget or guards.clusterBudget in the policy",
+}
+
+// budget holds an action for which the namespace's budget, or the cluster's, has no capacity.
+// Deleting finished pods is not counted.
 func budget(ctx context.Context, r *request) *finding.Remedy {
 	if r.Plan.GarbageCollect {
 		return nil
 	}
-	stored, err := r.env.Lease(ctx)
-	if stored != nil {
-		err = stored.CheckBudget(r.Plan.Object.GetUID(), r.Subject.Policy.Guards.Budget)
+	leases, err := r.env.Leases(ctx)
+	for _, stored := range leases {
+		err = cmp.Or(err, stored.CheckBudget(r.Plan.Object.GetUID(), r.Subject.Policy))
 	}
 	if err == nil {
 		return nil
@@ -28,8 +35,8 @@ func budget(ctx context.Context, r *request) *finding.Remedy {
 // HoldUnreserved holds an action for which no reservation could be made.
 func HoldUnreserved(remedy *finding.Remedy, err error) {
 	if _, spent := errors.AsType[*lease.SpentError](err); spent {
-		remedy.Hold(finding.GuardBudget, err.Error())
+		budgetSpent.hold(remedy, err.Error())
 	} else {
-		remedy.Hold(finding.GuardUnknown, "no place in the budget could be reserved: "+err.Error())
+		notKnown.hold(remedy, "no place in the budget could be reserved: "+err.Error())
 	}
 }

@@ -51,8 +51,8 @@ func TestTheBudgetGoesToBlockedCronJobsAndThenToWorkloadsInTurn(t *testing.T) {
 	for range 10 {
 		env := rt.NewEnv(t, rt.BudgetOf(3), given)
 		env.Sweep()
-		require.Len(t, env.Actions(), 3)
-		assert.Equal(t, rt.FailsJob("etl")[1], env.Actions()[0])
+		require.Len(t, rt.Lasting(env.Actions()), 3)
+		assert.Equal(t, rt.FailsJob("etl")[1], rt.Lasting(env.Actions())[0])
 		assert.Contains(t, env.Actions(), rt.FailsJob("single")[1])
 	}
 }
@@ -65,7 +65,7 @@ func TestNoReservationNoAction(t *testing.T) {
 		{Name: "a damaged Lease", Given: rt.InJob(rt.NoSecret()).With(damaged), Want: "volume-source-missing: fail-job held by unknown", Says: "deleting the Lease", SweepOnly: true},
 	})
 	rt.BySweepAndHint(t, "", rt.InJob(rt.NoSecret()), func(t *testing.T, env *rt.Env, reconcile func() *finding.Report) {
-		env.Refuse("put Lease", rt.ErrForbidden)
+		env.Refuse(rt.Reserve, rt.ErrForbidden)
 		assert.Equal(t, "volume-source-missing: fail-job held by unknown", rt.Verdicts(reconcile().Findings))
 		assert.Empty(t, env.Changes())
 	})
@@ -77,7 +77,7 @@ func TestAReplicaThatLosesTheRaceForTheLastReservationDoesNotAct(t *testing.T) {
 			env := rt.NewEnv(t, rt.BudgetOf(earlier+1), rt.StuckJobs(earlier).With(rt.StuckJob("slow", rt.Long)...).With(rt.StuckJob("quick", rt.Long)...))
 			env.Reconcile(ct.Pod("job-00-1", 0))
 			env.Forget()
-			env.JustBefore("put Lease", func() { env.Reconcile(ct.Pod("quick-1", 0)) })
+			env.JustBefore(rt.Reserve, func() { env.Reconcile(ct.Pod("quick-1", 0)) })
 
 			assert.Equal(t, "volume-source-missing: fail-job held by budget", rt.Verdicts(env.Reconcile(ct.Pod("slow-1", 0)).Findings))
 			assert.Equal(t, rt.FailsJob("quick"), env.Changes())

@@ -12,7 +12,7 @@ func grace(_ context.Context, r *request) *finding.Remedy {
 	if (r.Due() || r.Plan.Done) && !nothingOldEnough {
 		return nil
 	}
-	remedy := r.explain("the grace has not ended")
+	remedy := r.explain(objection{}, "the grace has not ended")
 	if remedy.Guard == "" {
 		remedy.Next = r.Plan.Action
 	}

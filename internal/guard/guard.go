@@ -18,6 +18,9 @@ var guards = []func(context.Context, *request) *finding.Remedy{
 	noRemedy,
 	ownerChain,
 	runningWork,
+	inventedSuccess,
+	ownLimits,
+	podFailurePolicy,
 	policyAction,
 
 	// It is not yet time, or the action is already written.
@@ -26,13 +29,16 @@ var guards = []func(context.Context, *request) *finding.Remedy{
 
 	// The action is held by what was read about the workload.
 	optOut,
+	unreadableMark,
+	ownMode,
 	unreadable,
 	otherPods,
+	relaunchedTask,
 	oneAtATime,
 	oneGroupAtATime,
 	failedAttempt,
 
-	// The action is held by the state of the namespace. These make requests, the cheapest first.
+	// The action is held by the state of the cluster. These make requests, the cheapest first.
 	mode,
 	recordedIncident,
 	budget,
@@ -42,10 +48,10 @@ var guards = []func(context.Context, *request) *finding.Remedy{
 // Environment is what guards know beyond the verdict.
 type Environment interface {
 	Mode() Mode
-	// Lease returns nil and no error where there is none to consult.
-	Lease(context.Context) (*lease.Lease, error)
-	// Incident returns the incident that the verdict is part of, or nil.
-	Incident(context.Context, *analyzer.Verdict) (*finding.Incident, error)
+	// Leases returns those of the namespace and of the cluster that there are to consult.
+	Leases(context.Context) ([]*lease.Lease, error)
+	// Incident returns what the verdict's workload and many others fail on, if anything.
+	Incident(context.Context, *analyzer.Verdict) (string, error)
 }
 
 type request struct {
@@ -58,17 +64,14 @@ func Apply(ctx context.Context, env Environment, v *analyzer.Verdict) {
 	r := &request{Verdict: v, env: env}
 	remedy := r.planned()
 	for _, check := range guards {
-		if objection := check(ctx, r); objection != nil {
-			remedy = objection
+		if stopped := check(ctx, r); stopped != nil {
+			remedy = stopped
 			break
 		}
 	}
 	v.Finding.Remedy = *remedy
 	if remedy.Status == finding.Applied {
 		v.Finding.State = finding.Stuck
-	}
-	if remedy.Guard == finding.GuardIncident {
-		v.Finding.Incident = v.Diagnosis.Dependency
 	}
 }
 
@@ -84,16 +87,17 @@ func (r *request) planned() *finding.Remedy {
 }
 
 // hold keeps the action, which may be carried out once the reason has gone.
-func (r *request) hold(guard finding.Guard, format string, args ...any) *finding.Remedy {
+func (r *request) hold(why objection, format string, args ...any) *finding.Remedy {
 	remedy := r.planned()
-	remedy.Hold(guard, fmt.Sprintf(format, args...))
+	why.hold(remedy, fmt.Sprintf(format, args...))
 	return remedy
 }
 
 // explain drops the action. An opt-out is shown in place of any other reason.
-func (r *request) explain(format string, args ...any) *finding.Remedy {
+func (r *request) explain(why objection, format string, args ...any) *finding.Remedy {
+	remedy := &finding.Remedy{Action: finding.None, Reason: fmt.Sprintf(format, args...), Rule: why.rule, Release: why.release}
 	if reason := optedOut(r.Subject); reason != "" {
-		return &finding.Remedy{Action: finding.None, Guard: finding.GuardOptOut, Reason: reason}
+		remedy.Guard, remedy.Reason, remedy.Rule, remedy.Release = hasOptedOut.guard, reason, hasOptedOut.rule, hasOptedOut.release
 	}
-	return &finding.Remedy{Action: finding.None, Reason: fmt.Sprintf(format, args...)}
+	return remedy
 }

@@ -5,44 +5,57 @@ import (
 	"time"
 
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/incident"
 )
 
-// recordedIncident holds a workload that was part of an incident, although others may have recovered since.
+var inOutage = objection{
+	guard: finding.GuardIncident, rule: ruleOutage,
+	release: "mend what they fail on and they go on by themselves; or shorten guards.sharedCause.hold in the policy",
+}
+
+// recordedIncident holds a workload that is known to be part of an incident, although others may have recovered since.
 func recordedIncident(ctx context.Context, r *request) *finding.Remedy {
-	if !mayBeInIncident(r) {
+	member := incident.MemberOf(r.Subject, r.Diagnosis)
+	if !mayBeHeld(r, member) {
 		return nil
 	}
+	if r.Finding.Incident != "" {
+		return holdForIncident(r, r.Finding.Incident)
+	}
 	// The budget reports a Lease that cannot be read.
-	if stored, _ := r.env.Lease(ctx); stored != nil && stored.InIncident(r.Diagnosis.Dependency, r.Finding.Since) {
-		return holdForIncident(r)
+	leases, _ := r.env.Leases(ctx)
+	for _, stored := range leases {
+		if dependency := member.RecordedOn(stored); dependency != "" {
+			return holdForIncident(r, dependency)
+		}
 	}
 	return nil
 }
 
 // countedIncident holds an action while many workloads fail on the same thing: someone may be mending it.
 func countedIncident(ctx context.Context, r *request) *finding.Remedy {
-	if !mayBeInIncident(r) {
+	if !mayBeHeld(r, incident.MemberOf(r.Subject, r.Diagnosis)) {
 		return nil
 	}
-	switch found, err := r.env.Incident(ctx, r.Verdict); {
+	switch dependency, err := r.env.Incident(ctx, r.Verdict); {
 	case err != nil:
-		return r.hold(finding.GuardUnknown, "an outage cannot be ruled out: %s", err)
-	case found != nil:
-		return holdForIncident(r)
+		return r.hold(notKnown, "an outage cannot be ruled out: %s", err)
+	case dependency != "":
+		return holdForIncident(r, dependency)
 	default:
 		return nil
 	}
 }
 
-func mayBeInIncident(r *request) bool {
-	return r.Diagnosis.Dependency != "" && r.Subject.Now.Before(holdEnds(r))
+func mayBeHeld(r *request, member incident.Member) bool {
+	return len(member.Dependencies) > 0 && r.Subject.Now.Before(holdEnds(r))
 }
 
 func holdEnds(r *request) time.Time {
 	return r.Finding.Since.Add(time.Duration(r.Subject.Policy.Guards.SharedCause.Hold))
 }
 
-func holdForIncident(r *request) *finding.Remedy {
-	return r.hold(finding.GuardIncident, "many workloads fail on %s, so remedies wait until %s",
-		r.Diagnosis.Dependency, holdEnds(r).Format(time.RFC3339))
+func holdForIncident(r *request, dependency string) *finding.Remedy {
+	r.Finding.Incident = dependency
+	return r.hold(inOutage, "many workloads fail on %s, so remedies wait until %s", dependency, holdEnds(r).Format(time.RFC3339))
 }

@@ -14,10 +14,24 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
+var notEnforced = objection{
+	guard: finding.GuardMode, rule: ruleAuthor,
+	release: "label the Namespace unstick/mode=enforce, or run unstick scan --apply",
+}
+
+var stopped = objection{
+	guard: finding.GuardMode, rule: ruleSwitch,
+	release: "set maxMode: enforce in the policy",
+}
+
 // mode holds every action in a namespace that is not enforced.
 func mode(_ context.Context, r *request) *finding.Remedy {
 	if current := r.env.Mode(); current.Mode != policy.Enforce {
-		return r.hold(finding.GuardMode, "%s", current.Why)
+		why := notEnforced
+		if current.Capped {
+			why = stopped
+		}
+		return r.hold(why, "%s", current.Why)
 	}
 	return nil
 }
@@ -30,6 +44,11 @@ type Mode struct {
 	Labelled bool
 	// Absent means that there is no such namespace.
 	Absent bool
+	// Capped means that the policy's maxMode has lowered the mode.
+	Capped bool
+	// Namespace is the object, or Err says why it could not be read.
+	Namespace kube.Object
+	Err       error
 }
 
 // ReadMode reads a namespace's mode. Consent, as given by a person at a terminal, raises observe to enforce.
@@ -44,7 +63,8 @@ func ReadMode(ctx context.Context, r kube.Reader, p *policy.Policy, namespace st
 	}
 	if err != nil {
 		// Its label might say off.
-		return capped(p, Mode{Mode: policy.Lower(policy.DefaultMode(p, namespace), policy.Observe), Why: "the namespace's mode is not known: " + err.Error()})
+		lowered := policy.Lower(policy.DefaultMode(p, namespace), policy.Observe)
+		return Mode{Mode: lowered, Why: "the namespace's mode is not known: " + err.Error(), Err: err}.Under(p)
 	}
 	return ModeOf(p, obj, consent)
 }
@@ -54,10 +74,11 @@ func ModeOf(p *policy.Policy, namespace kube.Object, consent bool) Mode {
 	mode := Mode{Mode: policy.DefaultMode(p, namespace.GetName())}
 	label, labelled := namespace.GetLabels()[wellknown.Mode]
 	if labelled && !slices.Contains(policy.Modes, policy.Mode(label)) {
-		return capped(p, Mode{
-			Mode: policy.Lower(mode.Mode, policy.Observe), Labelled: true,
+		return Mode{
+			Namespace: namespace,
+			Mode:      policy.Lower(mode.Mode, policy.Observe), Labelled: true,
 			Why: fmt.Sprintf("the namespace's label %s is %q, which is not off, observe or enforce", wellknown.Mode, label),
-		})
+		}.Under(p)
 	}
 	if labelled {
 		mode = Mode{Mode: policy.Mode(label), Labelled: true}
@@ -66,12 +87,18 @@ func ModeOf(p *policy.Policy, namespace kube.Object, consent bool) Mode {
 	if consent && mode.Mode == policy.Observe {
 		mode.Mode = policy.Enforce
 	}
-	return capped(p, mode)
+	mode.Namespace = namespace
+	return mode.Under(p)
 }
 
-func capped(p *policy.Policy, mode Mode) Mode {
-	if lower := policy.Lower(mode.Mode, p.MaxMode); lower != mode.Mode {
-		mode.Mode, mode.Why = lower, fmt.Sprintf("the policy's maxMode is %s", lower)
+// Under returns the mode as a policy's maxMode caps it.
+func (m Mode) Under(p *policy.Policy) Mode {
+	if lower := policy.Lower(m.Mode, p.MaxMode); lower != m.Mode {
+		m.Mode, m.Why = lower, fmt.Sprintf("the policy's maxMode is %s", lower)
 	}
-	return mode
+	m.Capped = m.Capped || p.MaxMode != policy.Enforce
+	return m
 }
+
+// HoldStopped holds an action that the stop switch has cut short.
+func HoldStopped(remedy *finding.Remedy, err error) { stopped.hold(remedy, err.Error()) }

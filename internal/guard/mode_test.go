@@ -10,6 +10,7 @@ import (
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/lease"
 	"github.com/unstick/unstick/internal/policy"
 	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
 )
@@ -86,7 +87,9 @@ func TestASweepOfAllActsByTheModeOfEach(t *testing.T) {
 	assert.Equal(t, []string{"patch Job/enforced/status FailureTarget"}, env.Actions())
 	assert.Equal(t, []string{"kube-system", "off"}, report.Skipped)
 	for _, write := range env.Writes() {
-		assert.Contains(t, []string{"enforced", "observed"}, write.Namespace, write.String())
+		if write.Name != lease.ClusterName {
+			assert.Contains(t, []string{"enforced", "observed"}, write.Namespace, write.String())
+		}
 	}
 }
 

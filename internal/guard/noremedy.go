@@ -9,7 +9,7 @@ import (
 // noRemedy stops where the owner would notice no action, or would only make the same pod again.
 func noRemedy(_ context.Context, r *request) *finding.Remedy {
 	if r.Plan.Action == finding.None {
-		return r.explain("%s", r.Plan.Reason)
+		return r.explain(objection{}, "%s", r.Plan.Reason)
 	}
 	return nil
 }

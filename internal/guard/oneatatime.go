@@ -11,6 +11,11 @@ import (
 	"github.com/unstick/unstick/internal/finding"
 )
 
+var anotherPodFirst = objection{
+	guard: finding.GuardWork, rule: ruleSmallest,
+	release: "mend that pod first, or delete this one by hand",
+}
+
 // oneAtATime replaces a StatefulSet's pods singly, the lowest first: its controller makes no pod
 // while a lower one is unready.
 func oneAtATime(_ context.Context, r *request) *finding.Remedy {
@@ -26,13 +31,13 @@ func oneAtATime(_ context.Context, r *request) *finding.Remedy {
 		switch {
 		case pod.UID == s.Pod.UID:
 		case pod.DeletionTimestamp != nil, unready && (updated || lower):
-			return r.hold(finding.GuardWork, "one pod is replaced at a time, and Pod %q is not ready", pod.Name)
+			return r.hold(anotherPodFirst, "one pod is replaced at a time, and Pod %q is not ready", pod.Name)
 		case lower:
 			missing--
 		}
 	}
 	if missing > 0 {
-		return r.hold(finding.GuardWork, "one pod is replaced at a time, and a pod before %q is missing", s.Pod.Name)
+		return r.hold(anotherPodFirst, "one pod is replaced at a time, and a pod before %q is missing", s.Pod.Name)
 	}
 	return nil
 }

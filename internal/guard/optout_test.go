@@ -22,7 +22,7 @@ func TestAnOptOutAtAnyLevelForbidsEveryAction(t *testing.T) {
 	inArgo := rt.NoSecret().Under(ct.Custom("argoproj.io/v1alpha1", "Workflow", "etl"), ct.Custom("argoproj.io/v1alpha1", "CronWorkflow", "nightly"))
 	rt.Run(t, append(rows, []rt.Row{
 		{Name: "however true is spelt", Given: stuck.But(rt.Labelled("Job", wellknown.Ignore, "Yes")), Want: held},
-		{Name: "false is no opt-out", Given: stuck.But(rt.Labelled("Job", wellknown.Ignore, "false")), Want: "volume-source-missing: fail-job", Writes: rt.FailsJob("etl")},
+		{Name: "false is no opt-out", Given: stuck.But(rt.Labelled("Job", wellknown.Ignore, "false")), Want: "volume-source-missing: fail-job", Writes: rt.FailsRun},
 		{Name: "false on the pod does not undo its owner's", Given: stuck.But(rt.Labelled("Pod", wellknown.Ignore, "false"), rt.Labelled("CronJob", wellknown.Ignore, "true")), Want: held},
 		{Name: "on a custom owner's owner", Given: inArgo.But(rt.Annotated("CronWorkflow", wellknown.Ignore, "true")), Want: "volume-source-missing: fail-pod held by opt-out"},
 		{Name: "on a StatefulSet", Given: rt.BlockedRollout(rt.BrokenReplica("db-0", rt.Long)).But(rt.Labelled("StatefulSet", wellknown.Ignore, "true")), Want: "rollout-blocked: delete-pod held by opt-out"},

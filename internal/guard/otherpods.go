@@ -2,47 +2,93 @@ package guard
 
 import (
 	"context"
-	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/finding"
 )
 
-// otherPods holds an action that could end a Job while another of its pods works, or is about to.
+var workInJob = objection{
+	guard: finding.GuardWork, rule: ruleWork,
+	release: "wait for that work to end, or raise the Job's backoffLimit so that the stuck pod alone can be failed",
+}
+
+var othersMayWork = objection{
+	guard: finding.GuardWork, rule: ruleSmallest,
+	release: "wait until the other pods have ended or meet the same cause, or raise the Job's backoffLimit",
+}
+
+// otherPods holds an action that could end a Job while another of its pods, or of its JobSet, works or is about to.
 func otherPods(_ context.Context, r *request) *finding.Remedy {
 	s := r.Subject
-	if s.Job == nil || s.Pod == nil {
+	if !endsJob(r) {
 		return nil
 	}
-	if working := s.Other(s.Siblings.Working); working != nil && r.Plan.Action == finding.FailPod && lastRetry(s) {
-		return r.hold(finding.GuardWork, "one more failure could end the Job while Pod %q is running work", working.Name)
+	if working := s.Other(s.Siblings.Working); working != nil {
+		if s.Pod == nil {
+			return r.explain(workInJob, "Pod %q is running work", working.Name)
+		}
+		return r.hold(workInJob, "one more failure could end the Job while Pod %q is running work", working.Name)
 	}
+	if busy := s.Siblings.Busy; busy != nil {
+		return r.hold(workInJob, "the Job's failure would end its JobSet while Pod %q is running work", busy.Name)
+	}
+	if s.Pod == nil {
+		return nil
+	}
+	if facts.QueueDrained(s.Job) {
+		return r.hold(workInJob, "the Job's work has succeeded, and with no retry left it would be marked Failed")
+	}
+	if starting := s.Other(mayStart(r)); starting != nil {
+		return r.hold(othersMayWork, "Pod %q of the same Job may be about to start", starting.Name)
+	}
+	if int(s.Job.Status.Active) > max(len(s.Siblings.All), 1) && len(s.Siblings.All) > 0 {
+		return r.hold(othersMayWork, "another pod of the Job has just ended, and may have succeeded")
+	}
+	if (facts.Succeeded(s.Job) > 0 || r.Diagnosis.NodeLocal) && len(s.Siblings.All) < wantedPods(s.Job) {
+		return r.hold(othersMayWork, "the Job is about to start another pod, which may work")
+	}
+	return nil
+}
+
+func endsJob(r *request) bool {
+	if r.Subject.Job == nil {
+		return false
+	}
+	return r.Plan.Action == finding.FailJob || r.Plan.Action == finding.FailPod && r.Subject.LastRetry(r.Diagnosis.Cause.Config)
+}
+
+// mayStart returns the pods that could show that not every pod meets the subject's cause.
+func mayStart(r *request) []*corev1.Pod {
+	s := r.Subject
 	// Waiting for a mount and pulling an image look alike in the status, until the sandbox is up.
 	ahead := s.Siblings.Starting
 	if s.OnNode() && s.Find(func(c *facts.Container) bool { return c.Started() || !facts.OrdinaryWait(c.Waiting()) }) == nil {
 		ahead = s.Siblings.Sandboxed
 	}
-	if starting := s.Other(ahead); starting != nil && r.Plan.Action == finding.FailJob {
-		return r.hold(finding.GuardWork, "Pod %q of the same Job may be about to start", starting.Name)
+	switch {
+	case s.Other(ahead) != nil:
+		return ahead
+	case r.Diagnosis.NodeLocal && s.Other(s.Siblings.Unscheduled) != nil:
+		return s.Siblings.Unscheduled
+	case r.Diagnosis.NodeLocal || facts.Succeeded(s.Job) > 0:
+		return s.Siblings.Young
+	default:
+		return nil
 	}
-	return nil
 }
 
-// lastRetry reports whether failing one more pod could make the Job fail, and remove the others.
-func lastRetry(s *facts.Subject) bool {
-	spec, status := &s.Job.Spec, &s.Job.Status
-	failures := status.Failed + 1 + int32(len(s.Siblings.Ending))
-	if status.UncountedTerminatedPods != nil {
-		failures += int32(len(status.UncountedTerminatedPods.Failed))
+// wantedPods returns how many pods the Job controller keeps running. One alone is the subject.
+func wantedPods(job *batchv1.Job) int {
+	wanted := ptr.Deref(job.Spec.Parallelism, 1)
+	if job.Spec.Completions != nil {
+		wanted = min(wanted, *job.Spec.Completions-facts.Succeeded(job))
 	}
-	failsJob := func(rule batchv1.PodFailurePolicyRule) bool {
-		return rule.Action == batchv1.PodFailurePolicyActionFailJob
+	if wanted <= 1 || job.Status.FailedIndexes != nil && *job.Status.FailedIndexes != "" {
+		return 0
 	}
-	if spec.PodFailurePolicy != nil && slices.ContainsFunc(spec.PodFailurePolicy.Rules, failsJob) {
-		return true
-	}
-	// Each failed index has had at least one failed pod.
-	return failures > facts.BackoffLimit(s.Job) || spec.MaxFailedIndexes != nil && failures > *spec.MaxFailedIndexes
+	return int(wanted)
 }

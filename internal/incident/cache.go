@@ -28,7 +28,7 @@ const (
 	countTimeout             = 20 * time.Second
 )
 
-// Cache finds incidents for those who have evaluated one object and not its namespace.
+// Cache reads the peers for those who have evaluated one object and not its namespace.
 // Concurrent callers share one count, which keeps only the pods in trouble. It is safe for concurrent use.
 type Cache struct {
 	reader   kube.Reader
@@ -39,7 +39,7 @@ type Cache struct {
 
 // snapshot is what was counted in one namespace, at one stage.
 type snapshot struct {
-	incidents      incidents
+	peers          []Member
 	began, expires time.Time
 }
 
@@ -48,14 +48,14 @@ func NewCache(r kube.Reader) *Cache {
 	return &Cache{reader: r, running: semaphore.NewWeighted(concurrentCounts), recent: lru.New(countsKept)}
 }
 
-// Find returns the incident that a verdict is part of, or nil. A count will do only if the action
+// Peers returns the members of the incidents in a verdict's namespace. A count will do only if the action
 // was already due when it began: then it allows nothing that it would not have allowed at the time.
-func (c *Cache) Find(ctx context.Context, v *analyzer.Verdict) (*finding.Incident, error) {
+func (c *Cache) Peers(ctx context.Context, v *analyzer.Verdict) ([]Member, error) {
 	at := stageOf(v.Subject.Object)
 	key := fmt.Sprint(v.Finding.Namespace, "/", at)
 	kept, _ := c.recent.Get(key)
 	if last, ok := kept.(snapshot); ok && !last.began.Before(v.Finding.Due) && c.reader.Now().Before(last.expires) {
-		return last.incidents[v.Diagnosis.Dependency], nil
+		return last.peers, nil
 	}
 	for joined := false; ; joined = true {
 		counting := c.inFlight.DoChan(key, func() (any, error) {
@@ -73,7 +73,7 @@ func (c *Cache) Find(ctx context.Context, v *analyzer.Verdict) (*finding.Inciden
 			return nil, ctx.Err()
 		case result := <-counting:
 			if counted := result.Val.(snapshot); result.Err != nil || joined || !counted.began.Before(v.Finding.Due) {
-				return counted.incidents[v.Diagnosis.Dependency], result.Err
+				return counted.peers, result.Err
 			}
 		}
 	}
@@ -91,7 +91,7 @@ func (c *Cache) count(ctx context.Context, namespace string, at stage, p *policy
 	}})
 	counted.began, err = c.reader.Now(), errors.New("internal error")
 	scope.WithRecover(ctx, finding.Ref{Kind: kube.Namespaces.Name, Name: namespace}, func() {
-		counted.incidents, err = NewCounter(scope).countIncidents(ctx, at)
+		counted.peers, err = readPeers(ctx, scope, at)
 	})
 	ended := c.reader.Now()
 	counted.expires = ended.Add(min(reuseFactor*ended.Sub(counted.began), reuseAtMost))

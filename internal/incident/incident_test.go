@@ -16,8 +16,6 @@ import (
 	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
 )
 
-var recordsIncident = []string{rt.Reserve}
-
 func TestFiveWorkloadsThatFailOnOneThingAreAnIncident(t *testing.T) {
 	under := func(owners func(name string) []kube.Object, changes ...ct.PodChange) ct.Scene {
 		return rt.Many(5, func(name string) ct.Scene {
@@ -44,12 +42,13 @@ func TestFiveWorkloadsThatFailOnOneThingAreAnIncident(t *testing.T) {
 			return ct.MissingSecret(ct.Pod(name+"-1", rt.Long), "db-login").Under(ct.Job(name, rt.Long))
 		}).
 			With(rt.InJob(ct.BadConfig(rt.ETL(rt.Long), "main", `secret "db-login" not found`))...)},
-		"a Deployment is one of the five":     {given: rt.OnOneImage(4).With(ct.MissingImage(rt.ETL(rt.Long, rt.Always), "main", rt.Image).Under(ct.Deployment("web")...)...)},
-		"one of the five is within its grace": {given: rt.OnOneImage(4).With(rt.InJob(ct.MissingImage(rt.ETL(time.Minute), "main", rt.Image))...)},
-		"the policy says how many":            {policy: "guards: {sharedCause: {workloads: 2}}", given: rt.OnOneImage(2)},
-		"four are not":                        {given: rt.OnOneImage(4), acted: 4},
-		"nor five on a Secret each":           {given: rt.StuckJobs(5), acted: 5},
-		"nor five on a missing tag each": {acted: 5, given: rt.Many(5, func(name string) ct.Scene {
+		"a Deployment is one of the five":              {given: rt.OnOneImage(4).With(ct.MissingImage(rt.ETL(rt.Long, rt.Always), "main", rt.Image).Under(ct.Deployment("web")...)...)},
+		"one of the five is within its grace":          {given: rt.OnOneImage(4).With(rt.InJob(ct.MissingImage(rt.ETL(time.Minute), "main", rt.Image))...)},
+		"the policy says how many":                     {policy: "guards: {sharedCause: {workloads: 2}}", given: rt.OnOneImage(2)},
+		"a Secret each, at once":                       {given: rt.Many(5, func(name string) ct.Scene { return rt.StuckJob(name, rt.Long) })},
+		"four are not":                                 {given: rt.OnOneImage(4), acted: 4},
+		"nor five on a Secret each, one after another": {given: rt.StuckJobs(5), acted: 5},
+		"one registry's answer that each image is missing": {given: rt.Many(5, func(name string) ct.Scene {
 			return ct.MissingImage(ct.Pod(name+"-1", rt.Long), "main", "reg.example.com/shop/etl:"+name).Under(ct.Job(name, rt.Long))
 		})},
 		"nor five workers of one Airflow": {given: under(func(string) []kube.Object { return nil }, ct.Label("airflow-worker", "7")), acted: 5},
@@ -101,7 +100,7 @@ func TestAnIncidentIsToldOnceWhileItLasts(t *testing.T) {
 		"though its oldest workload goes": {func(env *rt.Env) { env.Remove(oldest...) }, 1},
 		"though an older one joins":       {func(env *rt.Env) { env.Set(member("older", rt.Image, rt.Long+2*time.Minute)...) }, 1},
 		"though its onset is corrected":   {func(env *rt.Env) { env.Set(member("oldest", rt.Image, rt.Long+59*time.Second)...) }, 1},
-		"but one on another thing is new": {func(env *rt.Env) { env.Set(five("other-", rt.Image+"-rc", rt.Long)...) }, 2},
+		"but one on another thing is new": {func(env *rt.Env) { env.Set(five("other-", "other.example.com/etl:9", rt.Long)...) }, 2},
 		"and so is a later one":           {func(env *rt.Env) { replace(env, oldest.With(others...), "second-") }, 2},
 		"and one after that": {func(env *rt.Env) {
 			second := replace(env, oldest.With(others...), "second-")
@@ -147,7 +146,7 @@ func TestAnIncidentIsHeldForAnHour(t *testing.T) {
 
 	env.AdvanceRepeating(time.Hour-rt.Long-time.Second, given)
 	assert.Equal(t, rt.Times(5, "image-unavailable: fail-job held by incident"), rt.Verdicts(env.Sweep().Findings))
-	assert.Equal(t, recordsIncident, env.Changes())
+	assert.Empty(t, env.Changes())
 
 	env.AdvanceRepeating(time.Second, given)
 	env.Sweep()
@@ -166,7 +165,7 @@ func TestTheLastToRecoverFromAnOutageAreNotFailed(t *testing.T) {
 		reconcile()
 		mend(env)
 		assert.Contains(t, rt.Verdicts(reconcile().Findings), "held by incident")
-		assert.Equal(t, recordsIncident, env.Changes())
+		assert.Empty(t, env.Changes())
 	})
 	t.Run("nor those whose grace ends while the others recover", func(t *testing.T) {
 		young := rt.InJob(ct.MissingImage(rt.ETL(4*time.Minute+30*time.Second), "main", rt.Image))
@@ -176,7 +175,7 @@ func TestTheLastToRecoverFromAnOutageAreNotFailed(t *testing.T) {
 		// The kubelet says ImagePullBackOff every few seconds, and tries again only after minutes.
 		env.AdvanceRepeating(time.Second, young)
 		env.Sweep()
-		assert.Equal(t, recordsIncident, env.Changes())
+		assert.Empty(t, env.Changes())
 	})
 	t.Run("but one that begins to fail afterwards is alone", func(t *testing.T) {
 		env := rt.NewEnv(t, "", given)
@@ -191,7 +190,7 @@ func TestTheLastToRecoverFromAnOutageAreNotFailed(t *testing.T) {
 			}
 		}
 		env.Sweep()
-		assert.Equal(t, slices.Concat(recordsIncident, rt.FailsJob("etl")), env.Changes())
+		assert.Equal(t, rt.FailsJob("etl"), env.Changes())
 	})
 }
 

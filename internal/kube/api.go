@@ -92,6 +92,14 @@ func (a *API) Kinds() *Registry { return a.kinds }
 // Now returns the API server's time.
 func (a *API) Now() time.Time { return a.clock.now() }
 
+// Sleep waits for a time, or until the context ends.
+func (a *API) Sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
 // Ping checks that the API server answers and accepts the credentials.
 func (a *API) Ping(ctx context.Context) error {
 	return a.rest.Get().AbsPath("/version").Timeout(a.timeout).MaxRetries(0).Do(ctx).Error()
@@ -208,7 +216,16 @@ func (a *API) Create(ctx context.Context, obj Object) error {
 
 // Put implements Client.
 func (a *API) Put(ctx context.Context, obj Object) error {
-	return a.send(ctx, "update", obj, a.named(http.MethodPut, obj))
+	if writtenKind(obj) != Leases {
+		return a.send(ctx, "update", obj, a.named(http.MethodPut, obj))
+	}
+	stored := a.kinds.newObject(Leases)
+	if err := a.write(ctx, "update", obj, a.named(http.MethodPut, obj).Body(obj), stored); err != nil {
+		return err
+	}
+	obj.SetUID(stored.GetUID())
+	obj.SetResourceVersion(stored.GetResourceVersion())
+	return nil
 }
 
 // Patch implements Client.

@@ -45,6 +45,7 @@ type Client interface {
 	LogReader
 	Create(ctx context.Context, obj Object) error
 	// Put replaces an object at its resourceVersion. A Lease without one is created.
+	// On success a Lease has the new resourceVersion.
 	Put(ctx context.Context, obj Object) error
 	// Patch applies a strategic merge patch, provided that obj is still as it was read.
 	Patch(ctx context.Context, obj Object, subresource string, patch Patch) (Object, error)

@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,50 +13,75 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-// SpentError says that a namespace's budget has no room.
+// SpentError says that a budget has no capacity.
 type SpentError struct {
+	// Of is "namespace" or "cluster".
+	Of    string
 	Limit policy.Budget
 	Until time.Time
 }
 
 func (e *SpentError) Error() string {
-	return fmt.Sprintf("the namespace's budget of %s in %s is spent until %s",
-		text.Count(e.Limit.Actions, "action"), text.Span(time.Duration(e.Limit.Window)), e.Until.Format(time.RFC3339))
+	return fmt.Sprintf("the %s's budget of %s in %s is spent until %s",
+		e.Of, text.Count(e.Limit.Actions, "action"), text.Span(time.Duration(e.Limit.Window)), e.Until.Format(time.RFC3339))
 }
 
 // reservation is one action's place in the window.
 type reservation struct {
 	UID types.UID `json:"uid"`
 	At  time.Time `json:"at"`
+	// Until is the end of its writer's window. Someone with a shorter one must not remove it earlier.
+	Until time.Time `json:"until,omitzero"`
 }
 
+// unknownWindow is how long a reservation is kept whose writer did not say.
+const unknownWindow = 24 * time.Hour
+
 // CheckBudget returns a *SpentError if the Lease, as last read, has no place for an action on an object.
-func (l *Lease) CheckBudget(uid types.UID, limit policy.Budget) error {
-	_, err := withReservation(uid, l.entries.reservations, limit, l.reader.Now())
+func (l *Lease) CheckBudget(uid types.UID, p *policy.Policy) error {
+	_, err := l.reserve(&entries{reservations: slices.Clone(l.entries.reservations)}, uid, p)
 	return err
 }
 
 // Reserve takes a place for an action on one object. A second try at the same object, by this
 // replica or another, shares the first one's place. Any error means no action.
-func (l *Lease) Reserve(ctx context.Context, uid types.UID, limit policy.Budget) error {
-	return l.update(ctx, func(e *entries) (changed bool, err error) {
-		e.reservations, err = withReservation(uid, e.reservations, limit, l.reader.Now())
-		return e.reservations != nil, err
+// The workloads that the action ends go on counting towards an outage for a while.
+func (l *Lease) Reserve(ctx context.Context, uid types.UID, p *policy.Policy, ended ...Failing) error {
+	return l.update(ctx, func(e *entries) (bool, error) {
+		reserved, err := l.reserve(e, uid, p)
+		for _, workload := range ended {
+			workload.ActedAt = l.reader.Now().Truncate(time.Second)
+			e.failing = l.withFailing(e.failing, workload, p)
+		}
+		return reserved, err
 	})
 }
 
-// withReservation returns the reservations to store, or nil if the object already has its place or cannot get one.
-func withReservation(uid types.UID, taken []reservation, limit policy.Budget, now time.Time) ([]reservation, error) {
-	window := time.Duration(limit.Window)
-	taken = slices.DeleteFunc(slices.Clone(taken), func(r reservation) bool { return now.Sub(r.At) >= window })
-	switch {
-	case limit.Actions == 0:
-		return nil, &SpentError{Limit: limit, Until: now.Add(window).Truncate(time.Second)}
-	case slices.ContainsFunc(taken, func(r reservation) bool { return r.UID == uid }):
-		return nil, nil
-	case len(taken) >= limit.Actions:
-		return nil, &SpentError{Limit: limit, Until: taken[len(taken)-limit.Actions].At.Add(window)}
+// reserve adds a reservation, unless the object already has its place or cannot get one.
+func (l *Lease) reserve(e *entries, uid types.UID, p *policy.Policy) (bool, error) {
+	spent := &SpentError{Of: "namespace", Limit: p.Guards.Budget}
+	if l.name == ClusterName {
+		spent = &SpentError{Of: "cluster", Limit: p.Guards.ClusterBudget}
 	}
+	now, window, most := l.reader.Now(), time.Duration(spent.Limit.Window), spent.Limit.Actions
+	counted := slices.DeleteFunc(slices.Clone(e.reservations), func(r reservation) bool { return now.Sub(r.At) >= window })
+	switch {
+	case most == 0:
+		spent.Until = now.Add(window).Truncate(time.Second)
+		return false, spent
+	case slices.ContainsFunc(counted, func(r reservation) bool { return r.UID == uid }):
+		return false, nil
+	case len(counted) >= most:
+		spent.Until = counted[len(counted)-most].At.Add(window)
+		return false, spent
+	}
+	e.reservations = slices.DeleteFunc(e.reservations, func(r reservation) bool {
+		return now.Sub(r.At) >= window && !now.Before(cmp.Or(r.Until, r.At.Add(unknownWindow)))
+	})
 	// Rounded up, so that a place is never freed early.
-	return append(taken, reservation{UID: uid, At: now.Add(time.Second - 1).Truncate(time.Second)}), nil
+	at := roundUp(now)
+	e.reservations = append(e.reservations, reservation{UID: uid, At: at, Until: at.Add(window)})
+	return true, nil
 }
+
+func roundUp(t time.Time) time.Time { return t.Add(time.Second - 1).Truncate(time.Second) }

@@ -26,9 +26,14 @@ func (l *Lease) InIncident(dependency string, since time.Time) bool {
 }
 
 // RecordIncident records an incident, unless all of its workloads are on record or past their hold.
-func (l *Lease) RecordIncident(ctx context.Context, found *finding.Incident, hold time.Duration) error {
-	return l.update(ctx, func(e *entries) (bool, error) {
+// It reports whether the incident is new: none of its workloads was part of an earlier one,
+// on the same thing or on one of the related ones. Of racing replicas only one finds it so.
+func (l *Lease) RecordIncident(ctx context.Context, found *finding.Incident, related []string, hold time.Duration) (isNew bool, err error) {
+	err = l.update(ctx, func(e *entries) (bool, error) {
 		now := l.reader.Now().Truncate(time.Second)
+		isNew = !slices.ContainsFunc(append(related, found.Shared), func(dependency string) bool {
+			return covers(e.incidents, dependency, found.Since)
+		})
 		if now.Sub(found.Newest) >= hold || covers(e.incidents, found.Shared, found.Newest) {
 			return false, nil
 		}
@@ -40,6 +45,7 @@ func (l *Lease) RecordIncident(ctx context.Context, found *finding.Incident, hol
 		e.incidents = append(e.incidents[max(len(e.incidents)+1-incidentsKept, 0):], latest)
 		return true, nil
 	})
+	return isNew, err
 }
 
 func covers(incidents []incident, dependency string, since time.Time) bool {

@@ -18,10 +18,15 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-// leaseName is that of the Lease in each namespace.
-const leaseName = "unstick-budget"
+const (
+	// NamespaceName is the name of the Lease in each namespace.
+	NamespaceName = "unstick-budget"
+	// ClusterName is the name of the one Lease for all. It is in the one namespace that every cluster has and
+	// lets an administrator write to, so that a laptop finds it with nothing installed.
+	ClusterName, ClusterNamespace = "unstick-cluster", metav1.NamespaceDefault
+)
 
-// Writer stores a Lease at its resourceVersion, or creates one that has none.
+// Writer stores a Lease at its resourceVersion, or creates one that has none, and updates it with the answer.
 type Writer interface {
 	PutLease(context.Context, *coordinationv1.Lease) error
 }
@@ -47,7 +52,7 @@ func NewStore(reader kube.Reader, writer Writer) *Store {
 // Lease is one Lease as it was last read. It changes only by compare-and-swap. It is not safe for concurrent use.
 type Lease struct {
 	*Store
-	namespace string
+	namespace, name string
 
 	entries entries
 	// lease is the version that entries came from. It is nil once that is known to be outdated.
@@ -57,29 +62,48 @@ type Lease struct {
 type entries struct {
 	reservations []reservation
 	incidents    []incident
+	failing      []Failing
 }
 
 // Open reads a namespace's Lease.
 func (s *Store) Open(ctx context.Context, namespace string) (*Lease, error) {
-	l := &Lease{Store: s, namespace: namespace}
+	return s.open(ctx, namespace, NamespaceName)
+}
+
+// OpenCluster reads the cluster's Lease.
+func (s *Store) OpenCluster(ctx context.Context) (*Lease, error) {
+	return s.open(ctx, ClusterNamespace, ClusterName)
+}
+
+func (s *Store) open(ctx context.Context, namespace, name string) (*Lease, error) {
+	l := &Lease{Store: s, namespace: namespace, name: name}
 	if err := l.read(ctx); err != nil {
 		return nil, err
 	}
 	return l, nil
 }
 
+// Exists reports whether the Lease has ever been written.
+func (l *Lease) Exists() bool { return l.lease == nil || l.lease.ResourceVersion != "" }
+
 func (l *Lease) read(ctx context.Context) error {
-	lease, err := kube.Get[*coordinationv1.Lease](ctx, l.reader, kube.Leases, l.namespace, leaseName)
+	lease, err := kube.Get[*coordinationv1.Lease](ctx, l.reader, kube.Leases, l.namespace, l.name)
 	if errors.Is(err, kube.ErrAbsent) {
-		lease, err = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: l.namespace, Name: leaseName}}, nil
+		lease, err = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: l.namespace, Name: l.name}}, nil
 	}
 	if err != nil {
 		return err
 	}
 	var read entries
-	if err := errors.Join(load(lease, wellknown.Reservations, &read.reservations), load(lease, wellknown.Incidents, &read.incidents)); err != nil {
+	err = errors.Join(
+		load(lease, wellknown.Reservations, &read.reservations),
+		load(lease, wellknown.Incidents, &read.incidents),
+		load(lease, wellknown.Failing, &read.failing),
+	)
+	if err != nil {
 		return err
 	}
+	read.failing = slices.DeleteFunc(read.failing, func(f Failing) bool { return len(f.On) == 0 })
 	l.lease, l.entries = lease, read
 	return nil
 }
@@ -99,18 +123,23 @@ func (l *Lease) update(ctx context.Context, change func(*entries) (bool, error))
 				return err
 			}
 		}
-		next := entries{slices.Clone(l.entries.reservations), slices.Clone(l.entries.incidents)}
+		next := entries{slices.Clone(l.entries.reservations), slices.Clone(l.entries.incidents), slices.Clone(l.entries.failing)}
 		if changed, err := change(&next); !changed {
 			return err
 		}
 		lease := l.lease.DeepCopy()
-		if err := errors.Join(store(lease, wellknown.Reservations, next.reservations), store(lease, wellknown.Incidents, next.incidents)); err != nil {
+		err := errors.Join(
+			store(lease, wellknown.Reservations, next.reservations),
+			store(lease, wellknown.Incidents, next.incidents),
+			store(lease, wellknown.Failing, next.failing),
+		)
+		if err != nil {
 			return err
 		}
 		l.lease = nil
-		err := l.writer.PutLease(ctx, lease)
+		err = l.writer.PutLease(ctx, lease)
 		if err == nil {
-			l.entries = next
+			l.lease, l.entries = lease, next
 		}
 		// Created by PUT, the Lease can be granted by name. The loser of that race gets Invalid.
 		lost := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) && lease.ResourceVersion == ""
@@ -123,7 +152,7 @@ func (l *Lease) update(ctx context.Context, change func(*entries) (bool, error))
 func load[T any](lease *coordinationv1.Lease, mark string, into *[]T) error {
 	if stored := lease.Annotations[mark]; stored != "" {
 		if err := json.Unmarshal([]byte(stored), into); err != nil {
-			return fmt.Errorf("annotation %s of Lease %q is damaged, and deleting the Lease mends it: %w", mark, leaseName, err)
+			return fmt.Errorf("annotation %s of Lease %q is damaged, and deleting the Lease mends it: %w", mark, lease.Name, err)
 		}
 	}
 	return nil

@@ -57,8 +57,10 @@ type Causes map[finding.Cause]CauseSettings
 
 // CauseSettings tunes one cause. What is left out keeps its earlier value.
 type CauseSettings struct {
-	Grace         *Duration `yaml:"grace,omitempty" doc:"How long the cause must hold before the finding is stuck."`
-	Action        Response  `yaml:"action,omitempty" doc:"Whether to act, only to report, or to say nothing."`
+	Grace  *Duration `yaml:"grace,omitempty" doc:"How long the cause must hold before the finding is stuck."`
+	Action Response  `yaml:"action,omitempty" doc:"Whether to act, only to report, or to say nothing."`
+	// ExplainIsSet means that the file itself says explain, as opposed to the default.
+	ExplainIsSet  bool      `yaml:"-" json:"-"`
 	UploadGrace   *Duration `yaml:"uploadGrace,omitempty" doc:"The grace while a sidecar may still be uploading."`
 	PatchTemplate *bool     `yaml:"patchTemplate,omitempty" doc:"Allows the init containers of a template to be reordered."`
 }
@@ -120,8 +122,9 @@ type Message struct {
 // Guards are the limits on acting.
 type Guards struct {
 	Budget           Budget      `yaml:"budget" doc:"How many destructive actions a namespace may see."`
+	ClusterBudget    Budget      `yaml:"clusterBudget" doc:"How many destructive actions all namespaces together may see."`
 	SharedCause      SharedCause `yaml:"sharedCause" doc:"When many failures count as one outage."`
-	ComplaintWithin  Duration    `yaml:"complaintWithin" doc:"How recently Kubernetes must have repeated its complaint."`
+	ComplaintWithin  Duration    `yaml:"complaintWithin" doc:"How recent Kubernetes' last failed attempt must be."`
 	DeletesPerSecond int         `yaml:"deletesPerSecond" doc:"The pace at which one replica deletes finished pods."`
 }
 
@@ -133,7 +136,7 @@ type Budget struct {
 
 // SharedCause holds remedies back during an outage.
 type SharedCause struct {
-	Workloads int      `yaml:"workloads" doc:"How many workloads must fail on the same thing."`
+	Workloads int      `yaml:"workloads" doc:"How many workloads must fail on the same thing, or begin to fail by the same cause within 5 minutes."`
 	Hold      Duration `yaml:"hold" doc:"How long their remedies are held."`
 }
 
@@ -191,6 +194,7 @@ func Defaults() *Policy {
 		Causes: Causes{},
 		Guards: Guards{
 			Budget:           Budget{Actions: 50, Window: Duration(10 * time.Minute)},
+			ClusterBudget:    Budget{Actions: 100, Window: Duration(10 * time.Minute)},
 			SharedCause:      SharedCause{Workloads: 5, Hold: Duration(time.Hour)},
 			ComplaintWithin:  Duration(10 * time.Minute),
 			DeletesPerSecond: 300,
@@ -237,6 +241,7 @@ func Merge(base, over CauseSettings) CauseSettings {
 	return CauseSettings{
 		Grace:         cmp.Or(over.Grace, base.Grace),
 		Action:        cmp.Or(over.Action, base.Action),
+		ExplainIsSet:  over.Action == Explain || over.Action == "" && base.ExplainIsSet,
 		UploadGrace:   cmp.Or(over.UploadGrace, base.UploadGrace),
 		PatchTemplate: cmp.Or(over.PatchTemplate, base.PatchTemplate),
 	}

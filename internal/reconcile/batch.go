@@ -12,15 +12,12 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
-	"github.com/unstick/unstick/internal/kube"
 )
 
 // remediateAll reconciles those of a sweep's verdicts that pass the guards, and records them all.
 // It returns them as they then stand.
 func (r *run) remediateAll(ctx context.Context, verdicts []*analyzer.Verdict) []*analyzer.Verdict {
-	namespace := finding.Ref{Kind: kube.Namespaces.Name, Name: r.scope.Namespace}
-	r.scope.WithRecover(ctx, namespace, func() { r.findIncidents(ctx, verdicts) })
-
+	namespace := r.namespaceRef()
 	var remedies, garbage []*analyzer.Verdict
 	for _, v := range prioritize(verdicts) {
 		if v.Plan.GarbageCollect {
@@ -34,32 +31,11 @@ func (r *run) remediateAll(ctx context.Context, verdicts []*analyzer.Verdict) []
 		// Recording may take half of the time that is left, so that Failed pods are still deleted.
 		ctx, cancel := withHalfTheTime(ctx)
 		defer cancel()
-		r.recordIncidents(ctx)
 		r.recordFindings(ctx, remedies)
 	})
 	garbage = r.reconcileEach(ctx, garbage)
 	r.scope.WithRecover(ctx, namespace, func() { r.recordFindings(ctx, garbage) })
 	return append(remedies, garbage...)
-}
-
-// findIncidents reports each outage once, and points its findings to it.
-func (r *run) findIncidents(ctx context.Context, verdicts []*analyzer.Verdict) {
-	seen := map[string]bool{}
-	for _, v := range verdicts {
-		if v.Finding.State != finding.Stuck {
-			continue
-		}
-		found, err := r.counter.Find(ctx, v)
-		r.scope.RecordError(err)
-		if found == nil {
-			continue
-		}
-		v.Finding.Incident = found.Shared
-		if !seen[found.Shared] {
-			seen[found.Shared] = true
-			r.scope.Report.Incidents = append(r.scope.Report.Incidents, *found)
-		}
-	}
 }
 
 // prioritize orders verdicts for a budget or a sweep that may not reach them all: Jobs that block
@@ -107,7 +83,11 @@ func (r *run) reconcileEach(ctx context.Context, listed []*analyzer.Verdict) []*
 				v.Finding.Remedy = remedy
 				return
 			}
+			before := r.mode
 			current = r.reconcile(ctx, request{key: v.Key, previous: v})
+			if r.mode.Err != nil {
+				r.setMode(before) // The next remedy reads it again.
+			}
 			for _, next := range current {
 				if next.Acted() && next.Plan.Action == planned.action {
 					written[planned] = next.Finding.Remedy
@@ -117,15 +97,6 @@ func (r *run) reconcileEach(ctx context.Context, listed []*analyzer.Verdict) []*
 		verdicts = append(verdicts, current...)
 	}
 	return verdicts
-}
-
-func (r *run) recordIncidents(ctx context.Context) {
-	for i := range r.scope.Report.Incidents {
-		if found := &r.scope.Report.Incidents[i]; r.records() && ctx.Err() == nil {
-			r.storeIncident(ctx, found)
-			r.recorder.Incident(ctx, r.scope.Reader, found)
-		}
-	}
 }
 
 func (r *run) recordFindings(ctx context.Context, verdicts []*analyzer.Verdict) {

@@ -15,7 +15,7 @@ import (
 	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
 )
 
-func TestARemedyTakesAtMostTwelveCallsFromHintToWrite(t *testing.T) {
+func TestARemedyTakesAtMostSixteenCallsFromHintToWrite(t *testing.T) {
 	scenes := rt.Remedies()
 	delete(scenes, "delete-pod, of a pile")
 	for name, given := range scenes {
@@ -31,7 +31,7 @@ func TestARemedyTakesAtMostTwelveCallsFromHintToWrite(t *testing.T) {
 				}
 				require.NotEmpty(t, env.Actions())
 				require.NotEqual(t, -1, lastWrite)
-				assert.LessOrEqual(t, lastWrite+1, 12, strings.Join(rt.Describe(calls), "\n"))
+				assert.LessOrEqual(t, lastWrite+1, 16, strings.Join(rt.Describe(calls), "\n"))
 			})
 		}
 	}

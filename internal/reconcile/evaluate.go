@@ -21,6 +21,8 @@ func (r *run) evaluate(ctx context.Context, reader kube.Reader, req request) []*
 	}
 	verdicts := evaluateKey(ctx, scope, req.key)
 	r.scope.Report.Add(&scope.Report)
+	members, _ := membersOf(verdicts)
+	r.countErr = r.share(ctx, members)
 	for _, v := range verdicts {
 		guard.Apply(ctx, r, v)
 	}

@@ -16,11 +16,14 @@ import (
 func (r *Reconciler) Explain(ctx context.Context, key analyzer.Key) (*finding.Explanation, error) {
 	preview := *r
 	preview.DryRun = true
-	run := preview.newListedRun(ctx, key.Namespace)
+	run := preview.newRun(key.Namespace)
+	run.setMode(r.readMode(ctx, key.Namespace))
 	scope := run.scope
 	if key.Kind == kube.Pods {
 		// One pod needs no list of its namespace, unless an outage must be ruled out.
-		scope = r.newScope(kube.NewCache(r.Cluster), key.Namespace)
+		scope.Reader = kube.NewCache(r.Cluster)
+	} else {
+		scope.ListEachKindOnce(ctx, kube.Query{})
 	}
 	obj, err := explain.Find(ctx, scope, key.Kind, key.Name)
 	if err != nil {
@@ -31,10 +34,10 @@ func (r *Reconciler) Explain(ctx context.Context, key analyzer.Key) (*finding.Ex
 		verdicts = evaluateKey(ctx, scope, key)
 	} else {
 		verdicts = scan(ctx, scope)
+		findIncidents(ctx, []*scannedNamespace{{run: run, verdicts: verdicts}})
 	}
 	verdicts = slices.DeleteFunc(verdicts, func(v *analyzer.Verdict) bool { return !explain.IsAbout(ctx, scope, v, obj) })
 
-	run.mode = r.readMode(ctx, key.Namespace)
 	for _, v := range verdicts {
 		guard.Apply(ctx, run, v)
 	}

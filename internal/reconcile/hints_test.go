@@ -67,7 +67,7 @@ func TestAHintsStartTimeDecidesOnlyWhetherThePodIsRead(t *testing.T) {
 	report := pipeline.Look(env.Context(), forged)
 	require.Equal(t, "volume-source-missing: waiting", rt.Verdicts(report.Findings))
 	assert.WithinDuration(t, ct.Ago(age).Time, report.Findings[0].Since, 0)
-	assert.Empty(t, rt.Describe(env.Writes()))
+	assert.Empty(t, slices.Concat(env.Changes(), env.Events()))
 }
 
 func TestAHintAboutThePodItsWarningOrItsJobLeadsToTheRemedy(t *testing.T) {

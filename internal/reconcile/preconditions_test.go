@@ -29,7 +29,7 @@ func TestWhatChangesBetweenTheReadAndTheWriteIsEvaluatedAgain(t *testing.T) {
 		touched  = pod(func(p *corev1.Pod) { p.Labels["seen"] = "true" })
 		placed   = func(env *rt.Env) { env.Set(rt.ETL(0)) }
 	)
-	const reserving = "put Lease"
+	const reserving = rt.Reserve
 	bare, owned, member := rt.NoSecret(), rt.InJob(rt.NoSecret()), rt.BlockedRollout(rt.BrokenReplica("etl-1", rt.Long), rt.Working("etl-0"))
 	for _, test := range []struct {
 		name, before string

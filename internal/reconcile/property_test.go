@@ -164,8 +164,8 @@ func (w workload) allows(t *rapid.T, action ct.Call, unreadable kube.Kind) {
 	}
 	for _, pod := range hit {
 		due = due || w.due[pod]
-		// Evidence on a StatefulSet removes none of its pods.
-		if action.Kind != kube.StatefulSets {
+		// Evidence on a StatefulSet or a CronJob removes none of its pods.
+		if action.Kind != kube.StatefulSets && action.Kind != kube.CronJobs {
 			require.False(t, w.optedOut[pod], "%s, though %s has opted out", action, pod)
 			require.False(t, w.working[pod], "%s, though %s is at work", action, pod)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
+	"github.com/unstick/unstick/internal/incident"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/remediate"
@@ -37,7 +38,8 @@ func (r *run) reconcile(ctx context.Context, req request) []*analyzer.Verdict {
 	if req.previous == nil && !r.exists(ctx, reader, req.key) {
 		return nil
 	}
-	r.mode = r.readMode(ctx, r.scope.Namespace)
+	r.setMode(r.readMode(ctx, r.scope.Namespace))
+	r.scope.RecordError(r.mode.Err)
 	if req.previous == nil && r.mode.Mode == policy.Off {
 		return nil
 	}
@@ -78,6 +80,10 @@ func (r *run) reconcile(ctx context.Context, req request) []*analyzer.Verdict {
 		again := r.reconcile(ctx, request{key: v.Key, previous: v, conflicts: req.conflicts + 1})
 		return slices.Replace(verdicts, i, i+1, again...)
 	}
+	if errors.Is(err, remediate.ErrStopped) {
+		guard.HoldStopped(&v.Finding.Remedy, err)
+		return verdicts
+	}
 	if errors.Is(err, remediate.ErrNothingDone) {
 		return verdicts
 	}
@@ -99,10 +105,15 @@ func (r *run) exists(ctx context.Context, reader kube.Reader, key analyzer.Key) 
 	return err == nil
 }
 
-// reserve takes the action's place in the budget.
+// reserve takes the action's place in the namespace's budget and in the cluster's.
 func (r *run) reserve(ctx context.Context, v *analyzer.Verdict) error {
 	if v.Plan.GarbageCollect {
 		return nil
 	}
-	return r.lease.Reserve(ctx, v.Plan.Object.GetUID(), v.Subject.Policy.Guards.Budget)
+	uid, inForce := v.Plan.Object.GetUID(), v.Subject.Policy
+	if err := r.namespaceLease.Reserve(ctx, uid, inForce); err != nil || r.clusterLease.Lease == nil {
+		return err
+	}
+	ended := incident.Failing(incident.MemberOf(v.Subject, v.Diagnosis))
+	return r.unlessDenied(ctx, r.clusterLease.Reserve(context.WithoutCancel(ctx), uid, inForce, ended...))
 }

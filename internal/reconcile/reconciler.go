@@ -4,6 +4,7 @@ package reconcile
 
 import (
 	"context"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -32,7 +33,9 @@ type Options struct {
 // Reconciler is safe for concurrent use. What it remembers only saves requests.
 type Reconciler struct {
 	Options
-	incidents *incident.Cache
+	peers *incident.Cache
+	// clusterDenied is set while the cluster's Lease is known to be forbidden.
+	clusterDenied *atomic.Pointer[denial]
 
 	// These are nil unless the cluster is a running one.
 	remediator *remediate.Remediator
@@ -45,7 +48,8 @@ func New(options Options) *Reconciler {
 	if options.Listener == nil {
 		options.Listener = finding.Listeners{}
 	}
-	r := &Reconciler{Options: options, incidents: incident.NewCache(options.Cluster), remediator: remediate.New(options.Cluster)}
+	r := &Reconciler{Options: options, peers: incident.NewCache(options.Cluster), remediator: remediate.New(options.Cluster, options.Policy)}
+	r.clusterDenied = new(atomic.Pointer[denial])
 	if !r.live() {
 		r.DryRun = true
 		return r
@@ -73,20 +77,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, key analyzer.Key) *finding.R
 	return run.report(verdicts)
 }
 
-// newScope returns a scope with the policy that is now in force.
-func (r *Reconciler) newScope(reader kube.Reader, namespace string) *analyzer.Scope {
-	scope := analyzer.NewScope(reader, namespace, r.Policy())
-	scope.InMemory = !r.live()
-	if r.live() {
-		scope.Airflow = r.remediator.Airflow(scope.Policy, namespace)
-	}
-	return scope
-}
-
 // readMode reads a namespace's mode. Files have none, and plan what enforce would do.
 func (r *Reconciler) readMode(ctx context.Context, namespace string) guard.Mode {
 	if !r.live() {
-		return guard.Mode{Mode: policy.Enforce}
+		saved, _ := r.Cluster.Get(ctx, kube.Namespaces, "", namespace)
+		return guard.Mode{Mode: policy.Enforce, Namespace: saved}
 	}
 	return guard.ReadMode(ctx, r.Cluster, r.Policy(), namespace, r.Consent)
 }

@@ -1,16 +1,18 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"knative.dev/pkg/logging"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
-	"github.com/unstick/unstick/internal/incident"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/lease"
 	"github.com/unstick/unstick/internal/policy"
@@ -21,74 +23,120 @@ import (
 // and is not safe for concurrent use.
 type run struct {
 	*Reconciler
-	// scope collects the run's report. In a sweep it also holds the lists.
+	// scope collects the run's report. In a sweep it also holds the lists, until they are evaluated.
 	scope *analyzer.Scope
 	mode  guard.Mode
 
-	lease    *lease.Lease
-	leaseErr error
-	// counter counts incidents from a sweep's lists. Without one they come from the Reconciler's cache.
-	counter *incident.Counter
-	// noIncident holds the objects for which an incident has been ruled out.
-	noIncident map[types.UID]bool
+	namespaceLease, clusterLease opened
+	// counted means that the run's verdicts have been compared with all others, as in a sweep.
+	// countErr is why an outage could not be ruled out then.
+	counted  bool
+	countErr error
+}
+
+// opened is a Lease that is read at most once.
+type opened struct {
+	*lease.Lease
+	err  error
+	done bool
 }
 
 func (r *Reconciler) newRun(namespace string) *run {
-	return &run{Reconciler: r, scope: r.newScope(r.Cluster, namespace), noIncident: map[types.UID]bool{}}
-}
-
-// newListedRun returns a run that lists each kind once.
-func (r *Reconciler) newListedRun(ctx context.Context, namespace string) *run {
-	run := r.newRun(namespace)
-	run.scope.ListEachKindOnce(ctx, kube.Query{})
-	run.counter = incident.NewCounter(run.scope)
+	run := &run{Reconciler: r}
+	run.scope = run.newScope(r.Cluster, namespace)
 	return run
 }
 
-// Mode implements guard.Environment.
-func (r *run) Mode() guard.Mode { return r.mode }
+// newScope returns a scope with the policy that is now in force.
+func (r *run) newScope(reader kube.Reader, namespace string) *analyzer.Scope {
+	scope := analyzer.NewScope(reader, namespace, r.Policy())
+	scope.InMemory, scope.InNamespace = !r.live(), r.mode.Namespace
+	if r.live() {
+		scope.Airflow = r.remediator.Airflow(scope.Policy, namespace)
+	}
+	return scope
+}
 
-// Lease implements guard.Environment. It reads the Lease once.
-func (r *run) Lease(ctx context.Context) (*lease.Lease, error) {
-	if r.live() && r.lease == nil && r.leaseErr == nil {
-		r.lease, r.leaseErr = r.leases.Open(ctx, r.scope.Namespace)
+func (r *run) setMode(mode guard.Mode) {
+	r.mode, r.scope.InNamespace = mode, mode.Namespace
+}
+
+// Mode implements guard.Environment.
+func (r *run) Mode() guard.Mode {
+	if !r.live() {
+		return r.mode
+	}
+	return r.mode.Under(r.Policy())
+}
+
+// Leases implements guard.Environment.
+func (r *run) Leases(ctx context.Context) ([]*lease.Lease, error) {
+	own, err := r.openNamespaceLease(ctx)
+	shared, sharedErr := r.openClusterLease(ctx)
+	return slices.DeleteFunc([]*lease.Lease{own, shared}, func(l *lease.Lease) bool { return l == nil }), cmp.Or(err, sharedErr)
+}
+
+func (r *run) openNamespaceLease(ctx context.Context) (*lease.Lease, error) {
+	l := &r.namespaceLease
+	if r.live() && !l.done {
+		l.Lease, l.err = r.leases.Open(ctx, cmp.Or(r.scope.Namespace, lease.ClusterNamespace))
+		l.done = true
 	}
 	if r.DryRun {
-		return r.lease, nil // A person who only looks may not be allowed to read it.
+		return l.Lease, nil // A person who only looks may not be allowed to read it.
 	}
-	return r.lease, r.leaseErr
+	return l.Lease, l.err
 }
 
-// Incident implements guard.Environment. An incident that it finds goes on record.
-func (r *run) Incident(ctx context.Context, v *analyzer.Verdict) (*finding.Incident, error) {
-	if r.noIncident[v.Finding.UID] {
-		return nil, nil
-	}
-	find := r.incidents.Find
-	if r.counter != nil {
-		find = r.counter.Find
-	}
-	found, err := find(ctx, v)
-	if found != nil {
-		r.storeIncident(ctx, found)
-	}
-	r.noIncident[v.Finding.UID] = found == nil && err == nil && r.counter == nil
-	return found, err
+// denial is the API server's refusal of the cluster's Lease.
+type denial struct {
+	err error
+	at  time.Time
 }
 
-// storeIncident puts an incident on the Lease. If that fails, it still holds for as long as it can be counted.
-func (r *run) storeIncident(ctx context.Context, found *finding.Incident) {
-	if r.DryRun || r.mode.Mode != policy.Enforce {
-		return
+// openClusterLease returns nil and no error where the installation lacks the right to it.
+func (r *run) openClusterLease(ctx context.Context) (*lease.Lease, error) {
+	const askAgainAfter = time.Minute
+	l := &r.clusterLease
+	if r.live() && !l.done {
+		l.done = true
+		if denied := r.clusterDenied.Load(); denied != nil && r.Cluster.Now().Sub(denied.at) < askAgainAfter {
+			r.warnDenied(denied.err)
+			return nil, nil
+		}
+		l.Lease, l.err = r.leases.OpenCluster(ctx)
+		l.err = r.unlessDenied(ctx, l.err)
 	}
-	stored, err := r.Lease(ctx)
-	if err == nil {
-		err = stored.RecordIncident(ctx, found, time.Duration(r.Policy().Guards.SharedCause.Hold))
+	if r.DryRun {
+		return l.Lease, nil
 	}
-	if err != nil {
-		logging.FromContext(ctx).Warnw("Could not record an incident", "namespace", found.Namespace, "error", text.Line(err.Error()))
+	return l.Lease, l.err
+}
+
+// unlessDenied takes the error of a request for the cluster's Lease. If that is forbidden, the run goes on without it.
+func (r *run) unlessDenied(ctx context.Context, err error) error {
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	err = fmt.Errorf("outages and the budget are counted in each namespace alone, for want of get, create and update on Lease %s/%s: %w",
+		lease.ClusterNamespace, lease.ClusterName, err)
+	r.clusterLease.Lease = nil
+	if r.enforces() {
+		r.clusterDenied.Store(&denial{err, r.Cluster.Now()})
+		logging.FromContext(ctx).Warnw("A right is missing", "error", text.Line(err.Error()))
+	}
+	r.warnDenied(err)
+	return nil
+}
+
+func (r *run) warnDenied(err error) {
+	if r.enforces() {
+		r.scope.Report.Warnings = append(r.scope.Report.Warnings, err.Error())
 	}
 }
+
+// enforces reports whether workloads may be written to.
+func (r *run) enforces() bool { return !r.DryRun && r.Mode().Mode == policy.Enforce }
 
 // records reports whether findings are to be told of.
 func (r *run) records() bool { return !r.DryRun && r.mode.Mode != policy.Off }

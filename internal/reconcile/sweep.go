@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -15,8 +17,10 @@ import (
 	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
+	"github.com/unstick/unstick/internal/incident"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/record"
 )
 
 // concurrentNamespaces trades the time of a sweep of many namespaces against its memory.
@@ -26,11 +30,17 @@ const concurrentNamespaces = 3
 // When the context ends it returns what it has, and leaves the rest to the next sweep.
 func (r *Reconciler) Sweep(ctx context.Context, namespace string) *finding.Report {
 	started := r.Cluster.Now()
-	var report *finding.Report
-	if namespace == "" {
-		report = r.sweepAll(ctx)
-	} else {
-		report = r.sweepNamespace(ctx, target{namespace: namespace, mode: r.readMode(ctx, namespace), named: true})
+	report := &finding.Report{}
+	targets, err := r.targets(ctx, namespace)
+	if err != nil {
+		report.Errors = []string{err.Error()}
+	}
+	scanned := r.scanAll(ctx, targets)
+	findIncidents(ctx, scanned)
+	// Whatever one sweep has no time for, another begins with.
+	rand.Shuffle(len(scanned), func(i, j int) { scanned[i], scanned[j] = scanned[j], scanned[i] })
+	for _, one := range concurrently(scanned, func(ns *scannedNamespace) *finding.Report { return ns.finish(ctx) }) {
+		report.Add(one)
 	}
 	report.Started, report.Time = started, r.Cluster.Now()
 	report.Sort()
@@ -46,45 +56,25 @@ type target struct {
 	named bool
 }
 
-func (r *Reconciler) sweepAll(ctx context.Context) *finding.Report {
-	all := &finding.Report{}
-	targets, err := r.targets(ctx)
-	if err != nil {
-		all.Errors = []string{err.Error()}
-	}
-	var (
-		group errgroup.Group
-		mu    sync.Mutex
-		done  int
-	)
-	group.SetLimit(concurrentNamespaces)
-	// Whatever one sweep has no time for, another begins with.
-	rand.Shuffle(len(targets), func(i, j int) { targets[i], targets[j] = targets[j], targets[i] })
-	for _, next := range targets {
-		group.Go(func() error {
-			one := &finding.Report{Unfinished: true}
-			if ctx.Err() == nil {
-				one = r.sweepNamespace(ctx, next)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			all.Add(one)
-			done++
-			if r.Progress != nil {
-				r.Progress(done, len(targets))
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // Failures are in the report.
-	if slices.ContainsFunc(registry.Analyzers, registry.ClusterScoped) {
-		all.Add(r.sweepNamespace(ctx, target{mode: r.readMode(ctx, "")}))
-	}
-	return all
+// scannedNamespace is a run whose verdicts are yet to be acted on.
+type scannedNamespace struct {
+	*run
+	named    bool
+	verdicts []*analyzer.Verdict
+	// unrecorded are the incidents that are not on the cluster's Lease, and unannounced those to announce here.
+	unrecorded  []*incident.Incident
+	unannounced []*finding.Incident
+	// announcements are the namespace's earlier ones.
+	announcements []kube.Object
 }
 
-func (r *Reconciler) targets(ctx context.Context) ([]target, error) {
-	var targets []target
+func (r *Reconciler) targets(ctx context.Context, namespace string) (targets []target, err error) {
+	if namespace != "" {
+		return []target{{namespace: namespace, mode: r.readMode(ctx, namespace), named: true}}, nil
+	}
+	if slices.ContainsFunc(registry.Analyzers, registry.ClusterScoped) {
+		targets = append(targets, target{mode: r.readMode(ctx, "")})
+	}
 	if snapshot, ok := r.Cluster.(*kube.Snapshot); ok {
 		for _, namespace := range snapshot.Namespaces() {
 			targets = append(targets, target{namespace: namespace, mode: r.readMode(ctx, namespace)})
@@ -98,36 +88,94 @@ func (r *Reconciler) targets(ctx context.Context) ([]target, error) {
 	return targets, err
 }
 
-func (r *Reconciler) sweepNamespace(ctx context.Context, t target) *finding.Report {
-	// A person who names a namespace that is off still gets to see what is stuck there.
-	asked := t.named && r.Consent
-	switch {
-	case t.mode.Absent:
-		return &finding.Report{Errors: []string{t.mode.Why}}
-	case t.mode.Mode == policy.Off && t.namespace == "":
-		return &finding.Report{}
-	case t.mode.Mode == policy.Off && !asked:
-		return &finding.Report{Skipped: []string{t.namespace}}
-	}
-	run := r.newListedRun(ctx, t.namespace)
-	run.mode = t.mode
-
-	err := run.listPods(ctx)
-	if apierrors.IsForbidden(err) && !t.named && !t.mode.Labelled && !r.Consent {
-		// Access is granted namespace by namespace, and nobody has asked for this one.
-		return &finding.Report{Skipped: []string{t.namespace}}
-	}
-	run.scope.RecordError(err)
-	var verdicts []*analyzer.Verdict
-	if !kube.Unreadable(err) {
-		verdicts = slices.DeleteFunc(scan(ctx, run.scope), func(v *analyzer.Verdict) bool { return !selected(r.Selector, v) })
-		if len(run.scope.Report.Errors) == 0 && ctx.Err() == nil && t.namespace != "" {
-			run.scope.Report.Namespaces = []string{t.namespace}
+// scanAll evaluates namespaces in a new order each time, and returns them in the order of their names.
+// It begins none in the last third of its time, which is left for the remedies.
+func (r *Reconciler) scanAll(ctx context.Context, targets []target) []*scannedNamespace {
+	deadline, limited := ctx.Deadline()
+	lastStart := deadline.Add(-time.Until(deadline) / 3)
+	var (
+		mu   sync.Mutex
+		done int
+	)
+	rand.Shuffle(len(targets), func(i, j int) { targets[i], targets[j] = targets[j], targets[i] })
+	scanned := concurrently(targets, func(t target) *scannedNamespace {
+		ns := &scannedNamespace{run: r.newRun(t.namespace), named: t.named}
+		ns.setMode(t.mode)
+		if ctx.Err() != nil || limited && time.Now().After(lastStart) {
+			ns.scope.Report.Unfinished = true
+		} else {
+			ns.scan(ctx)
 		}
-		verdicts = run.remediateAll(ctx, verdicts)
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		if r.Progress != nil && !t.named {
+			r.Progress(done, len(targets))
+		}
+		return ns
+	})
+	slices.SortFunc(scanned, func(a, b *scannedNamespace) int { return cmp.Compare(a.scope.Namespace, b.scope.Namespace) })
+	return scanned
+}
+
+func concurrently[In, Out any](items []In, work func(In) Out) []Out {
+	var group errgroup.Group
+	group.SetLimit(concurrentNamespaces)
+	results := make([]Out, len(items))
+	for i, item := range items {
+		group.Go(func() error {
+			results[i] = work(item)
+			return nil
+		})
 	}
-	run.scope.Report.Unfinished = ctx.Err() != nil
-	return run.report(verdicts)
+	_ = group.Wait() // Failures are in the results.
+	return results
+}
+
+// scan evaluates the namespace from one list of each kind, and keeps only the verdicts.
+func (ns *scannedNamespace) scan(ctx context.Context) {
+	name, report := ns.scope.Namespace, &ns.scope.Report
+	// A person who names a namespace that is off still gets to see what is stuck there.
+	asked := ns.named && ns.Consent
+	switch {
+	case ns.mode.Absent:
+		report.Errors = []string{ns.mode.Why}
+		return
+	case ns.mode.Mode == policy.Off && name == "":
+		return
+	case ns.mode.Mode == policy.Off && !asked:
+		report.Skipped = []string{name}
+		return
+	}
+	ns.scope.ListEachKindOnce(ctx, kube.Query{})
+	defer func() { ns.scope.Reader, ns.scope.Siblings = ns.Cluster, nil }()
+
+	err := ns.listPods(ctx)
+	if apierrors.IsForbidden(err) && !ns.named && !ns.mode.Labelled && !ns.Consent {
+		// Access is granted namespace by namespace, and nobody has asked for this one.
+		report.Skipped = []string{name}
+		return
+	}
+	ns.scope.RecordError(err)
+	if kube.Unreadable(err) {
+		return
+	}
+	ns.verdicts = scan(ctx, ns.scope)
+	if len(report.Errors) == 0 && ctx.Err() == nil && name != "" {
+		report.Namespaces = []string{name}
+	}
+	if !ns.DryRun && slices.ContainsFunc(ns.verdicts, func(v *analyzer.Verdict) bool { return len(v.Subject.Events) > 0 }) {
+		ns.announcements = record.Announcements(ctx, ns.scope.Reader, name)
+	}
+}
+
+// finish acts on the namespace's verdicts, and returns its report.
+func (ns *scannedNamespace) finish(ctx context.Context) *finding.Report {
+	ns.scope.WithRecover(ctx, ns.namespaceRef(), func() { ns.recordIncidents(ctx) })
+	verdicts := slices.DeleteFunc(ns.verdicts, func(v *analyzer.Verdict) bool { return !selected(ns.Selector, v) })
+	verdicts = ns.remediateAll(ctx, verdicts)
+	ns.scope.Report.Unfinished = ns.scope.Report.Unfinished || ctx.Err() != nil
+	return ns.report(verdicts)
 }
 
 // listPods fills the run's list of pods, without which a namespace cannot be swept.

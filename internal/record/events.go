@@ -63,7 +63,8 @@ func eventText(f *finding.Finding) (reason, message string) {
 	reason, outcome := "Stuck", ""
 	switch remedy.Status {
 	case finding.Held:
-		reason, outcome = "RemedyHeld", fmt.Sprintf(" %s is held: %s.", remedy.Action, remedy.Reason)
+		reason, outcome = "RemedyHeld", fmt.Sprintf(" %s is held: %s. Rule: %s. To release it, %s.",
+			remedy.Action, remedy.Reason, remedy.Rule, remedy.Release)
 	case finding.Failed:
 		reason, outcome = "RemedyFailed", fmt.Sprintf(" %s failed: %s.", remedy.Action, remedy.Reason)
 	case finding.Applied:
@@ -73,19 +74,6 @@ func eventText(f *finding.Finding) (reason, message string) {
 		}
 	}
 	return reason, fmt.Sprintf("%s: %s.%s Fix: %s", f.Cause, text.Cut(f.Summary, longestMessage/2), outcome, f.Fix)
-}
-
-// Incident announces an incident once. The reader holds the earlier announcements.
-func (r *Recorder) Incident(ctx context.Context, listed kube.Reader, incident *finding.Incident) {
-	id, announced := nextIncident(ctx, listed, incident)
-	if announced {
-		return
-	}
-	about := reference(kube.Namespaces, incident.Namespace, incident.Namespace, "")
-	message := fmt.Sprintf("%d workloads fail on %s: %s", len(incident.Workloads), incident.Shared, strings.Join(incident.Workloads, ", "))
-	if r.createEvent(ctx, id, about, "Incident", message) {
-		r.listener.Incident(ctx, incident)
-	}
 }
 
 // nextIncident numbers the incidents of one thing, so that replicas agree on an Event's name. The onset

@@ -69,7 +69,7 @@ func TestHintsAboutManyStuckPodsOfOneWorkloadLeaveFewEvents(t *testing.T) {
 		given := rt.Many(10, runOfNightly)
 		env := rt.NewEnv(t, "", given)
 		hintEachPod(env, given)
-		assert.Len(t, env.Actions(), 10)
+		assert.Len(t, rt.Lasting(env.Actions()), 10)
 		assert.Len(t, env.Events(), 20)
 		assert.EqualValues(t, 10, env.Listener.Actions.Load())
 	})

@@ -102,16 +102,20 @@ func (r *Redactor) Redact(obj kube.Object) (kube.Object, error) {
 	return obj, nil
 }
 
-// markWaits lets a replay know the init containers that only wait, which it could tell by their commands.
+// markWaits lets a replay know what it could tell of the init containers by their commands.
 func markWaits(pod *corev1.Pod) {
-	var waits []string
+	var waits, connects []string
 	for i := range pod.Spec.InitContainers {
-		if c := &pod.Spec.InitContainers[i]; wellknown.IsWait(pod, c) {
+		c := &pod.Spec.InitContainers[i]
+		if wellknown.IsWait(pod, c) {
 			waits = append(waits, c.Name)
 		}
+		connects = append(connects, c.Name+"="+string(wellknown.TargetOf(pod, c)))
 	}
-	if len(waits) > 0 {
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, wellknown.Waits, strings.Join(waits, ","))
+	for key, list := range map[string][]string{wellknown.Waits: waits, wellknown.Connects: connects} {
+		if len(list) > 0 {
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, strings.Join(list, ","))
+		}
 	}
 }
 
@@ -143,7 +147,14 @@ func (r *Redactor) scrubObject(name string, object map[string]any) {
 	_, hasContainers := object["containers"]
 	switch {
 	case name == "annotations":
-		maps.DeleteFunc(object, func(key string, _ any) bool { return !slices.Contains(r.annotations, key) })
+		maps.DeleteFunc(object, func(key string, _ any) bool {
+			return !slices.Contains(r.annotations, key) && !wellknown.Misspelt(key)
+		})
+		for key := range object {
+			if wellknown.Misspelt(key) {
+				object[key] = Redacted // Its key alone holds an action.
+			}
+		}
 	case name == "managedFields":
 		delete(object, "fieldsType")
 	case name == "terminated":

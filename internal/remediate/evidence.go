@@ -22,6 +22,16 @@ type evidence struct {
 	Cause finding.Cause  `json:"cause"`
 	Exits []finding.Exit `json:"exits"`
 	Logs  []LogTail      `json:"logs,omitempty"`
+	// LastRemedy is kept on a CronJob, whose history limit soon removes the Job that names the cause.
+	LastRemedy lastRemedy `json:"lastRemedy,omitzero"`
+}
+
+type lastRemedy struct {
+	At      time.Time      `json:"at"`
+	Job     string         `json:"job"`
+	Action  finding.Action `json:"action"`
+	Cause   finding.Cause  `json:"cause"`
+	Summary string         `json:"summary"`
 }
 
 // LogTail is the end of one container's log.
@@ -31,24 +41,52 @@ type LogTail struct {
 	Text      string `json:"text"`
 }
 
-// evidence returns what an action is about to destroy, or nothing if no container has ended.
-func (r *Remediator) evidence(v *analyzer.Verdict, logs []LogTail) string {
-	if len(v.Finding.Exits) == 0 {
+// evidence returns what an action is about to destroy, or nothing if no container has ended and there is no remedy to keep.
+func (r *Remediator) evidence(v *analyzer.Verdict, logs []LogTail, last lastRemedy) string {
+	if len(v.Finding.Exits) == 0 && last.Cause == "" {
 		return ""
 	}
 	// Strings, numbers and a time of this century always marshal.
-	saved, _ := json.Marshal(evidence{At: r.client.Now().Truncate(time.Second), Cause: v.Finding.Cause, Exits: v.Finding.Exits, Logs: logs})
+	saved, _ := json.Marshal(evidence{
+		At: r.client.Now().Truncate(time.Second), Cause: v.Finding.Cause,
+		Exits: append([]finding.Exit{}, v.Finding.Exits...), Logs: logs, LastRemedy: last,
+	})
 	return string(saved)
+}
+
+func lastRemedyOf(obj kube.Object) lastRemedy {
+	var saved evidence
+	_ = json.Unmarshal([]byte(obj.GetAnnotations()[wellknown.Evidence]), &saved) // What cannot be read is replaced.
+	return saved.LastRemedy
+}
+
+// saveCause leaves the cause on the CronJob before one of its runs is ended.
+// Of many runs that are ended together, the first stands for all.
+func (r *Remediator) saveCause(ctx context.Context, v *analyzer.Verdict, logs []LogTail) error {
+	s, f, now := v.Subject, &v.Finding, r.client.Now().Truncate(time.Second)
+	endsRun := slices.Contains([]finding.Action{finding.FailJob, finding.FailPod, finding.CompleteJob}, v.Plan.Action)
+	if !endsRun || s.CronJob == nil || s.Job == nil {
+		return nil
+	}
+	if last := lastRemedyOf(s.CronJob); last.Cause == f.Cause && now.Sub(last.At) < time.Minute {
+		return nil
+	}
+	last := lastRemedy{At: now, Job: s.Job.Name, Action: v.Plan.Action, Cause: f.Cause, Summary: f.Summary}
+	return r.annotate(ctx, s.CronJob, r.evidence(v, logs, last))
 }
 
 // saveEvidence annotates the highest built-in owner. It goes through the status subresource,
 // which takes annotations, so that unstick needs no right to any template.
 func (r *Remediator) saveEvidence(ctx context.Context, v *analyzer.Verdict, logs []LogTail) error {
-	saved, holder := r.evidence(v, logs), evidenceHolder(v)
-	if saved == "" || holder == nil {
+	holder := evidenceHolder(v)
+	if holder == nil || len(v.Finding.Exits) == 0 {
 		return nil
 	}
-	if err := r.patch(ctx, holder, status, kube.Patch{Annotations: map[string]string{wellknown.Evidence: saved}}); err != nil {
+	return r.annotate(ctx, holder, r.evidence(v, logs, lastRemedyOf(holder)))
+}
+
+func (r *Remediator) annotate(ctx context.Context, holder kube.Object, saved string) error {
+	if err := r.apply(ctx, holder, status, kube.Patch{Annotations: map[string]string{wellknown.Evidence: saved}}); err != nil {
 		return fmt.Errorf("save the evidence: %w", err)
 	}
 	return nil

@@ -23,17 +23,18 @@ import (
 // Remediator is safe for concurrent use.
 type Remediator struct {
 	client    kube.Client
+	policy    func() *policy.Policy
 	airflow   airflow.Pool
 	deletions *rate.Limiter
 }
 
 // New returns the Remediator of a running cluster, or nil for a reader of files or of a replay.
-func New(reader kube.Reader) *Remediator {
+func New(reader kube.Reader, inForce func() *policy.Policy) *Remediator {
 	client, live := reader.(kube.Client)
 	if !live {
 		return nil
 	}
-	return &Remediator{client: client, deletions: rate.NewLimiter(rate.Inf, deleters)}
+	return &Remediator{client: client, policy: inForce, deletions: rate.NewLimiter(rate.Inf, deleters)}
 }
 
 // Remediate carries out a verdict's plan, with the logs that ReadLogs returned as evidence. Its writes
@@ -47,6 +48,31 @@ func (r *Remediator) Remediate(ctx context.Context, v *analyzer.Verdict, logs []
 		return ErrNothingDone // The request was never sent, and the next sweep sends it.
 	}
 	return err
+}
+
+// ErrStopped means that the stop switch was thrown before a write.
+var ErrStopped = errors.New("the policy's maxMode is no longer enforce")
+
+// allowed is asked before each write to a workload.
+func (r *Remediator) allowed() error {
+	if r.policy().MaxMode != policy.Enforce {
+		return ErrStopped
+	}
+	return nil
+}
+
+func (r *Remediator) patch(ctx context.Context, obj kube.Object, subresource string, patch kube.Patch) (kube.Object, error) {
+	if err := r.allowed(); err != nil {
+		return nil, err
+	}
+	return r.client.Patch(ctx, obj, subresource, patch)
+}
+
+func (r *Remediator) delete(ctx context.Context, obj kube.Object) error {
+	if err := r.allowed(); err != nil {
+		return err
+	}
+	return r.client.Delete(ctx, obj)
 }
 
 // IsConflict reports whether a write was refused because its object is not the one that was evaluated.

@@ -95,13 +95,13 @@ func describeRemedy(r *Row, e *finding.Explanation, files bool) string {
 	var words string
 	switch {
 	case action == finding.None:
-		return "Nothing: " + remedy.Reason + "."
+		return "Nothing: " + remedy.Reason + "." + describeRule(remedy)
 	case remedy.Status == finding.Applied:
 		return fmt.Sprintf("It has applied %s, and Kubernetes has yet to finish it.", action)
 	case remedy.Next != "":
 		words = fmt.Sprintf("If this lasts until %s, in %s, it would %s.", r.Due.Format("15:04:05 MST"), text.Span(r.Due.Sub(e.Time)), actionText)
 	case remedy.Status == finding.Held:
-		words = fmt.Sprintf("It would %s, but is held back: %s.", actionText, remedy.Reason)
+		words = fmt.Sprintf("It would %s, but is held back: %s.", actionText, remedy.Reason) + describeRule(remedy)
 	case files:
 		words = fmt.Sprintf("In a namespace whose mode is enforce, it would %s.", actionText)
 	default:
@@ -111,6 +111,13 @@ func describeRemedy(r *Row, e *finding.Explanation, files bool) string {
 		words += " The mode would hold it back too: " + e.Mode + "."
 	}
 	return words
+}
+
+func describeRule(remedy finding.Remedy) string {
+	if remedy.Rule == "" {
+		return ""
+	}
+	return fmt.Sprintf(" Rule: %s. To release it, %s.", remedy.Rule, remedy.Release)
 }
 
 func (p *printer) tree(nodes []finding.TreeNode) {

@@ -40,7 +40,7 @@ func (p *printer) sentences(report *finding.Report) []string {
 	sentences := []string{p.verdict(report, counts) + remedies(counts)}
 	for _, incident := range report.Incidents {
 		sentences = append(sentences,
-			fmt.Sprintf("Incident in %s: %d workloads fail on %s.", incident.Namespace, len(incident.Workloads), incident.Shared))
+			fmt.Sprintf("Incident in %s: %d workloads fail on %s.", placeOf(incident), len(incident.Workloads), incident.Shared))
 	}
 	if len(report.Skipped) > 0 {
 		skipped := text.Cut(strings.Join(report.Skipped, ", "), 200)
@@ -54,7 +54,9 @@ func (p *printer) sentences(report *finding.Report) []string {
 }
 
 func (p *printer) verdict(report *finding.Report, counts Counts) string {
-	undated := func(f finding.Finding) bool { return f.State != finding.Stuck && f.UID == "" && f.Since.Equal(report.Time) }
+	undated := func(f finding.Finding) bool {
+		return f.State != finding.Stuck && f.UID == "" && f.Since.Equal(report.Time)
+	}
 	if p.Files && counts.Stuck == 0 && slices.ContainsFunc(report.Findings, undated) {
 		return text.Count(counts.Waiting, "workload") + " may be stuck: the input does not show for how long."
 	}
@@ -97,4 +99,11 @@ func remedies(counts Counts) string {
 		return ""
 	}
 	return " Remedies: " + strings.Join(parts, ", ") + "."
+}
+
+func placeOf(incident finding.Incident) string {
+	if len(incident.Namespaces) > 0 {
+		return text.Count(len(incident.Namespaces), "namespace")
+	}
+	return incident.Namespace
 }

@@ -61,6 +61,10 @@ func (p *printer) table(report *finding.Report) {
 		if r.Remedy.Status == finding.Held || r.Remedy.Status == finding.Failed {
 			words += fmt.Sprintf(" (%s: %s)", r.Remedy.Status, r.Remedy.Reason)
 		}
+		// Every finding of an observed namespace is held by its mode, and the summary says so once.
+		if r.Remedy.Status == finding.Held && r.Remedy.Guard != finding.GuardMode {
+			words += "." + describeRule(r.Remedy)
+		}
 		p.paragraph("  ", faint, words)
 	}
 }

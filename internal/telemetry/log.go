@@ -86,6 +86,7 @@ func findingFields(f *finding.Finding) []zap.Field {
 		line("cause", string(f.Cause)), zap.Time("since", f.Since), line("summary", f.Summary),
 		line("action", string(f.Remedy.Action)), line("target", target), line("status", string(f.Remedy.Status)),
 		line("guard", string(f.Remedy.Guard)), line("reason", f.Remedy.Reason),
+		line("rule", f.Remedy.Rule), line("release", f.Remedy.Release),
 	}
 }
 

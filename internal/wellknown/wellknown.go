@@ -2,11 +2,16 @@
 // They are stored in clusters, so a name or a format never changes.
 package wellknown
 
+import (
+	"slices"
+	"strings"
+)
+
 // Set by users.
 const (
-	// Mode is a Namespace's label: off, observe or enforce.
+	// Mode is a Namespace's label: off, observe or enforce. Anywhere else it can only lower the mode.
 	Mode = "unstick/mode"
-	// Ignore, as a label or an annotation on an object or any of its owners, forbids every action.
+	// Ignore, as a label or an annotation on an object, an owner or the Namespace, forbids every action.
 	Ignore = "unstick/ignore"
 	// Grace is a duration that replaces the grace of every cause for one workload.
 	Grace = "unstick/grace"
@@ -34,4 +39,21 @@ const (
 	Active = "unstick/active"
 	// Waits is set in recordings only. It lists the init containers whose command, now removed, was a wait.
 	Waits = "unstick/waits"
+	// Connects is set in recordings only. It lists what each init container's command connected to, as name=target.
+	Connects = "unstick/connects"
+	// Failing is JSON on the cluster's Lease: workloads that have lately got stuck, for counting outages.
+	Failing = "unstick/failing"
 )
+
+// known lists every key that unstick reads or writes on a workload or a Namespace.
+var known = []string{Mode, Ignore, Grace, Sidecars, Cause, ActedAt, Evidence, Waits, Connects, "unstick/from-text"}
+
+// Misspelt reports whether the key of a label or an annotation is addressed to unstick, and is none that it knows.
+func Misspelt(key string) bool {
+	prefix, _, _ := strings.Cut(strings.ToLower(key), "/")
+	addressed := prefix != key && prefix == "unstick" || strings.HasPrefix(prefix, "unstick.")
+	for _, name := range []string{"ignore", "grace", "mode"} {
+		addressed = addressed || prefix == "unstick-"+name || prefix == "unstick_"+name
+	}
+	return addressed && !slices.Contains(known, key)
+}

@@ -38,7 +38,8 @@ func evaluateTask(scope *analyzer.Scope, task airflow.Task, pods []*corev1.Pod) 
 		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !kube.Finished(pod) }) {
 		return nil
 	}
-	s := &facts.Subject{Now: scope.Reader.Now(), Policy: scope.Policy, Object: asObject(scope.Namespace, task), Group: owners.AirflowWorkload}
+	s := scope.NewSubject(asObject(scope.Namespace, task))
+	s.Group = owners.AirflowWorkload
 	d := &analyzer.Diagnosis{
 		Cause: &taskQueued, Since: task.QueuedAt,
 		Summary: fmt.Sprintf("task %s is queued, but has no pod that could run it", task.TaskID),

@@ -137,7 +137,7 @@ func TestATaskIsReadAgainJustBeforeItIsFailed(t *testing.T) {
 	} {
 		eachVersion(t, name, []airflow.Task{task("queued", time.Hour)}, func(t *testing.T, server *airflowtest.Airflow) {
 			env := rt.NewEnv(t, connected(server, policy.KubernetesExecutor, rt.Remedying("task-queued")), nil)
-			env.JustBefore("put Lease", func() { change(env, server) })
+			env.JustBefore(rt.Reserve, func() { change(env, server) })
 			env.Sweep()
 			assert.Empty(t, server.Writes())
 		})

@@ -42,6 +42,7 @@ func (h *classifiedEvent) diagnosis(since time.Time) *analyzer.Diagnosis {
 	return &analyzer.Diagnosis{
 		Class: analyzer.Blocked, Since: since,
 		Summary: h.Summary, Fix: h.Fix, Commands: h.Commands, Message: h.Message, Dependency: h.Dependency, Transient: h.Transient,
+		ClusterScoped: h.ClusterScoped, NodeLocal: h.NodeLocal,
 	}
 }
 

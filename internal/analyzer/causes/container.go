@@ -34,10 +34,8 @@ func createFailure(cause finding.Cause) detectFunc {
 			if h.Cause != cause {
 				continue
 			}
-			// Pulled comes before each try, and on older kubelets it crowds the error out.
-			_, last := facts.Span(append(about(c, s.EventsWith("Pulled")), errors...))
 			d := h.diagnosis(since)
-			d.Container, d.LastAttempt = c.Name, &analyzer.LastAttempt{At: last}
+			d.Container, d.LastAttempt = c.Name, lastCreate(s, c, errors)
 			return d
 		}
 		return nil

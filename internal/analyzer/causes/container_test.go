@@ -37,7 +37,7 @@ func TestContainerConfig(t *testing.T) {
 
 func TestContainerFailed(t *testing.T) {
 	scene := func(age time.Duration, changes ...ct.PodChange) ct.Scene {
-		return rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Exited("main", 1, age), ct.Running("loader", time.Hour))}.But(rt.OnPods(changes...)))
+		return rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Exited("main", 1, age), ct.Running("loader", time.Hour), rt.NamesMain)}.But(rt.OnPods(changes...)))
 	}
 	rt.AroundGrace(t, 15*time.Minute, func(age time.Duration) ct.Scene { return scene(age) }, rt.Row{Want: "container-failed: fail-pod", Writes: rt.FailsPod, Says: "exit code 1"})
 	rt.Run(t, []rt.Row{

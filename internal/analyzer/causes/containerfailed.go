@@ -13,12 +13,15 @@ var containerFailed = analyzer.CauseSpec{
 	Name: "container-failed", Grace: 15 * time.Minute, Action: policy.Remedy,
 	Symptom:  "Error, while the pod stays Running",
 	Evidence: "one container has failed and will not be restarted, and other work runs on: the pod cannot succeed",
-	Remedy:   "`fail-pod`; not if it was only a known sidecar that failed",
+	Remedy:   "`fail-pod`; only if it is the named main container that failed",
 }
 
 func detectContainerFailed(s *facts.Subject) *analyzer.Diagnosis {
 	hasFailed := func(c *facts.Container) bool { return !c.Init && s.Ended(c) && !c.Succeeded() }
 	failed := s.Find(func(c *facts.Container) bool { return c.IsWork() && hasFailed(c) })
+	if main := s.Main(); main != nil && hasFailed(main) {
+		failed = main
+	}
 	if failed == nil {
 		failed = s.Find(hasFailed)
 	}
@@ -32,10 +35,6 @@ func detectContainerFailed(s *facts.Subject) *analyzer.Diagnosis {
 		Summary:  fmt.Sprintf("%s %s while %q runs on, so the pod cannot succeed", named(failed), ending(exit), running.Name),
 		Fix:      fmt.Sprintf("mend what the log of %q complains of, and have %q end when it fails", failed.Name, running.Name),
 		Commands: []string{logsCommand(s, failed)},
-	}
-	// Airflow and others go by their main container alone, so for them the pod can still succeed.
-	if !failed.IsWork() || s.OwnerProfile.Main != "" && s.Main().Running() {
-		d.SkipReason = fmt.Sprintf("the work in %q may still finish", running.Name)
 	}
 	return d
 }

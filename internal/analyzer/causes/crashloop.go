@@ -17,11 +17,8 @@ var crashLoop = analyzer.CauseSpec{
 	Name: "crash-loop", Grace: 15 * time.Minute, Action: policy.Remedy,
 	Symptom:  "CrashLoopBackOff",
 	Evidence: "at least 5 restarts, and both the last and the current run under 10m",
-	Remedy:   "`fail-job`, `fail-pod`; not while the container runs, nor if a `backoffLimit` of 10 or less will end the Job",
+	Remedy:   "`fail-job`, `fail-pod`; not while the container runs, nor if a deadline or a `backoffLimit` of 10 or less will end the Job",
 }
-
-// The kubelet's pause between restarts doubles from the first to the longest.
-const firstBackOff, longestBackOff = 10 * time.Second, 5 * time.Minute
 
 func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 	c := s.Find(func(c *facts.Container) bool { return looping(s, c) })
@@ -29,7 +26,7 @@ func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 		return nil
 	}
 	backOffs := slices.DeleteFunc(about(c, s.EventsWith("BackOff")), pullEvent)
-	first, last := facts.Span(backOffs)
+	first, _ := facts.Span(backOffs)
 	if first.IsZero() {
 		first = s.ReachedAt(c)
 	}
@@ -38,7 +35,7 @@ func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 		Summary:     fmt.Sprintf("%s keeps crashing: it has restarted %d times", named(c), c.Status.RestartCount),
 		Fix:         "read the container's log, and mend what it complains of",
 		Commands:    []string{logsCommand(s, c)},
-		LastAttempt: &analyzer.LastAttempt{At: last},
+		LastAttempt: lastRun(s, c),
 	}
 	if c.Status.RestartCount == 0 {
 		d.Summary = named(c) + " keeps crashing"
@@ -52,13 +49,6 @@ func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 		case exit.ExitCode == 0:
 			d.Fix = "keep the program in the foreground, or run it as a Job if it is meant to end"
 		}
-	}
-	if c.Running() {
-		d.LastAttempt.Recovering = named(c) + " is running now"
-	}
-	const endsByItself = 10
-	if s.Job != nil && s.Pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && facts.BackoffLimit(s.Job) <= endsByItself {
-		d.SkipReason = fmt.Sprintf("the Job's own backoffLimit of %d will end it", facts.BackoffLimit(s.Job))
 	}
 	return d
 }
@@ -99,7 +89,9 @@ func streakBegan(s *facts.Subject, c *facts.Container) time.Time {
 	}
 	run, pause := runTime(exit), backOff(c)
 	length := time.Duration(c.Status.RestartCount) * (longestBackOff + run)
-	if pause > 0 && pause < longestBackOff*4/5 {
+	// A kubelet may be set to cap the pause. It then restarts more often than the usual series allows.
+	capped := time.Duration(c.Status.RestartCount-2*facts.CrashLoopRestarts)*(longestBackOff*4/5) > s.Now.Sub(s.PlacedAt())
+	if pause > 0 && pause < longestBackOff*4/5 && !capped {
 		length = 0
 		for earlier := firstBackOff; earlier <= pause; earlier *= 2 {
 			length += earlier + run

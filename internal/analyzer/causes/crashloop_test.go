@@ -29,7 +29,7 @@ func TestCrashLoop(t *testing.T) {
 		{Name: "this run has lasted ten minutes", Given: stuck.But(rt.OnPods(ct.Running("main", 10*time.Minute), ct.Restarted("main", 8, 3, time.Second, 15*time.Minute)))},
 		{Name: "this run may be the one that works", Given: stuck.But(rt.OnPods(ct.Running("main", time.Minute), ct.Restarted("main", 8, 3, time.Second, 6*time.Minute))), Want: fails + " held by unconfirmed"},
 		{Name: "the last try succeeded", Given: stuck.But(rt.OnPods(ct.Exited("main", 0, 0)))},
-		{Name: "the kubelet has stopped complaining", Given: stuck.But(rt.SilentFor(11 * time.Minute)), Want: fails + " held by unconfirmed"},
+		{Name: "the kubelet has stopped restarting it", Given: stuck.But(rt.OnPods(ct.Restarted("main", 8, 1, time.Second, 5*time.Minute))), Want: fails + " held by unconfirmed"},
 		{Name: "a sidecar crashes while the work runs", Given: rt.InJob(ct.CrashLoop(rt.ETL(rt.Long, rt.OnFailure, ct.Running("main", rt.Long)), "fluent-bit", 1), rt.BackoffLimit(100)), Want: "crash-loop: explained"},
 		{Name: "a native sidecar crashes while an init container works", Want: "crash-loop: explained",
 			Given: rt.InJob(ct.CrashLoop(rt.ETL(rt.Long, ct.Native("proxy"), ct.Init("fetch"), ct.Running("fetch", rt.Long)), "proxy", 1))},

@@ -14,7 +14,12 @@ import (
 // failedWorker finishes the remedy of an Airflow worker, under its first cause. Airflow must
 // have time to see the pod Failed, and then keeps it for ever.
 func failedWorker(s *facts.Subject) *analyzer.Diagnosis {
-	if !s.OwnerProfile.Worker || s.Pod.Status.Phase != corev1.PodFailed || s.Pod.DeletionTimestamp != nil {
+	// KubernetesPodOperator waits for ever on a Failed pod whose main container never ended, but not on one that is gone.
+	unheard := s.OwnerProfile.AwaitsMain && (s.Main() == nil || s.Main().Status.State.Terminated == nil)
+	if !s.OwnerProfile.Worker && !unheard {
+		return nil
+	}
+	if s.Pod.Status.Phase != corev1.PodFailed || s.Pod.DeletionTimestamp != nil {
 		return nil
 	}
 	actedAt := facts.ActedAt(s.Pod)
@@ -22,11 +27,15 @@ func failedWorker(s *facts.Subject) *analyzer.Diagnosis {
 	if actedAt.IsZero() || i < 0 {
 		return nil
 	}
-	return &analyzer.Diagnosis{
+	d := &analyzer.Diagnosis{
 		Cause: table[i].cause, Class: analyzer.Terminated, FinishedPods: []*corev1.Pod{s.Pod},
 		Since:         facts.Latest(actedAt, facts.ChangedAt(s.Pod, "status")),
 		GraceOverride: new(time.Duration(s.Policy.Workers.DeleteAfter)),
 		Summary:       "unstick failed this worker, and Airflow does not delete failed workers",
 		Fix:           "mend the cause, which the pod's Events name, and clear the task in Airflow",
 	}
+	if unheard {
+		d.Summary = "unstick failed this pod, and KubernetesPodOperator may still be waiting for its container to end"
+	}
+	return d
 }

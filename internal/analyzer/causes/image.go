@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
@@ -45,26 +47,38 @@ func pullFailure(cause finding.Cause) detectFunc {
 			if !slices.Contains(pullReasons, c.Waiting()) {
 				continue
 			}
+			field := analyzer.SpecField{Part: analyzer.ImageField, Name: c.Name}
+			if volume := failingImageVolume(s, c); volume != nil {
+				// The kubelet reports a volume's pull as that of the container which mounts it.
+				c, field = new(*c), analyzer.SpecField{Part: analyzer.VolumeField, Name: volume.Name}
+				c.Image = volume.Image.Reference
+			}
 			failures, changed := pullFailures(s, c)
 			h, since := containerSays(s, c, messages.Pull, failures)
 			if h.Cause != cause {
 				continue
 			}
-			_, last := facts.Span(failures)
 			d := h.diagnosis(facts.Latest(since, changed))
-			d.Container, d.LastAttempt = c.Name, &analyzer.LastAttempt{At: last}
-			// The status keeps the last failure for as long as a pull that works takes.
-			if _, tried := facts.Span(about(c, s.EventsWith("Pulling", "Pulled"))); tried.After(last) {
-				d.LastAttempt.Recovering = "the kubelet is pulling the image again"
+			d.Container, d.Field, d.LastAttempt = c.Name, field, lastPull(s, c, failures)
+			if cause != messages.ImageInvalid {
+				d.Image = c.Image
 			}
-			if otherImage(c, c.Status.State.Waiting.Message) {
-				d.LastAttempt.Recovering = "the container's image has changed"
-			}
-			d.Field = analyzer.SpecField{Part: analyzer.ImageField, Name: c.Name}
 			return d
 		}
 		return nil
 	}
+}
+
+func failingImageVolume(s *facts.Subject, c *facts.Container) *corev1.Volume {
+	for i, volume := range s.Pod.Spec.Volumes {
+		if image := volume.Image; image != nil && image.Reference != "" && image.Reference != c.Image {
+			message := c.Status.State.Waiting.Message
+			if strings.Contains(message, image.Reference) && !strings.Contains(message, c.Image+`"`) {
+				return &s.Pod.Spec.Volumes[i]
+			}
+		}
+	}
+	return nil
 }
 
 // pullFailures returns the Events in which the container's present image could not be had,

@@ -22,7 +22,7 @@ func TestImageInvalid(t *testing.T) {
 	}
 	rt.AroundGrace(t, 2*time.Minute, scene, rt.Row{Want: "image-invalid: fail-job", Writes: rt.FailsJob("etl")})
 	rt.Run(t, []rt.Row{
-		{Name: "never pulled and not on the node", Want: "image-invalid: fail-job", Writes: rt.FailsJob("etl"),
+		{Name: "never pulled and not on the node", Want: "image-invalid: fail-pod", Writes: rt.FailsPodForARetry,
 			Given: waiting(rt.Long, "ErrImageNeverPull", "ErrImageNeverPull", `Container image "localhost/absent:1" is not present with pull policy of Never`)},
 		{Name: "the name was corrected and the container runs", Given: scene(rt.Long).But(rt.OnPods(ct.Running("main", 0)))},
 	})
@@ -36,10 +36,10 @@ func TestImageUnavailable(t *testing.T) {
 	pod := rt.ETL(rt.Long)
 	oldKubelet := rt.OnPods(ct.Waiting("main", "ImagePullBackOff", `Back-off pulling image "`+rt.Image+`"`))
 	rt.Run(t, []rt.Row{
-		{Name: "the registry does not allow it", Given: rt.InJob(ct.FailingPull(pod, "main", rt.Image, rt.Unauthorized)), Want: fails, Writes: rt.FailsJob("etl")},
+		{Name: "the registry does not allow it", Given: rt.InJob(ct.FailingPull(pod, "main", rt.Image, rt.Unauthorized)), Want: "image-unavailable: fail-pod", Writes: rt.FailsPodForARetry},
 		{Name: "only the Event says why", Given: scene(rt.Long).But(oldKubelet), Want: fails, Writes: rt.FailsJob("etl")},
 		{Name: "only the status says why", Want: fails, Writes: rt.FailsJob("etl"),
-			Given: scene(rt.Long).Without(kube.Events).With(ct.Of("main", ct.Complaint(pod, "Failed", "Error: ImagePullBackOff")))},
+			Given: scene(rt.Long).Without(kube.Events).With(ct.Of("main", ct.Complaint(pod, "Failed", "Error: ErrImagePull")))},
 		{Name: "of a native sidecar", Given: rt.InJob(ct.MissingImage(rt.ETL(rt.Long, ct.Native("proxy")), "proxy", rt.Image)), Want: fails, Writes: rt.FailsJob("etl")},
 		{Name: "while a mesh's proxy runs", Given: rt.InJob(ct.MissingImage(rt.ETL(rt.Long, ct.Running("istio-proxy", rt.Long)), "main", rt.Image)), Want: fails, Writes: rt.FailsJob("etl")},
 
@@ -48,12 +48,12 @@ func TestImageUnavailable(t *testing.T) {
 		{Name: "the kubelet has no Events", Given: scene(rt.Long).Without(kube.Events), Want: fails + " held by unconfirmed"},
 		{Name: "the tag has been pushed, and a slow pull is under way", Want: fails + " held by unconfirmed",
 			Given: scene(rt.Long).But(rt.SilentFor(2 * time.Minute)).With(ct.Of("main", ct.Normal(pod, "Pulling", `Pulling image "`+rt.Image+`"`, time.Minute)))},
-		{Name: "the pod's image was corrected", Given: scene(rt.Long).But(rt.OnPods(ct.Spec("main", func(c *corev1.Container) { c.Image = "reg.example.com/shop/etl:10" }))),
+		{Name: "the pod's image was corrected", Given: scene(rt.Long).But(rt.SilentFor(30*time.Minute), rt.OnPods(ct.Spec("main", func(c *corev1.Container) { c.Image = "reg.example.com/shop/etl:10" }))),
 			Want: fails + " held by unconfirmed"},
 		{Name: "the registry was down until a minute ago", Want: "image-unavailable: waiting",
 			Given: rt.InJob(ct.FailingPull(pod, "main", rt.Image, rt.RegistryDown)).With(scene(rt.Long)[0], ct.Of("main", ct.Warning(pod, "Failed", ct.First[*corev1.Event](scene(rt.Long)).Message, time.Minute, 0)))},
 		{Name: "the registry refused at first, and is now down", Want: "image-pull-failing: explained",
-			Given: scene(rt.Long).With(rt.InJob(ct.FailingPull(pod, "main", rt.Image, rt.RegistryDown))[0])},
+			Given: scene(rt.Long).But(rt.SilentFor(30 * time.Minute)).With(rt.InJob(ct.FailingPull(pod, "main", rt.Image, rt.RegistryDown))[0])},
 		{Name: "of a sidecar, while the work runs", Given: rt.InJob(ct.MissingImage(rt.ETL(rt.Long, ct.Running("main", rt.Long)), "fluent-bit", rt.Image)), Want: "image-unavailable: explained"},
 	})
 }
@@ -65,6 +65,6 @@ func TestImagePullFailing(t *testing.T) {
 	rt.AroundGrace(t, 15*time.Minute, scene, rt.Row{Want: "image-pull-failing: explained", Says: "reg.example.com"})
 	rt.Run(t, []rt.Row{
 		{Name: "a rate limit", Given: rt.InJob(ct.FailingPull(rt.ETL(3*time.Hour), "main", rt.Image, rt.RateLimited)), Want: "image-pull-failing: explained"},
-		{Name: "a policy may ask for the remedy", Policy: rt.Remedying("image-pull-failing"), Given: scene(rt.Long), Want: "image-pull-failing: fail-job", Writes: rt.FailsJob("etl")},
+		{Name: "a policy may ask for the remedy", Policy: rt.Remedying("image-pull-failing"), Given: scene(rt.Long), Want: "image-pull-failing: fail-pod", Writes: rt.FailsPod},
 	})
 }

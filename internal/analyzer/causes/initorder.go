@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ var initOrder = analyzer.CauseSpec{
 	Name: "init-order", Grace: 10 * time.Minute, Action: policy.Remedy, PatchTemplate: new(false), Config: true,
 	Symptom:  "Init:0/2 or Init:CrashLoopBackOff for ever",
 	Evidence: "an init container hangs or crashes, and a database or mesh proxy starts only after it",
-	Remedy:   "`fail-job`, `fail-pod`, and `patch-template` on opt-in; only if the container has never succeeded, and crashes or is plainly a wait",
+	Remedy:   "`fail-job`, `fail-pod`, and `patch-template` on opt-in; only if the container has never succeeded, crashes or is plainly a wait, and its command or name shows that it needs the proxy",
 }
 
 // capture is an init container after which the pod's traffic goes to a mesh's proxy.
@@ -92,11 +93,22 @@ func detectInitOrder(s *facts.Subject) *analyzer.Diagnosis {
 		return nil
 	case !waits && (exit == nil || runTime(exit) >= facts.HealthyRun):
 		d.SkipReason = named(waiter) + " may only be slow"
-	case waiter.Running() && !waits:
-		d.LastAttempt = &analyzer.LastAttempt{Recovering: named(waiter) + " is running now"}
+	case !needsProxy(s, waiter, proxy) && looping(s, waiter) && s.Pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure:
+		return nil // It is a crash loop like any other.
+	case !needsProxy(s, waiter, proxy):
+		d.Summary = strings.Replace(d.Summary, "which it needs", "which it may need", 1)
+		d.SkipReason = cmp.Or(d.SkipReason, fmt.Sprintf("nothing shows that %s waits for %q", named(waiter), proxy.Name))
+	case !waits:
+		d.Class, d.LastAttempt = analyzer.Crashing, lastRun(s, waiter)
 	}
 	adviseOrder(s, d, waiter, proxy)
 	return d
+}
+
+// needsProxy reports whether an init container shows a sign of connecting to what only the proxy can reach.
+func needsProxy(s *facts.Subject, waiter, proxy *facts.Container) bool {
+	target := wellknown.TargetOf(s.Pod, &waiter.Container)
+	return target == wellknown.LocalDatabase || target == wellknown.Network && proxy.Role == policy.MeshProxy
 }
 
 // missingProxy returns the proxy that the waiter would need and that starts only after it,

@@ -21,17 +21,20 @@ func TestInitOrder(t *testing.T) {
 	}
 	const wait = "until pg_isready -h 127.0.0.1; do sleep 1; done"
 	rt.Run(t, []rt.Row{
-		{Name: "it crashes", Given: rt.InJob(ct.CrashLoop(ahead("migrate"), "migrate", 1)), Want: fails, Writes: rt.EndsJob(batchv1.JobFailureTarget)},
+		{Name: "it crashes", Given: rt.InJob(ct.CrashLoop(ahead("migrate"), "migrate", 1), rt.BackoffLimit(100)), Want: fails, Writes: rt.EndsJob(batchv1.JobFailureTarget)},
 		{Name: "its command is plainly a wait", Given: rt.InJob(ct.Scene{ahead("prepare", "sh", "-c", wait)}), Want: fails, Writes: rt.FailsJob("etl")},
 		{Name: "the proxy is an ordinary container", Want: fails, Writes: rt.FailsJob("etl"), Says: "restartPolicy: Always",
 			Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Init("wait-for-db"), ct.Running("wait-for-db", rt.Long), ct.Waiting("cloud-sql-proxy", "PodInitializing", ""))})},
 
+		{Name: "it waits for a file", Given: rt.InJob(ct.Scene{ahead("wait-for-input", "sh", "-c", "until [ -f /in/ready ]; do sleep 5; done")}), Want: unsure, Says: "nothing shows"},
+		{Name: "it waits for another host", Given: rt.InJob(ct.Scene{ahead("wait-for-db", "sh", "-c", "until pg_isready -h replica.example.com; do sleep 1; done")}), Want: unsure},
+		{Name: "its name says only that it waits", Given: rt.InJob(ct.Scene{ahead("wait-for-upstream-export")}), Want: unsure},
 		{Name: "it may only be slow", Given: rt.InJob(ct.Scene{ahead("download")}), Want: unsure},
 		{Name: "its command goes on after the wait", Given: rt.InJob(ct.Scene{ahead("prepare", "sh", "-c", wait+"; ./restore")}), Want: unsure},
 		{Name: "its command goes on after the wait, whatever its name", Given: rt.InJob(ct.Scene{ahead("wait-and-restore", "sh", "-c", wait+"; ./restore")}), Want: unsure},
 		{Name: "it has succeeded before", Given: rt.InJob(rt.WaitsForProxy(rt.Long, ct.Restarted("wait-for-db", 1, 0, time.Second, rt.Long))), Want: unsure},
 		{Name: "it crashed once and has worked since", Want: fails + " held by unconfirmed",
-			Given: rt.InJob(ct.Scene{ahead("download")}.But(rt.OnPods(ct.Restarted("download", 1, 1, time.Second, rt.Long))))},
+			Given: rt.InJob(ct.Scene{ahead("migrate")}.But(rt.OnPods(ct.Restarted("migrate", 1, 1, time.Second, rt.Long))), rt.BackoffLimit(100))},
 		{Name: "it worked for long, and has this moment crashed for the first time", Want: "init-order: waiting",
 			Given: rt.InJob(ct.Scene{ahead("download")}.But(ct.Each(func(p *corev1.Pod) {
 				ct.Update(p, ct.Exited("download", 1, 0))

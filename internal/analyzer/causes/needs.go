@@ -9,13 +9,13 @@ import (
 
 // Needs declares what the causes read beyond the facts.
 func Needs() []kube.Need {
-	annotations := []string{wellknown.Cause, wellknown.Waits}
+	annotations := []string{wellknown.Cause, wellknown.Waits, wellknown.Connects}
 	for _, mesh := range captures {
 		annotations = append(annotations, mesh.bypasses...)
 	}
 	volumes := []string{
 		"spec.volumes.secret", "spec.volumes.configMap", "spec.volumes.projected", "spec.volumes.csi.driver",
-		"spec.volumes.ephemeral", "spec.volumes.emptyDir", "spec.volumes.hostPath",
+		"spec.volumes.ephemeral", "spec.volumes.emptyDir", "spec.volumes.hostPath", "spec.volumes.image",
 	}
 	containers := kube.ContainerFields("command", "args", "securityContext.runAsUser")
 	return []kube.Need{

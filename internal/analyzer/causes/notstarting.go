@@ -39,7 +39,7 @@ func detectNotStarting(s *facts.Subject) *analyzer.Diagnosis {
 		Commands: []string{text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)},
 	}
 	if node := s.Pod.Spec.NodeName; node != "" {
-		d.Dependency = fmt.Sprintf("node %q", node)
+		d.Dependency, d.ClusterScoped, d.NodeLocal = fmt.Sprintf("node %q", node), true, true
 	}
 	if pulls := s.EventsWith("Pulling"); len(pulls) > 0 && !pulls[len(pulls)-1].Last.Before(progressed) && len(pulls) > len(s.EventsWith("Pulled")) {
 		pull := pulls[len(pulls)-1]

@@ -16,7 +16,7 @@ func TestNotStarting(t *testing.T) {
 
 	optIn := rt.Remedying("not-starting")
 	rt.Run(t, []rt.Row{
-		{Name: "a policy may ask for the remedy", Policy: optIn, Given: scene(rt.Long), Want: "not-starting: fail-job", Writes: rt.FailsJob("etl")},
+		{Name: "a policy may ask for the remedy", Policy: optIn, Given: scene(rt.Long), Want: "not-starting: fail-pod", Writes: rt.FailsPod},
 		{Name: "a new pod", Policy: optIn, Given: scene(time.Minute)},
 		{Name: "a slow pull", Policy: optIn, Given: scene(rt.Long).With(ct.Of("main", ct.Normal(rt.ETL(rt.Long), "Pulling", `Pulling image "`+rt.Image+`"`, rt.Long))), Want: "not-starting: explained", Says: "pulling"},
 		{Name: "a long init container", Policy: optIn, Given: rt.InJob(ct.Scene{rt.ETL(3*time.Hour, ct.Init("download"), ct.Running("download", 3*time.Hour))})},

@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
@@ -24,7 +23,7 @@ func TestTheFirstCauseThatHoldsWins(t *testing.T) {
 			Want: "rollout-blocked: delete-pod", Writes: rt.DeletesPod("db-0")},
 		{Name: "sidecar-outlives over the sidecar's crash loop, so work that is done does not fail",
 			Given: rt.InJob(ct.CrashLoop(rt.ETL(rt.Long, rt.OnFailure, ct.Exited("main", 0, 20*time.Minute)), "istio-proxy", 1), rt.BackoffLimit(100)),
-			Want:  "sidecar-outlives: complete-job", Writes: rt.EndsJob(batchv1.JobSuccessCriteriaMet)},
+			Want:  "sidecar-outlives: explained", Says: "has failed"},
 		{Name: "container-config over image-unavailable", Given: rt.InJob(twoTroubles), Want: "container-config: fail-job", Writes: rt.FailsJob("etl")},
 		{Name: "a missing Secret over a volume that fails to attach", Given: rt.InJob(rt.NoSecret()).With(ct.Complaint(rt.ETL(rt.Long), "FailedAttachVolume", multiAttach)),
 			Want: "volume-source-missing: fail-job", Writes: rt.FailsJob("etl")},
@@ -43,7 +42,7 @@ func TestThePolicyAndTheWorkloadTuneACause(t *testing.T) {
 		{Name: "an override that selects others", Policy: patientWithData, Given: stuck.But(rt.Labelled("Job", "team", "web")), Want: fails, Writes: rt.FailsJob("etl")},
 		{Name: "the owner's own grace", Given: stuck.But(rt.Annotated("Job", wellknown.Grace, "1h")), Want: waits},
 		{Name: "a grace that cannot be read may have meant longer", Given: stuck.But(rt.Annotated("Job", wellknown.Grace, "1 day")), Want: fails + " held by unknown", Says: wellknown.Grace},
-		{Name: "a message pattern", Policy: "messages: [{cause: volume-refused, match: wrong phase}]", Want: "volume-refused: fail-job", Writes: rt.FailsJob("etl"),
+		{Name: "a message pattern", Policy: "messages: [{cause: volume-refused, match: wrong phase}]", Want: "volume-refused: fail-pod", Writes: rt.FailsPodForARetry,
 			Given: rt.InJob(ct.FailingMount(rt.ETL(rt.Long), corev1.VolumeSource{NFS: &corev1.NFSVolumeSource{}}, "the moon is in the wrong phase"))},
 	})
 }

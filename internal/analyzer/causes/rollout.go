@@ -38,6 +38,6 @@ func detectRolloutBlocked(s *facts.Subject, inner *analyzer.Diagnosis) *analyzer
 		Fix:      "delete the pod, and the StatefulSet makes it again from the new template",
 		Commands: []string{text.Kubectl(s.Namespace(), "delete pod %s", s.Pod.Name)},
 		Message:  inner.Message, Container: inner.Container, LastAttempt: inner.LastAttempt, Absent: inner.Absent,
-		Dependency: inner.Dependency,
+		Inner: inner,
 	}
 }

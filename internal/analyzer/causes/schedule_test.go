@@ -29,7 +29,7 @@ func TestScheduleBlocked(t *testing.T) {
 		{Name: "the schedule cannot be read", Given: blocked.But(ct.Each(func(c *batchv1.CronJob) { c.Spec.Schedule = "TZ=UTC" }))},
 		{Name: "no policy fails a Job that runs work", Policy: rt.Remedying("schedule-blocked"), Given: blocked, Want: "schedule-blocked: explained", Says: "running work"},
 		{Name: "a pod's own cause comes first, and counts the runs", Given: behind(rt.NoSecret(), batchv1.ForbidConcurrent),
-			Want: "volume-source-missing: fail-job", Writes: rt.FailsJob("etl"), Says: "4 runs"},
+			Want: "volume-source-missing: fail-job", Writes: rt.FailsRun, Says: "4 runs"},
 	})
 	t.Run("the grace counts from the third missed run", func(t *testing.T) {
 		env := rt.NewEnv(t, "", behind(working(30*time.Minute), batchv1.ForbidConcurrent))

@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -20,12 +21,12 @@ var sidecarOutlives = analyzer.CauseSpec{
 }
 
 func detectSidecarOutlives(s *facts.Subject) *analyzer.Diagnosis {
-	if s.OwnerProfile.Supervised || s.Main() == nil {
+	work := cmp.Or(s.Main(), s.Find((*facts.Container).IsWork))
+	if s.OwnerProfile.Supervised || work == nil {
 		return nil
 	}
 	var (
 		d        = &analyzer.Diagnosis{Class: analyzer.WorkDone}
-		work     = s.Main()
 		sidecars []string
 	)
 	for i := range s.Containers {

@@ -39,7 +39,8 @@ func TestSidecarOutlives(t *testing.T) {
 		{Name: "a rule of its own may restart the work", Given: rt.InJob(rt.Outlived(42, rt.Long, "istio-proxy", ct.Spec("main", restartOn(42))))},
 		{Name: "the kubelet stops a native sidecar itself", Given: rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Native("istio-proxy"), ct.Running("istio-proxy", time.Hour), ct.Exited("main", 0, rt.Long))}.
 			But(ct.Each(func(p *corev1.Pod) { p.Status.Phase = corev1.PodRunning })))},
-		{Name: "there is no work, only sidecars", Given: rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Main("git-sync"), ct.Exited("git-sync", 0, rt.Long), ct.Running("istio-proxy", time.Hour))})},
+		{Name: "there is no work, only sidecars", Given: rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Main("git-sync"), ct.Exited("git-sync", 0, rt.Long), ct.Running("istio-proxy", time.Hour))}),
+			Want: "sidecar-outlives: explained", Says: "not certain"},
 		{Name: "the default container is work, whatever its name", Given: rt.InJob(rt.Outlived(0, rt.Long, "envoy", ct.Annotation("kubectl.kubernetes.io/default-container", "envoy")))},
 		{Name: "a native sidecar may be uploading", Given: rt.InJob(rt.Outlived(0, 29*time.Minute, "istio-proxy", ct.Native("fluent-bit"), ct.Running("fluent-bit", time.Hour), ct.Exited("main", 0, 29*time.Minute))), Want: "sidecar-outlives: waiting"},
 		{Name: "a short grace does not cut an upload short", Given: rt.InJob(rt.Outlived(0, 29*time.Minute, "gke-gcsfuse-sidecar", ct.Annotation(wellknown.Grace, "1s"))), Want: "sidecar-outlives: waiting"},

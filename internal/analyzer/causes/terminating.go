@@ -33,7 +33,8 @@ func detectTerminating(s *facts.Subject) *analyzer.Diagnosis {
 	case !stopped && (s.NodeGone || s.Node != nil && !ready(s.Node)):
 		d.Summary = fmt.Sprintf("the pod cannot finish terminating because node %q is lost; its processes may still be running", node)
 		d.Fix = "bring the node back; or, once it is certainly off, delete the Node or taint it node.kubernetes.io/out-of-service"
-		d.Dependency, d.Commands = fmt.Sprintf("node %q", node), []string{text.Kubectl("", "describe node %s", node)}
+		d.Dependency, d.ClusterScoped = fmt.Sprintf("node %q", node), true
+		d.Commands = []string{text.Kubectl("", "describe node %s", node)}
 	case stopped && len(finalizers) > 0:
 		d.Summary = fmt.Sprintf("the pod is deleted, but finalizer %s holds it", quoted(finalizers))
 		d.Fix = "see that the finalizer's controller is running; remove the finalizer by hand only if that is gone for good"

@@ -68,7 +68,7 @@ func mountFailure(cause finding.Cause) detectFunc {
 
 func mountDiagnosis(s *facts.Subject, h *classifiedEvent, history []classifiedEvent) *analyzer.Diagnosis {
 	d := h.diagnosis(facts.Latest(h.onset(history), s.Pod.CreationTimestamp.Time))
-	d.LastAttempt = &analyzer.LastAttempt{At: h.Last}
+	d.LastAttempt = lastMount(&h.Event)
 	if source := sourceOf(s.Pod, h.Volume); h.Cause == messages.VolumeSourceMissing && d.Dependency == "" && source != "" {
 		// The kubelet names a missing key, but not what it is missing from.
 		d.Dependency = source

@@ -29,7 +29,7 @@ func TestVolumeSourceMissing(t *testing.T) {
 		{Name: "a later timeout that names no cause does not hide it",
 			Given: stuck.But(rt.SilentFor(time.Minute)).With(ct.Warning(pod, "FailedMount", "Unable to attach or mount volumes: unmounted volumes=[creds], unattached volumes=[creds]: timed out waiting for the condition", 18*time.Minute, 0)),
 			Want:  fails, Writes: rt.FailsJob("etl")},
-		{Name: "a complaint ten minutes old still counts", Given: stuck.But(rt.SilentFor(10 * time.Minute)), Want: fails, Writes: rt.FailsJob("etl")},
+		{Name: "a failure counts until the next attempt", Given: stuck.But(rt.SilentFor(2 * time.Minute)), Want: fails, Writes: rt.FailsJob("etl")},
 
 		{Name: "an older complaint does not", Given: stuck.But(rt.SilentFor(10*time.Minute + time.Second)), Want: fails + " held by unconfirmed"},
 		{Name: "the complaint was not repeated after the grace", Given: scene(6 * time.Minute).But(rt.SilentFor(time.Minute + time.Second)), Want: fails + " held by unconfirmed"},
@@ -55,9 +55,9 @@ func TestVolumeRefused(t *testing.T) {
 	scene := func(age time.Duration) ct.Scene {
 		return rt.InJob(ct.FailingMount(rt.ETL(age), hostPath, "hostPath type check failed: /srv/data is not a directory"))
 	}
-	rt.AroundGrace(t, 5*time.Minute, scene, rt.Row{Want: "volume-refused: fail-job", Writes: rt.FailsJob("etl"), Says: "/srv/data"})
+	rt.AroundGrace(t, 5*time.Minute, scene, rt.Row{Want: "volume-refused: fail-pod", Writes: rt.FailsPodForARetry, Says: "/srv/data"})
 	rt.Run(t, []rt.Row{
-		{Name: "the kubelet has stopped complaining", Given: scene(rt.Long).But(rt.SilentFor(11 * time.Minute)), Want: "volume-refused: fail-job held by unconfirmed"},
+		{Name: "the kubelet has stopped complaining", Given: scene(rt.Long).But(rt.SilentFor(11 * time.Minute)), Want: "volume-refused: fail-pod held by unconfirmed"},
 		{Name: "a message that is not known", Given: rt.InJob(ct.FailingMount(rt.ETL(rt.Long), hostPath, "the moon is in the wrong phase")), Want: "volume-failing: explained"},
 	})
 }
@@ -70,7 +70,7 @@ func TestVolumeFailing(t *testing.T) {
 	}
 	rt.AroundGrace(t, 15*time.Minute, scene, rt.Row{Want: "volume-failing: explained"})
 	rt.Run(t, []rt.Row{
-		{Name: "a policy may ask for the remedy", Policy: rt.Remedying("volume-failing"), Given: scene(rt.Long), Want: "volume-failing: fail-job", Writes: rt.FailsJob("etl")},
+		{Name: "a policy may ask for the remedy", Policy: rt.Remedying("volume-failing"), Given: scene(rt.Long), Want: "volume-failing: fail-pod", Writes: rt.FailsPod},
 		{Name: "the volume has since been attached", Policy: rt.Remedying("volume-failing"),
 			Given: scene(rt.Long).But(rt.SilentFor(time.Minute)).With(ct.Normal(rt.ETL(rt.Long), "SuccessfulAttachVolume", `AttachVolume.Attach succeeded for volume "pvc-1a2b"`, 0))},
 	})

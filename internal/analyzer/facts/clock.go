@@ -32,6 +32,12 @@ func (s *Subject) StatusTime(t metav1.Time) time.Time {
 	return at
 }
 
+// StatusWrittenAt returns when the kubelet last changed the pod's status, or zero where that is not kept.
+func (s *Subject) StatusWrittenAt() time.Time { return writtenAt(s.Pod, "status") }
+
+// StatusChangedAt returns when a container last started or ended, or a condition last changed.
+func (s *Subject) StatusChangedAt() time.Time { return s.NodeTime(metav1.NewTime(newestStamp(s.Pod))) }
+
 // nodeLag estimates how far the node's clock is behind, erring high.
 func nodeLag(pod *corev1.Pod, events []Event) time.Duration {
 	var lag time.Duration

@@ -69,7 +69,7 @@ func TestANodeClockThatIsTenMinutesWrongShortensNoGrace(t *testing.T) {
 		"an init order": {10 * time.Minute, func(age time.Duration) ct.Scene { return rt.InJob(rt.WaitsForProxy(age)) }},
 		"a sidecar":     {2 * time.Minute, func(age time.Duration) ct.Scene { return rt.InJob(rt.Outlived(0, age, "istio-proxy")) }},
 		"an uploader":   {30 * time.Minute, func(age time.Duration) ct.Scene { return rt.InJob(rt.Outlived(0, age, "fluent-bit")) }},
-		"a failure":     {15 * time.Minute, func(age time.Duration) ct.Scene { return rt.InJob(rt.Outlived(1, age, "loader")) }},
+		"a failure":     {15 * time.Minute, func(age time.Duration) ct.Scene { return rt.InJob(rt.Outlived(1, age, "loader", rt.NamesMain)) }},
 		"a pile": {15 * time.Minute, func(age time.Duration) ct.Scene {
 			return rt.FailedPods("etl", 4, age-3*time.Second, ct.Job("etl", 5*time.Hour))
 		}},

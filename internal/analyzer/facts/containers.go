@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,6 +26,9 @@ type Container struct {
 
 // IsWork reports whether the container is what the pod is for. An unknown container is work.
 func (c *Container) IsWork() bool { return !c.Init && c.Role == "" && !c.OwnerManaged }
+
+// IsSidecar reports whether the container surely only serves the work.
+func (c *Container) IsSidecar() bool { return c.Native || c.OwnerManaged || c.Role != "" && !c.Init }
 
 // IsInitContainer reports whether the container is an init container, and no native sidecar.
 func (c *Container) IsInitContainer() bool { return c.Init && !c.Native }
@@ -57,8 +61,15 @@ func (c *Container) LastExit() *corev1.ContainerStateTerminated {
 
 // Ended reports whether a container has ended and the kubelet will not start it again.
 func (s *Subject) Ended(c *Container) bool {
-	if c.Status.State.Terminated == nil || len(c.RestartPolicyRules) > 0 {
+	exit := c.Status.State.Terminated
+	if exit == nil {
 		return false
+	}
+	for _, rule := range c.RestartPolicyRules {
+		on := rule.ExitCodes
+		if on == nil || slices.Contains(on.Values, exit.ExitCode) == (on.Operator == corev1.ContainerRestartRuleOnExitCodesOpIn) {
+			return false
+		}
 	}
 	restart := s.Pod.Spec.RestartPolicy
 	if c.RestartPolicy != nil {
@@ -77,13 +88,29 @@ func (s *Subject) Ended(c *Container) bool {
 	}
 }
 
-// Main returns the container that does the pod's main work, or nil.
+// Main returns the container that the pod's owner or its author names as the main one, or nil.
+// A container's place in the list means nothing.
 func (s *Subject) Main() *Container {
 	name := s.mainName()
-	if main := s.Find(func(c *Container) bool { return c.IsWork() && c.Name == name }); main != nil {
-		return main
+	return s.Find(func(c *Container) bool { return c.IsWork() && name != "" && c.Name == name })
+}
+
+// Debugger returns the name of a running container in which a person may be at work, if there is one.
+func (s *Subject) Debugger() string {
+	for _, status := range s.Pod.Status.EphemeralContainerStatuses {
+		if status.State.Running != nil {
+			return status.Name
+		}
 	}
-	return s.Find((*Container).IsWork)
+	// kubectl debug --copy-to adds an ordinary container.
+	attached := s.Find(func(c *Container) bool {
+		named := slices.ContainsFunc(strings.Split(c.Name, "-"), func(word string) bool { return word == "debug" || word == "debugger" })
+		return c.Running() && (named || c.Stdin && c.TTY)
+	})
+	if attached == nil {
+		return ""
+	}
+	return attached.Name
 }
 
 // Find returns the first container that matches, in the order in which they start, or nil.
@@ -96,14 +123,43 @@ func (s *Subject) Find(match func(*Container) bool) *Container {
 	return nil
 }
 
+const (
+	defaultContainer = "kubectl.kubernetes.io/default-container"
+	injectedByIstio  = "sidecar.istio.io/status"
+)
+
 func (s *Subject) mainName() string {
-	return cmp.Or(s.OwnerProfile.Main, s.Pod.Annotations[s.OwnerProfile.MainAnnotation], s.Pod.Annotations["kubectl.kubernetes.io/default-container"])
+	authors := s.Pod.Annotations[defaultContainer]
+	// Where the author names none, Istio's injector names the first container.
+	if _, injected := s.Pod.Annotations[injectedByIstio]; injected {
+		authors = ""
+		if template := s.Template(); template != nil {
+			authors = template.Annotations[defaultContainer]
+		}
+	}
+	return cmp.Or(s.OwnerProfile.Main, s.Pod.Annotations[s.OwnerProfile.MainAnnotation], authors)
+}
+
+// Template returns the pod template of the nearest Job, StatefulSet or Deployment that was read, or nil.
+func (s *Subject) Template() *corev1.PodTemplateSpec {
+	switch {
+	case s.Job != nil:
+		return &s.Job.Spec.Template
+	case s.StatefulSet != nil:
+		return &s.StatefulSet.Spec.Template
+	case s.Deployment != nil:
+		return &s.Deployment.Spec.Template
+	default:
+		return nil
+	}
 }
 
 func (s *Subject) readContainers() []Container {
 	inits := pair(s.Pod.Spec.InitContainers, s.Pod.Status.InitContainerStatuses)
 	containers := slices.Concat(inits, pair(s.Pod.Spec.Containers, s.Pod.Status.ContainerStatuses))
 	declared := wellknown.List(s.Annotation(wellknown.Sidecars))
+	main := s.mainName()
+	hasMain := main != "" && slices.ContainsFunc(containers, func(c Container) bool { return c.Name == main })
 	for i := range containers {
 		c := &containers[i]
 		c.Init = i < len(inits)
@@ -114,9 +170,9 @@ func (s *Subject) readContainers() []Container {
 		switch {
 		case c.OwnerManaged:
 		case slices.Contains(declared, c.Name):
-			c.Role = cmp.Or(sidecarRole(&c.Container, s.Policy.Sidecars), policy.Helper)
-		case c.Name == "" || c.Name != s.mainName():
-			c.Role = sidecarRole(&c.Container, s.Policy.Sidecars)
+			c.Role = cmp.Or(sidecarRole(&c.Container, s.Policy.Sidecars, true), policy.Helper)
+		case c.Name == "" || c.Name != main:
+			c.Role = sidecarRole(&c.Container, s.Policy.Sidecars, hasMain || c.Native)
 		}
 	}
 	return containers

@@ -20,6 +20,9 @@ type Event struct {
 	Source      string
 	Count       int
 	First, Last time.Time
+	// Happened is the earliest time at which the last repeat can have been made. A busy kubelet
+	// sends its Events late, and that looks just like a clock that is behind.
+	Happened time.Time
 
 	// lag is how far the sender's clock was behind, where the Event shows it.
 	lag time.Duration
@@ -52,6 +55,8 @@ func readEvent(e *corev1.Event) Event {
 		event.Container = strings.TrimSuffix(container, "}")
 	}
 
+	sinceFirst, firstLag := event.Last.Sub(event.First), created.Sub(event.First)
+
 	// The sender wrote those times, and its clock may be wrong. The API server stamped
 	// the Event's creation, and its last update in managedFields.
 	written := writtenAt(e, "")
@@ -64,6 +69,13 @@ func readEvent(e *corev1.Event) Event {
 	// An Event that expired and came back keeps the first time of the earlier episode. No tolerance
 	// applies here, or the first time would move with how promptly the latest repeat arrived.
 	event.First = Latest(event.First, created)
+	event.Happened = event.Last
+	late := event.lag > 0 && !created.IsZero() && created.Add(sinceFirst).Before(event.Last)
+	// Without managedFields only the first repeat shows the sender's clock, unless the Event expired and came back.
+	behind := written.IsZero() && firstLag > clockTolerance && firstLag < 30*time.Minute
+	if late || behind {
+		event.Happened = created.Add(sinceFirst)
+	}
 	return event
 }
 
@@ -92,6 +104,14 @@ func Span(events []Event) (first, last time.Time) {
 		last = Latest(last, event.Last)
 	}
 	return first, last
+}
+
+// LastHappened returns the latest Happened of some Events.
+func LastHappened(events []Event) (last time.Time) {
+	for _, event := range events {
+		last = Latest(last, event.Happened)
+	}
+	return last
 }
 
 // HasEvent reports whether the object already has unstick's Event of this name.

@@ -55,15 +55,8 @@ func (s *Subject) MissedRuns() []time.Time {
 	if !s.BlocksSchedule() {
 		return nil
 	}
-	spec := strings.TrimSpace(s.CronJob.Spec.Schedule)
-	if !strings.Contains(spec, "TZ=") {
-		spec = "TZ=" + ptr.Deref(s.CronJob.Spec.TimeZone, "UTC") + " " + spec
-	}
-	if !strings.Contains(spec, " ") {
-		return nil // The parser panics on a zone with nothing after it.
-	}
-	schedule, err := cron.ParseStandard(spec)
-	if err != nil {
+	schedule := scheduleOf(s.CronJob)
+	if schedule == nil {
 		return nil
 	}
 	var missed []time.Time
@@ -79,4 +72,25 @@ func (s *Subject) BlocksSchedule() bool {
 		s.CronJob.Spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && !ptr.Deref(s.CronJob.Spec.Suspend, false) &&
 		// A Job made by hand from a CronJob is owned by it, but is not among its active ones.
 		slices.ContainsFunc(s.CronJob.Status.Active, func(active corev1.ObjectReference) bool { return active.Name == s.Job.Name })
+}
+
+// FailingSince returns the first run that a CronJob was due after its last success, or zero.
+func FailingSince(cronJob *batchv1.CronJob) time.Time {
+	schedule := scheduleOf(cronJob)
+	if schedule == nil {
+		return time.Time{}
+	}
+	return schedule.Next(ptr.Deref(cronJob.Status.LastSuccessfulTime, cronJob.CreationTimestamp).Time).UTC()
+}
+
+func scheduleOf(cronJob *batchv1.CronJob) cron.Schedule {
+	spec := strings.TrimSpace(cronJob.Spec.Schedule)
+	if !strings.Contains(spec, "TZ=") {
+		spec = "TZ=" + ptr.Deref(cronJob.Spec.TimeZone, "UTC") + " " + spec
+	}
+	if !strings.Contains(spec, " ") {
+		return nil // The parser panics on a zone with nothing after it.
+	}
+	schedule, _ := cron.ParseStandard(spec)
+	return schedule
 }

@@ -1,6 +1,8 @@
 package facts
 
 import (
+	batchv1 "k8s.io/api/batch/v1"
+
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/wellknown"
 )
@@ -13,12 +15,13 @@ func Needs() []kube.Need {
 		{
 			Kind: kube.Pods, Verbs: watch, WakeOn: kube.OnWarning | kube.OnChange,
 			Fields: append(
-				kube.ContainerFields("name", "image", "restartPolicy", "restartPolicyRules"),
+				kube.ContainerFields("name", "image", "restartPolicy", "restartPolicyRules", "stdin", "tty"),
+				"status.ephemeralContainerStatuses.name", "status.ephemeralContainerStatuses.state.running",
 				"spec.volumes.name", "spec.volumes.persistentVolumeClaim",
 			),
 			Annotations: []string{
-				wellknown.Ignore, wellknown.Grace, wellknown.Sidecars, wellknown.ActedAt, kube.FromText,
-				"kubectl.kubernetes.io/default-container",
+				wellknown.Ignore, wellknown.Grace, wellknown.Mode, wellknown.Sidecars, wellknown.ActedAt, kube.FromText,
+				defaultContainer, injectedByIstio, batchv1.JobCompletionIndexAnnotation,
 			},
 		},
 		{Kind: kube.Events, Verbs: watch, WakeOn: kube.OnChange},

@@ -8,12 +8,21 @@ type Siblings struct {
 	// Troubled are those whose status alone shows a cause.
 	Troubled []*corev1.Pod
 	// Working are those that run work, or whose work is done and not yet counted.
-	Working  []*corev1.Pod
-	OptedOut []*corev1.Pod
+	Working []*corev1.Pod
+	// Protected are those whose own marks forbid an action.
+	Protected []*corev1.Pod
 	// Starting are on a node and show no cause. Sandboxed are those of them whose volumes are mounted.
 	Starting, Sandboxed []*corev1.Pod
+	// Unscheduled have no node yet. Young were created so lately that their status says little.
+	Unscheduled []*corev1.Pod
+	Young       []*corev1.Pod
+	// Remedied are the Job's Failed pods that unstick failed.
+	Remedied []*corev1.Pod
 	// Ending are being failed or deleted.
 	Ending []*corev1.Pod
+	// Busy is a pod that works, or may be about to, in what the same remedy could end:
+	// another Job of the JobSet, or a later worker of the same Airflow task.
+	Busy *corev1.Pod
 	// Err is why the list could not be read.
 	Err error
 }

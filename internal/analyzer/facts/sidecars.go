@@ -2,6 +2,8 @@ package facts
 
 import (
 	"cmp"
+	"path"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,14 +33,22 @@ var Sidecars = []policy.Sidecar{
 	{Name: "gke-gcsfuse-sidecar", Role: policy.Uploader},
 }
 
-// sidecarRole returns what a container does as a sidecar, or nothing if it is not known as one.
-func sidecarRole(c *corev1.Container, extra []policy.Sidecar) policy.Role {
+// Ambiguous holds the names in Sidecars that an author may also give to the work, each with the program's
+// own name. Such a container is a sidecar only if its image is that program, or another is named as the main one.
+var Ambiguous = map[policy.Glob]string{
+	"envoy": "envoy", "vault-agent": "vault", "jaeger-agent": "jaeger", "fluent-bit": "fluent-bit", "git-sync": "git-sync",
+}
+
+// sidecarRole returns what a container does as a sidecar, or nothing if it is not surely one.
+func sidecarRole(c *corev1.Container, extra []policy.Sidecar, notMain bool) policy.Role {
 	image := "/" + repository(c.Image)
-	for _, known := range [][]policy.Sidecar{extra, Sidecars} {
-		for _, sidecar := range known {
-			if sidecar.Name != "" && sidecar.Name.Matches(c.Name) || sidecar.Image != "" && strings.HasSuffix(image, "/"+sidecar.Image) {
-				return cmp.Or(sidecar.Role, policy.Helper)
-			}
+	for i, sidecar := range slices.Concat(extra, Sidecars) {
+		byName := sidecar.Name != "" && sidecar.Name.Matches(c.Name)
+		if program, ok := Ambiguous[sidecar.Name]; ok && i >= len(extra) && !notMain {
+			byName = byName && strings.Contains(path.Base(image), program)
+		}
+		if byName || sidecar.Image != "" && strings.HasSuffix(image, "/"+sidecar.Image) {
+			return cmp.Or(sidecar.Role, policy.Helper)
 		}
 	}
 	return ""

@@ -21,7 +21,6 @@ import (
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
-	"github.com/unstick/unstick/internal/wellknown"
 )
 
 // Subject is an object to evaluate and the facts around it.
@@ -30,6 +29,8 @@ type Subject struct {
 	Policy *policy.Policy
 
 	Object kube.Object
+	// InNamespace is the Namespace, where it was read. Its marks apply to everything in it.
+	InNamespace kube.Object
 	// Owners is the chain of owners, the nearest first.
 	Owners []Owner
 	// Events are those with the object's UID, the most recently repeated last.
@@ -58,8 +59,8 @@ type Subject struct {
 
 	// FailedPods is set when the subject is a pile: the workload's Failed pods.
 	FailedPods []*corev1.Pod
-	// Graces holds each grace annotation that applies to a pod of the pile, also the empty one. The longest counts.
-	Graces []string
+	// Members holds, for a pile, one pod with its owners for each distinct set of marks.
+	Members []*Subject
 	// Ownerless marks a pile of pods that nothing runs.
 	Ownerless bool
 
@@ -99,6 +100,8 @@ type OwnerProfile struct {
 	Supervised bool
 	// Worker marks a pod of Airflow's Kubernetes executor.
 	Worker bool
+	// AwaitsMain means that the owner waits for the main container to end, and does not read the phase.
+	AwaitsMain bool
 }
 
 // Ref names the object.
@@ -184,15 +187,6 @@ func (s *Subject) Labels() labels.Set {
 		set = labels.Merge(obj.GetLabels(), set)
 	}
 	return set
-}
-
-// OptedOut reports whether an object carries the opt-out. Whoever wrote "True" or "yes"
-// meant it too, so only "false" is no opt-out.
-func OptedOut(obj kube.Object) bool {
-	return slices.ContainsFunc([]map[string]string{obj.GetAnnotations(), obj.GetLabels()}, func(set map[string]string) bool {
-		value, ok := set[wellknown.Ignore]
-		return ok && !strings.EqualFold(value, "false")
-	})
 }
 
 // RecordError records a read that gave no answer.

@@ -20,7 +20,7 @@ import (
 var failedPile = analyzer.CauseSpec{
 	Name: "failed-pile", Grace: 15 * time.Minute, Action: policy.Remedy,
 	Symptom:  "hundreds of Error or Evicted pods",
-	Evidence: "Failed pods of one workload beyond its newest 3, the newest of each Job and the newest of each distinct failure",
+	Evidence: "Failed pods of one workload beyond its newest 3, the newest of each Job and index, and the newest of each distinct failure",
 	Remedy:   "`delete-pod`",
 }
 
@@ -35,7 +35,7 @@ func diagnose(s *facts.Subject) *analyzer.Diagnosis {
 	if len(surplus) == 0 {
 		return nil
 	}
-	grace, _ := s.Grace(failedPile.Name)
+	grace := s.Grace(failedPile.Name)
 	// However long the pile has stood, a log shipper needs a moment with each pod.
 	minAge := min(grace, time.Minute)
 	failing := failingSince(s)
@@ -78,14 +78,20 @@ func surplusOf(failed []*corev1.Pod, keep int) []*corev1.Pod {
 	slices.SortFunc(pods, func(a, b ended) int { return cmp.Or(b.at.Compare(a.at), cmp.Compare(b.pod.Name, a.pod.Name)) })
 
 	var surplus []*corev1.Pod
-	jobs, failures := map[types.UID]bool{}, map[failure]bool{}
+	type run struct {
+		job   types.UID
+		index string
+	}
+	runs, failures := map[run]bool{}, map[failure]bool{}
 	for i, next := range pods {
 		pod, how := next.pod, failureOf(next.pod)
-		kept := i < keep || !failures[how] || len(pod.Finalizers) > 0 || facts.OptedOut(pod)
+		kept := i < keep || !failures[how] || len(pod.Finalizers) > 0 || facts.Protected(pod)
 		failures[how] = true
 		if owner := kube.OwnerOf(pod); owner != nil && owner.Kind == kube.Jobs.Name {
-			kept = kept || !jobs[owner.UID]
-			jobs[owner.UID] = true
+			// Each index of an Indexed Job has an input, and so a log, of its own.
+			of := run{owner.UID, facts.CompletionIndex(pod)}
+			kept = kept || !runs[of]
+			runs[of] = true
 		}
 		if !kept {
 			surplus = append(surplus, pod)

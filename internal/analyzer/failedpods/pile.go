@@ -2,6 +2,7 @@ package failedpods
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -20,8 +21,8 @@ import (
 // pile is the Failed pods of one workload.
 type pile struct {
 	pods []*corev1.Pod
-	// graces holds the grace annotation that applies to each, also the empty one.
-	graces map[string]bool
+	// members holds a pod with its owners for each owner and grace of its own.
+	members map[string]*facts.Subject
 	// sample is one of them with its chain of owners.
 	sample *facts.Subject
 }
@@ -40,17 +41,19 @@ func groupByWorkload(ctx context.Context, scope *analyzer.Scope, pods []*corev1.
 			continue
 		}
 		if piles[workload] == nil {
-			piles[workload] = &pile{sample: s, graces: map[string]bool{}}
+			piles[workload] = &pile{sample: s, members: map[string]*facts.Subject{}}
 		}
 		piles[workload].pods = append(piles[workload].pods, pod)
-		piles[workload].graces[(&facts.Subject{Object: pod, Owners: s.Owners}).Annotation(wellknown.Grace)] = true
+		if marks := fmt.Sprint(ownerUID(pod), facts.Marks(pod, wellknown.Grace)); piles[workload].members[marks] == nil {
+			piles[workload].members[marks] = &facts.Subject{Object: pod, Owners: s.Owners, InNamespace: s.InNamespace}
+		}
 	}
 	return piles
 }
 
 // workloadOf returns the workload on whose pile a pod counts, or nothing if it counts on none.
 func workloadOf(s *facts.Subject, pod *corev1.Pod) string {
-	optedOut := func(o facts.Owner) bool { return o.Object != nil && facts.OptedOut(o.Object) }
+	optedOut := func(o facts.Owner) bool { return o.Object != nil && facts.Protected(o.Object) }
 	switch {
 	case owners.Of(s).RetainsFailedPods && !s.Policy.Piles.Engines, pod.Annotations[corev1.MirrorPodAnnotationKey] != "":
 		return ""
@@ -79,7 +82,10 @@ func (p *pile) subject(ctx context.Context, scope *analyzer.Scope, workload stri
 		obj = facts.Placeholder(top.Type, scope.Namespace, top.Name, top.UID)
 	}
 	s := owners.NewSubject(ctx, scope, obj)
-	s.Group, s.FailedPods, s.Graces = workload, p.pods, slices.Sorted(maps.Keys(p.graces))
+	s.Group, s.FailedPods = workload, p.pods
+	for _, marks := range slices.Sorted(maps.Keys(p.members)) {
+		s.Members = append(s.Members, p.members[marks])
+	}
 	s.Ownerless = ownerless && !owners.Of(p.sample).RetainsFailedPods
 	s.Unreadable, s.Omitted, s.FromText = p.sample.Unreadable, p.sample.Omitted, p.sample.FromText
 	if !top.Known || top.Gone {

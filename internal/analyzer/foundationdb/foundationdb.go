@@ -73,7 +73,7 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 		d, plan := groups[id].diagnose(next)
 		objects := groups[id].objects()
 		s := &facts.Subject{
-			Now: scope.Reader.Now(), Policy: scope.Policy,
+			Now: scope.Reader.Now(), Policy: scope.Policy, InNamespace: scope.InNamespace,
 			Object: objects[len(objects)-1], Owners: []facts.Owner{owner}, Related: objects,
 		}
 		if v := analyzer.NewVerdict(s, d, plan); v != nil {

@@ -194,7 +194,7 @@ func TestLeftoversAreDeletedOnlyOnAFreshRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			rt.BySweepAndHint(t, rt.Remedying("leftover"), left, func(t *testing.T, env *rt.Env, reconcile func() *finding.Report) {
-				env.JustBefore("put Lease", func() { env.Set(change...) })
+				env.JustBefore(rt.Reserve, func() { env.Set(change...) })
 				reconcile()
 				assert.Empty(t, env.Actions())
 			})

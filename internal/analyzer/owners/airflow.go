@@ -31,9 +31,9 @@ func IsAirflowWorker(pod kube.Object) bool {
 }
 
 var airflowOperator = Handler{
-	Name: "KubernetesPodOperator", RecognisedBy: "label `kubernetes_pod_operator`, and no owner", Remedy: "`fail-pod`",
+	Name: "KubernetesPodOperator", RecognisedBy: "label `kubernetes_pod_operator`, and no owner", Remedy: "`fail-pod`, and `delete-pod` 10m later if `base` never ended",
 	RetainsFailedPods: true,
-	OwnerProfile:      facts.OwnerProfile{Main: "base", Helpers: []string{"airflow-xcom-sidecar"}},
+	OwnerProfile:      facts.OwnerProfile{Main: "base", Helpers: []string{"airflow-xcom-sidecar"}, AwaitsMain: true},
 	Workload:          func(pod *corev1.Pod) string { return "airflow/dag/" + pod.Labels["dag_id"] },
 	Runs:              func(s *facts.Subject) bool { return len(s.Owners) == 0 && label(s, "kubernetes_pod_operator") != "" },
 	Choose:            failPod,

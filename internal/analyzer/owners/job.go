@@ -13,6 +13,9 @@ import (
 	"github.com/unstick/unstick/internal/policy"
 )
 
+// JobSets end or restart all of their Jobs when one fails.
+var JobSets = kube.Kind{Group: "jobset.x-k8s.io", Name: "JobSet", Resource: "jobsets"}
+
 // Whatever made the Job (a CronJob, Helm, Argo CD, Prefect, Dagster, Kueue, JobSet, KEDA) hears
 // of a Failed one. None is sure to hear of a deleted one, and Helm takes that for a success.
 var job = Handler{
@@ -20,7 +23,7 @@ var job = Handler{
 	RecognisedBy: "owner `Job`, by itself or under a CronJob, JobSet, Kubeflow TrainJob or KEDA ScaledJob",
 	Remedy:       "`fail-job`; `fail-pod` if a retry may differ; `complete-job`",
 	Kinds: []kube.Kind{
-		{Group: "jobset.x-k8s.io", Name: "JobSet", Resource: "jobsets"},
+		JobSets,
 		// A TrainJob takes over the Failed condition of its JobSet.
 		{Group: "trainer.kubeflow.org", Name: "TrainJob", Resource: "trainjobs"},
 		{Group: "keda.sh", Name: "ScaledJob", Resource: "scaledjobs"},
@@ -39,24 +42,46 @@ func chooseForJob(s *facts.Subject, d *analyzer.Diagnosis) analyzer.Plan {
 	if s.Pod != nil && facts.Failing(s.Pod) {
 		return failPod(s, d)
 	}
-	working := s.Other(s.Siblings.Working)
 	switch {
 	case d.Class == analyzer.WorkDone:
 		return completeJob(s)
-	case s.Pod == nil && working != nil:
-		return analyzer.NoRemedy("Pod %q is running work", working.Name)
 	case s.Pod == nil:
 		return failJob(s, d)
-	case working != nil, d.Class == analyzer.WorkFailed,
-		// The crash may be of this pod's input alone.
-		d.Class == analyzer.Crashing && (s.Job.Status.Succeeded > 0 || s.Job.Spec.BackoffLimitPerIndex != nil):
+	case d.Class == analyzer.WorkFailed:
+		return failPod(s, d)
+	case facts.EndingCondition(s.Job) != nil:
+		return failJob(s, d)
+	case s.Other(s.Siblings.Working) != nil || s.Siblings.Busy != nil:
 		return failPod(s, d)
 	}
 	if plan, ok := patchTemplate(s, d); ok && plan.Action != finding.None {
 		// The next reconcile finds the template right, and fails this run.
 		return plan
 	}
-	return failJob(s, d)
+	plan, retry := failJob(s, d), s.IsRetry(d.Cause.Name)
+	// A superseded Job's retry would come from the template that has been mended since.
+	worthARetry := retryMayDiffer(s, d) && !retry && !plan.Superseded && !s.LastRetry(d.Cause.Config)
+	if worthARetry || jobDecides(s, d) {
+		plan = failPod(s, d)
+	}
+	plan.Retry = retry
+	return plan
+}
+
+// jobDecides reports whether the Job's own spec says what follows a pod's failure, and that is not the Job's.
+func jobDecides(s *facts.Subject, d *analyzer.Diagnosis) bool {
+	if facts.QueueDrained(s.Job) {
+		return true
+	}
+	if rule := s.FailureRule(d.Cause.Config, false); rule != nil {
+		return rule.Action != batchv1.PodFailurePolicyActionFailJob
+	}
+	return s.Job.Spec.BackoffLimitPerIndex != nil
+}
+
+// retryMayDiffer reports whether another pod of the Job might not meet the same cause.
+func retryMayDiffer(s *facts.Subject, d *analyzer.Diagnosis) bool {
+	return facts.Succeeded(s.Job) > 0 || d.NodeLocal && s.Job.Spec.Template.Spec.NodeName == ""
 }
 
 // chooseForUnreadJob plans from what the pod alone says.
@@ -64,7 +89,7 @@ func chooseForUnreadJob(s *facts.Subject, d *analyzer.Diagnosis) analyzer.Plan {
 	switch {
 	case d.Class == analyzer.WorkDone:
 		return analyzer.Plan{Action: finding.CompleteJob, Target: s.Owners[0].Ref}
-	case d.Class == analyzer.WorkFailed, s.Other(s.Siblings.Working) != nil:
+	case d.Class == analyzer.WorkFailed, d.NodeLocal, s.Other(s.Siblings.Working) != nil:
 		return failPod(s, d)
 	default:
 		return analyzer.Plan{Action: finding.FailJob, Target: s.Owners[0].Ref}

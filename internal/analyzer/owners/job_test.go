@@ -19,7 +19,7 @@ import (
 func TestAJobIsFailedWhoeverMadeIt(t *testing.T) {
 	stuck, job := rt.InJob(rt.NoSecret()), ct.Job("etl", rt.Long)
 	rows := []rt.Row{
-		{Name: "a CronJob", Given: rt.InCronJob(rt.NoSecret(), batchv1.AllowConcurrent)},
+		{Name: "a CronJob", Given: rt.InCronJob(rt.NoSecret(), batchv1.AllowConcurrent), Writes: rt.FailsRun},
 		{Name: "Prefect", Given: stuck.But(rt.Labelled("Job", "prefect.io/flow-run-id", "7"), ct.Each(rt.BackoffLimit(0)))},
 		{Name: "Dagster", Given: stuck.But(rt.Labelled("Job", "dagster/run-id", "7"), ct.Each(rt.BackoffLimit(0)))},
 		{Name: "Helm", Given: stuck.But(rt.Annotated("Job", "helm.sh/hook", "pre-upgrade"))},
@@ -31,7 +31,10 @@ func TestAJobIsFailedWhoeverMadeIt(t *testing.T) {
 		{Name: "KEDA", Given: rt.NoSecret().Under(job, ct.Custom("keda.sh/v1alpha1", "ScaledJob", "consumer"))},
 	}
 	for i := range rows {
-		rows[i].Want, rows[i].Writes = "volume-source-missing: fail-job", rt.FailsJob("etl")
+		rows[i].Want = "volume-source-missing: fail-job"
+		if rows[i].Writes == nil {
+			rows[i].Writes = rt.FailsJob("etl")
+		}
 	}
 	rt.Run(t, rows)
 }
@@ -61,8 +64,8 @@ func TestAJobIsNeverFailedWhileAnotherOfItsPodsRunsWork(t *testing.T) {
 	})
 	rt.Run(t, []rt.Row{
 		{Name: "every pod is stuck: one write", Given: rt.Parallel(rt.NoSecret(), alsoStuck("etl-2"), alsoStuck("etl-3")), Want: rt.Times(3, "volume-source-missing: fail-job"), Writes: rt.FailsJob("etl")},
-		{Name: "every index is stuck", Given: rt.Parallel(rt.NoSecret(), alsoStuck("etl-2")).But(indexed), Want: rt.Times(2, "volume-source-missing: fail-job"), Writes: rt.FailsJob("etl")},
-		{Name: "the other pod has finished", Given: beside(ct.Exited("main", 0, 0)), Want: "volume-source-missing: fail-job", Writes: rt.FailsJob("etl")},
+		{Name: "every index is stuck", Given: rt.Parallel(rt.NoSecret(), alsoStuck("etl-2")).But(indexed, ct.Each(func(j *batchv1.Job) { j.Spec.BackoffLimitPerIndex = nil })), Want: rt.Times(2, "volume-source-missing: fail-job"), Writes: rt.FailsJob("etl")},
+		{Name: "the other pod has finished, and is not yet counted", Given: beside(ct.Exited("main", 0, 0)), Want: "volume-source-missing: fail-job held by work"},
 		{Name: "the pod at work is another Job's", Given: rt.InJob(rt.NoSecret()).With(rt.Working("other-1").Under(ct.Job("other", rt.Long))...), Want: "volume-source-missing: fail-job", Writes: rt.FailsJob("etl")},
 
 		{Name: "the other pod works", Given: busy, Want: failsOne, Writes: rt.FailsMisconfiguredPod("etl-1")},

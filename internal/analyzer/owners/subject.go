@@ -12,7 +12,7 @@ import (
 
 // NewSubject starts the facts about an object with its chain of owners.
 func NewSubject(ctx context.Context, scope *analyzer.Scope, obj kube.Object) *facts.Subject {
-	s := &facts.Subject{Policy: scope.Policy, Object: obj}
+	s := scope.NewSubject(obj)
 	s.ReadOwners(ctx, scope.Reader, func(kind kube.Kind) (kube.Kind, bool) { return known(scope.Policy, kind) })
 	s.Now, s.Group = scope.Reader.Now(), Group(s)
 	return s

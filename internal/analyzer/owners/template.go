@@ -57,12 +57,21 @@ func superseded(s *facts.Subject, d *analyzer.Diagnosis) bool {
 	if d.Field.Part == analyzer.NoField || d.Transient || s.FromText != "" || !s.BlocksSchedule() {
 		return false
 	}
-	// Admission and Kueue make a Job differ from its template as well, so the CronJob must have been edited.
+	if s.Settings(d.Cause.Name).ExplainIsSet || facts.Succeeded(s.Job) > 0 {
+		return false
+	}
 	edited := facts.ChangedAt(s.CronJob, "")
 	if s.CronJob.Generation <= 1 || !edited.IsZero() && edited.Before(s.Job.CreationTimestamp.Time) {
 		return false
 	}
-	return !equality.Semantic.DeepEqual(d.Field.Of(&s.Job.Spec.Template.Spec), d.Field.Of(&s.CronJob.Spec.JobTemplate.Spec.Template.Spec))
+	// Kueue and webhooks add to a Job what its template lacks, so only a value that the template has can be a change.
+	template, run := d.Field.Of(&s.CronJob.Spec.JobTemplate.Spec.Template.Spec), d.Field.Of(&s.Job.Spec.Template.Spec)
+	added := func(toleration corev1.Toleration) bool {
+		return !slices.ContainsFunc(run.Tolerations, func(had corev1.Toleration) bool { return had.MatchToleration(&toleration) })
+	}
+	tolerates := slices.ContainsFunc(template.Tolerations, added)
+	template.Tolerations = nil
+	return tolerates || !equality.Semantic.DeepDerivative(template, run)
 }
 
 // recreatedUnchanged is the remedy under a controller that answers a lost pod with the same pod.

@@ -53,7 +53,7 @@ func TestAPatchedTemplateHasOnlyTheSidecarMovedAndItsRunIsThenFailed(t *testing.
 	was := want.InitContainers
 	want.InitContainers = []corev1.Container{was[0], was[3], was[1], was[2], was[4]}
 	assert.Equal(t, want, ct.Stored(env.Fake, ct.First[*batchv1.CronJob](given)).Spec.JobTemplate.Spec.Template.Spec)
-	assert.Equal(t, []string{"patch CronJob/nightly template", "patch Job/etl/status FailureTarget"}, env.Actions())
+	assert.Equal(t, []string{"patch CronJob/nightly template", "patch CronJob/nightly/status evidence", "patch Job/etl/status FailureTarget"}, env.Actions())
 }
 
 func TestARunThatBlocksItsOwnCureIsFailed(t *testing.T) {
@@ -70,9 +70,12 @@ func TestARunThatBlocksItsOwnCureIsFailed(t *testing.T) {
 	}
 	down, unplaced := pulling(rt.RegistryDown, batchv1.ForbidConcurrent), rt.InCronJob(ct.Unschedulable(rt.ETL(rt.Long), ct.NoNodeMatches), batchv1.ForbidConcurrent)
 	rt.Run(t, []rt.Row{
-		{Name: "the image has changed", Given: down.But(newImage), Want: "image-pull-failing: fail-job", Writes: rt.FailsJob("etl"), Says: "template has changed"},
-		{Name: "the node selector has", Given: unplaced.But(edited(onPool)), Want: "unschedulable: fail-job", Writes: rt.FailsJob("etl")},
+		{Name: "the image has changed", Given: down.But(newImage), Want: "image-pull-failing: fail-job", Writes: rt.FailsRun, Says: "template has changed"},
+		{Name: "the node selector has", Given: unplaced.But(edited(onPool)), Want: "unschedulable: fail-job", Writes: rt.FailsRun},
 
+		{Name: "the policy says to explain", Policy: "causes: {unschedulable: {action: explain}}", Given: unplaced.But(edited(onPool)), Want: "unschedulable: explained"},
+		{Name: "Kueue changed the Job, and someone has touched the CronJob", Want: "unschedulable: explained",
+			Given: unplaced.But(ct.Each(func(j *batchv1.Job) { onPool(&j.Spec.Template.Spec) }), edited(func(*corev1.PodSpec) {}))},
 		{Name: "nothing has", Given: down, Want: "image-pull-failing: explained"},
 		{Name: "another field has", Given: down.But(edited(onPool)), Want: "image-pull-failing: explained"},
 		{Name: "the run blocks nothing", Given: pulling(rt.RegistryDown, batchv1.AllowConcurrent).But(newImage), Want: "image-pull-failing: explained"},

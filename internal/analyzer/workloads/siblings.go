@@ -2,7 +2,9 @@ package workloads
 
 import (
 	"context"
+	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -20,6 +22,9 @@ import (
 // Until the write it saves a list for the common Job of one pod.
 func needsSiblings(scope *analyzer.Scope, v *analyzer.Verdict) bool {
 	s := v.Subject
+	if v.Diagnosis.Class == analyzer.Terminated {
+		return scope.InMemory || v.Due()
+	}
 	if !s.OwnedBy(kube.Jobs) && !s.OwnedBy(kube.StatefulSets) {
 		return false
 	}
@@ -27,16 +32,25 @@ func needsSiblings(scope *analyzer.Scope, v *analyzer.Verdict) bool {
 	if v.Plan.Action == finding.None || v.Diagnosis.SkipReason != "" || !wanted {
 		return false
 	}
-	if scope.InMemory || scope.BeforeWrite {
+	if scope.InMemory || scope.BeforeWrite || s.Job != nil && hasFailedPods(s.Job) {
 		return true
 	}
-	several := s.Job == nil || s.Job.Status.Active > 1 || ptr.Deref(s.Job.Spec.Parallelism, 1) > 1
+	several := s.Job == nil || s.Job.Status.Active > 1 || ptr.Deref(s.Job.Spec.Parallelism, 1) > 1 || jobSetOf(s) != nil
 	return several && (v.Finding.State == finding.Stuck || v.Plan.Done)
+}
+
+// hasFailedPods reports whether a pod of a Job may be a retry. A podFailurePolicy can leave failures uncounted.
+func hasFailedPods(job *batchv1.Job) bool {
+	return job.Status.Failed > 0 || job.Spec.PodFailurePolicy != nil
 }
 
 // readSiblings gives a subject the unfinished pods of its Job or StatefulSet, which are listed once for a scope.
 func readSiblings(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) {
 	owner := s.Object.GetUID()
+	if s.Pod != nil && len(s.Owners) == 0 {
+		readRelaunch(ctx, scope, s)
+		return
+	}
 	if s.Pod != nil {
 		owner = s.Owners[0].UID
 	}
@@ -44,14 +58,21 @@ func readSiblings(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) 
 		return
 	}
 	if scope.Siblings[owner] == nil {
-		query := kube.Query{Namespace: scope.Namespace, Owner: owner, Unfinished: true}
+		query := kube.Query{Namespace: scope.Namespace, Owner: owner, Unfinished: s.Job == nil || !hasFailedPods(s.Job)}
+		query.Keep = func(obj kube.Object) bool {
+			pod, ok := obj.(*corev1.Pod)
+			return ok && (!kube.Finished(pod) || !facts.ActedAt(pod).IsZero())
+		}
 		// The selector only spares the API server some work; the owner's UID decides.
 		if selector := selectorOf(s); selector != nil && !scope.InMemory {
 			query.Labels, _ = metav1.LabelSelectorAsSelector(selector)
 		}
 		pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
-		scope.Siblings[owner] = summarize(s, pods)
-		scope.Siblings[owner].Err = err
+		siblings := summarize(s, pods)
+		if !kube.Unreadable(err) {
+			siblings.Busy, err = busyInJobSet(ctx, scope, s)
+		}
+		siblings.Err, scope.Siblings[owner] = err, siblings
 	}
 	s.Siblings = *scope.Siblings[owner]
 	if kube.Unreadable(s.Siblings.Err) {
@@ -72,8 +93,15 @@ func selectorOf(s *facts.Subject) *metav1.LabelSelector {
 
 // summarize sorts pods by what their status alone shows.
 func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
-	siblings := &facts.Siblings{All: pods}
+	// Within a minute a pod with nothing in its way has its volumes.
+	const young = time.Minute
+	siblings := &facts.Siblings{}
 	for _, pod := range pods {
+		if kube.Finished(pod) {
+			siblings.Remedied = append(siblings.Remedied, pod)
+			continue
+		}
+		siblings.All = append(siblings.All, pod)
 		add := func(list *[]*corev1.Pod, belongs bool) {
 			if belongs {
 				*list = append(*list, pod)
@@ -86,7 +114,9 @@ func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
 		starting := !troubled && !deleted && pod.Spec.NodeName != ""
 		add(&siblings.Troubled, troubled)
 		add(&siblings.Working, !deleted && working(s, d))
-		add(&siblings.OptedOut, facts.OptedOut(pod))
+		add(&siblings.Protected, facts.Protected(pod))
+		add(&siblings.Unscheduled, pod.Spec.NodeName == "" && !deleted)
+		add(&siblings.Young, !troubled && !deleted && of.Now.Sub(pod.CreationTimestamp.Time) < young)
 		add(&siblings.Starting, starting)
 		add(&siblings.Sandboxed, starting && facts.Condition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue)
 		add(&siblings.Ending, deleted || facts.Failing(pod))
@@ -96,12 +126,16 @@ func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
 
 // working reports whether a pod has work to lose. The diagnosis may be nil.
 func working(s *facts.Subject, d *analyzer.Diagnosis) bool {
-	if d != nil && d.Class == analyzer.WorkDone {
+	if s.Debugger() != "" {
 		return true
 	}
 	return s.Find(func(c *facts.Container) bool {
+		if c.IsSidecar() {
+			return false
+		}
 		// An init container that waits for what cannot come is not at work.
 		deadlocked := d != nil && d.Container == c.Name && d.Class == analyzer.Blocked && d.SkipReason == ""
-		return c.Running() && (c.IsWork() || c.IsInitContainer() && !deadlocked)
+		done := c.Succeeded() && !c.Init && (d == nil || d.Class != analyzer.WorkFailed)
+		return done || c.Running() && !deadlocked
 	}) != nil
 }

@@ -105,7 +105,7 @@ func evaluatePod(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) *a
 // Each pod has events of its own, and a sweep evaluates them all.
 func evaluatePodsOrJob(ctx context.Context, scope *analyzer.Scope, job *batchv1.Job) *analyzer.Verdict {
 	const few = 3
-	s := &facts.Subject{Now: scope.Reader.Now(), Policy: scope.Policy, Object: job, Job: job}
+	s := owners.NewSubject(ctx, scope, job)
 	readSiblings(ctx, scope, s)
 	scope.RecordUnreadable(s)
 	unhealthy := slices.DeleteFunc(slices.Clone(s.Siblings.All), facts.HealthyOrFinished)

@@ -38,13 +38,12 @@ func FailingPull(pod *corev1.Pod, container, image, why string) Scene {
 	backOff := fmt.Sprintf("Back-off pulling image %q", image)
 	ContainerOf(pod, container).Image = image
 	Update(pod, Waiting(container, "ImagePullBackOff", backOff+": ErrImagePull: "+why))
-	// The Event that says why is crowded out after three minutes.
-	crowdedOut := max(ageOf(pod)-3*time.Minute, 0)
+	// Back-off notices crowd out the Events of real attempts after three minutes, but this one's has got through.
+	failure := Of(container, Complaint(pod, "Failed", fmt.Sprintf("Failed to pull image %q: %s", image, why)))
 	return Scene{
-		pod,
-		Of(container, Warning(pod, "Failed", fmt.Sprintf("Failed to pull image %q: %s", image, why), ageOf(pod), crowdedOut)),
+		pod, failure,
 		Of(container, Complaint(pod, "Failed", "Error: ImagePullBackOff")),
-		Of(container, Normal(pod, "Pulling", fmt.Sprintf("Pulling image %q", image), crowdedOut)),
+		Of(container, Normal(pod, "Pulling", fmt.Sprintf("Pulling image %q", image), max(ageOf(pod)-3*time.Minute, 0))),
 	}
 }
 

@@ -44,6 +44,7 @@ func (f *Fake) Put(ctx context.Context, obj kube.Object) error {
 		default:
 			f.store(clone(obj))
 		}
+		obj.SetResourceVersion(f.objects[keyOf(obj)].GetResourceVersion())
 		return nil
 	})
 }

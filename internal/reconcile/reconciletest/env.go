@@ -28,6 +28,7 @@ import (
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
+	"github.com/unstick/unstick/internal/lease"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -82,10 +83,17 @@ func HintOf(obj kube.Object) events.Hint {
 	}
 }
 
-// Changes describes every write but those of Events.
+// Changes describes every write but those of Events and of the cluster's Lease, which ClusterLeaseWrites counts.
 func (env *Env) Changes() []string {
-	return Describe(slices.DeleteFunc(env.Writes(), func(c ct.Call) bool { return c.Kind == kube.Events }))
+	return Describe(slices.DeleteFunc(env.Writes(), func(c ct.Call) bool { return c.Kind == kube.Events || isClusterLease(c) }))
 }
+
+// ClusterLeaseWrites counts the writes of the cluster's Lease.
+func (env *Env) ClusterLeaseWrites() int {
+	return len(slices.DeleteFunc(env.Writes(), func(c ct.Call) bool { return !isClusterLease(c) }))
+}
+
+func isClusterLease(c ct.Call) bool { return c.Kind == kube.Leases && c.Name == lease.ClusterName }
 
 // Events describes the writes of Events.
 func (env *Env) Events() []string {

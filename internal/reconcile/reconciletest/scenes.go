@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -105,7 +106,7 @@ func BlockedRollout(scenes ...ct.Scene) (all ct.Scene) {
 	for _, s := range scenes {
 		all = all.With(s.Under(set)...)
 	}
-	return all
+	return all.But(ct.Each(func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.Containers[0].Image += "-mended" }))
 }
 
 // BrokenReplica is a pod of a service whose image does not exist.
@@ -136,7 +137,11 @@ func Remedies() map[string]ct.Scene {
 
 // StuckJobs is n Jobs that share no dependency.
 func StuckJobs(n int) ct.Scene {
-	return Many(n, func(name string) ct.Scene { return StuckJob(name, Long) })
+	age := Long
+	return Many(n, func(name string) ct.Scene {
+		age += 2 * time.Minute // Five that began within five minutes would be an outage.
+		return StuckJob(name, age)
+	})
 }
 
 // OnOneImage is n Jobs that wait for the same image.
@@ -145,3 +150,6 @@ func OnOneImage(n int) ct.Scene {
 		return ct.MissingImage(ct.Pod(name+"-1", Long), "main", Image).Under(ct.Job(name, Long))
 	})
 }
+
+// NamesMain makes the container "main" a pod's default container.
+var NamesMain = ct.Annotation("kubectl.kubernetes.io/default-container", "main")

@@ -99,6 +99,7 @@ func (r Row) Run(t *testing.T) {
 		env.Sweep()
 		env.Reconcile(r.Given[0])
 		assert.Empty(t, env.Changes())
+		assert.Zero(t, env.ClusterLeaseWrites())
 	})
 	t.Run("needs", r.checkNeeds)
 	if r.SweepOnly {
@@ -130,6 +131,10 @@ func (r Row) check(t *testing.T, reconcile func(*Env) *finding.Report) {
 	require.Equal(t, r.Want, Verdicts(report.Findings), "%+v", report.Findings)
 	assertWrites(t, r.Writes, env.Changes(), report.Findings)
 	assertEvents(t, env.Events(), report.Findings)
+	// One write adds the stuck workloads, one records each incident, and one goes with each reservation.
+	reservations := len(slices.DeleteFunc(slices.Clone(r.Writes), func(write string) bool { return write != Reserve }))
+	assert.GreaterOrEqual(t, env.ClusterLeaseWrites(), reservations)
+	assert.LessOrEqual(t, env.ClusterLeaseWrites(), min(len(report.Findings), 1)+len(report.Incidents)+reservations)
 	if !strings.Contains(r.Want, "unknown") {
 		assert.Empty(t, report.Errors)
 	}
@@ -137,13 +142,17 @@ func (r Row) check(t *testing.T, reconcile func(*Env) *finding.Report) {
 	for _, f := range report.Findings {
 		assert.NotEmpty(t, f.Summary)
 		assert.NotEmpty(t, f.Fix)
+		if f.Remedy.Status == finding.Held {
+			assert.NotEmpty(t, f.Remedy.Rule, "a held finding names its rule")
+			assert.NotEmpty(t, f.Remedy.Release, "and how to release it")
+		}
 		said = append(said, f.Summary, f.Fix, f.Remedy.Reason)
 	}
 	assert.Contains(t, strings.Join(said, "\n"), r.Says)
 	if !r.Followed {
 		env.Forget()
 		reconcile(env)
-		assert.Empty(t, slices.Concat(env.Changes(), env.Events()), "a second reconcile writes nothing")
+		assert.Empty(t, Describe(env.Writes()), "a second reconcile writes nothing")
 	}
 }
 

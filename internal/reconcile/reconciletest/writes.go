@@ -60,3 +60,9 @@ func Lasting(writes []string) []string {
 		return strings.HasSuffix(write, "/status ConfigIssue") || strings.HasSuffix(write, "/status evidence")
 	})
 }
+
+// FailsRun lists the writes that fail the Job "etl" of the CronJob "nightly".
+var FailsRun = []string{Reserve, "patch CronJob/nightly/status evidence", "patch Job/etl/status FailureTarget"}
+
+// FailsPodForARetry lists the writes that fail the pod of ETL for a fault in its configuration.
+var FailsPodForARetry = FailsMisconfiguredPod("etl-1")

@@ -1,0 +1,44 @@
+# unstick's Leases only carry its annotations. They elect nobody, and own and block nothing.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: unstick-leases
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [coordination.k8s.io]
+      apiVersions: [v1]
+      operations: [CREATE, UPDATE]
+      resources: [leases]
+  matchConditions:
+  - name: unstick
+    expression: request.userInfo.username == 'system:serviceaccount:unstick:unstick'
+  variables:
+  - name: new
+    expression: dyn(object)
+  - name: old
+    expression: "request.operation == 'UPDATE' ? dyn(oldObject) : dyn({})"
+  validations:
+  - message: unstick may write only the Leases unstick-budget and default/unstick-cluster
+    reason: Forbidden
+    expression: >-
+      object.metadata.name == 'unstick-budget' ||
+      object.metadata.name == 'unstick-cluster' && request.namespace == 'default'
+
+  - message: unstick may change only its own annotations of a Lease
+    reason: Forbidden
+    expression: >-
+      variables.new.metadata.?annotations.orValue({}).all(k, k.startsWith('unstick/') ||
+        variables.old.?metadata.?annotations[?k].orValue('') == variables.new.metadata.annotations[k]) &&
+      variables.new.?spec.?holderIdentity.orValue('') == variables.old.?spec.?holderIdentity.orValue('') &&
+      variables.new.metadata.?finalizers.orValue([]) == variables.old.?metadata.?finalizers.orValue([]) &&
+      variables.new.metadata.?ownerReferences.orValue([]) == variables.old.?metadata.?ownerReferences.orValue([])
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: unstick-leases
+spec:
+  policyName: unstick-leases
+  validationActions: [Deny]

@@ -1,0 +1,25 @@
+package guard
+
+import (
+	"context"
+
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/wellknown"
+)
+
+var loweredMode = objection{
+	guard: finding.GuardMode, rule: ruleAuthor,
+	release: "remove the mark",
+}
+
+// ownMode holds an action on a workload that asks to be only observed. No mark raises a workload's mode.
+func ownMode(_ context.Context, r *request) *finding.Remedy {
+	for obj := range r.Subject.Marked() {
+		if own := facts.OwnMode(obj); own != policy.Enforce {
+			return r.hold(loweredMode, "%s lowers the mode with %s: %s", facts.RefOf(obj), wellknown.Mode, own)
+		}
+	}
+	return nil
+}
