@@ -84,7 +84,7 @@ spec:
     expression: >-
       variables.annotationChanges.all(k,
         variables.runs || request.?subResource.orValue('') == ''
-          ? k.startsWith('unstick/') && !(k in ['unstick/ignore', 'unstick/grace', 'unstick/sidecars'])
+          ? k.startsWith('unstick/') && !(k in ['unstick/ignore', 'unstick/mode', 'unstick/grace', 'unstick/sidecars'])
           : k == 'unstick/evidence')
 
   - message: in the spec of a pod or Job, unstick may only set activeDeadlineSeconds to 1
