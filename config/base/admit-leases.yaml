@@ -19,6 +19,10 @@ spec:
     expression: dyn(object)
   - name: old
     expression: "request.operation == 'UPDATE' ? dyn(oldObject) : dyn({})"
+  - name: newAnnotations
+    expression: variables.new.metadata.?annotations.orValue({})
+  - name: oldAnnotations
+    expression: variables.old.?metadata.?annotations.orValue({})
   validations:
   - message: unstick may write only the Leases unstick-budget and default/unstick-cluster
     reason: Forbidden
@@ -29,9 +33,11 @@ spec:
   - message: unstick may change only its own annotations of a Lease
     reason: Forbidden
     expression: >-
-      variables.new.metadata.?annotations.orValue({}).all(k, k.startsWith('unstick/') ||
-        variables.old.?metadata.?annotations[?k].orValue('') == variables.new.metadata.annotations[k]) &&
-      variables.new.?spec.?holderIdentity.orValue('') == variables.old.?spec.?holderIdentity.orValue('') &&
+      variables.newAnnotations.all(k, k.startsWith('unstick/') ||
+        k in variables.oldAnnotations && variables.oldAnnotations[k] == variables.newAnnotations[k]) &&
+      variables.oldAnnotations.all(k, k.startsWith('unstick/') || k in variables.newAnnotations) &&
+      variables.new.?spec.orValue({}) == variables.old.?spec.orValue({}) &&
+      variables.new.metadata.?labels.orValue({}) == variables.old.?metadata.?labels.orValue({}) &&
       variables.new.metadata.?finalizers.orValue([]) == variables.old.?metadata.?finalizers.orValue([]) &&
       variables.new.metadata.?ownerReferences.orValue([]) == variables.old.?metadata.?ownerReferences.orValue([])
 ---

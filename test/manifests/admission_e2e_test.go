@@ -308,13 +308,7 @@ func TestTheAPIServerConfinesUnsticksAccount(t *testing.T) {
 
 	t.Run("Episodes", func(t *testing.T) { l.tryEpisodes(t, l.enrolled(t, "observe", "observe-only")) })
 
-	t.Run("Leases", func(t *testing.T) {
-		for name, refusal := range map[string]string{"unstick-budget": allowed, "leader": byRBAC} {
-			lease := fixture{apiVersion: "coordination.k8s.io/v1", kind: "Lease", metadata: "name: " + name}
-			_, err := lease.in(l.unstick, enforced).Update(t.Context(), lease.object(t), metav1.UpdateOptions{})
-			l.check(t, err, refusal)
-		}
-	})
+	t.Run("Leases", func(t *testing.T) { l.tryLeases(t, enforced) })
 
 	const byMode = "unstick/mode is not enforce"
 	for name, test := range map[string]struct{ namespace, writes, events string }{
