@@ -56,7 +56,7 @@ func TestAgainstRealAirflow(t *testing.T) {
 	airflow.do("put", run, "transform", "queued", "7200")
 	airflow.do("put", run, "load", "failed", "600")
 
-	connection := fmt.Sprintf("airflow: [{namespace: %s, url: %q, executor: kubernetes, credentialsFile: %q, timeout: 30s}]\n",
+	connection := lab.SideBySide + fmt.Sprintf("airflow: [{namespace: %s, url: %q, executor: kubernetes, credentialsFile: %q, timeout: 30s}]\n",
 		namespace, airflow.url, filepath.Join(airflow.home, "credentials"))
 	p := lab.NewPolicy(t, connection+"causes: {task-abandoned: {grace: 3s}}")
 	f := lab.Start(t, through.Config(), p)

@@ -22,7 +22,9 @@ import (
 	"github.com/unstick/unstick/test/proxy"
 )
 
-const quick = `
+const quick = lab.SideBySide + quickGraces
+
+const quickGraces = `
 causes:
   claim-missing: {grace: 3s}
   image-unavailable: {grace: 3s}
@@ -68,6 +70,9 @@ func TestObserveWritesNoWorkloadAndOneLabelEnforces(t *testing.T) {
 	assert.Len(t, through.Writes(), announced, "an unchanged finding is not announced twice")
 	assert.Empty(t, workloadWrites(through))
 	for _, request := range through.Requests() {
+		if strings.HasSuffix(request.Path, "/namespaces/default/leases/unstick-cluster") {
+			continue // An observed workload counts towards an outage too.
+		}
 		assert.False(t, request.IsWrite() && !strings.HasSuffix(request.Path, "/events"), "it tried %s", request)
 	}
 
@@ -98,7 +103,7 @@ func TestTwoReplicasShareOneBudget(t *testing.T) {
 	const jobs, budget = 12, 7
 	c := lab.Connect(t)
 	namespace := c.Namespace("replicas", policy.Enforce)
-	p := lab.NewPolicy(t, fmt.Sprintf("%sguards: {budget: {actions: %d}}", quick, budget))
+	p := lab.NewPolicy(t, fmt.Sprintf("%s  budget: {actions: %d}%s", lab.SideBySide, budget, quickGraces))
 	var manifests string
 	for i := range jobs {
 		manifests += jobWithoutClaim(fmt.Sprintf("job-%d", i))
@@ -127,13 +132,14 @@ func TestTwoReplicasShareOneBudget(t *testing.T) {
 }
 
 func TestFiveWorkloadsOnOneImageAreOneIncident(t *testing.T) {
-	t.Parallel()
 	c := lab.Connect(t)
+	c.ResetClusterLease()
 	namespace, through := c.Namespace("incident", policy.Enforce), proxy.Start(t, c.Account())
-	p := lab.NewPolicy(t, "causes: {image-unavailable: {grace: 30s}}")
+	p := lab.NewPolicy(t, "causes: {image-unavailable: {grace: 30s}, image-invalid: {grace: 30s}}")
 	f := lab.Start(t, through.Config(), p)
 	c.Source(namespace, func(e *event.Event) { deliver(t, e, f) })
-	manifests := jobOf("loner", "127.0.0.1:5000/own:1", "")
+	// It shares neither their registry nor their cause.
+	manifests := jobOf("loner", "localhost/UPPER:1", "")
 	for i := range 5 {
 		manifests += jobOf(fmt.Sprintf("job-%d", i), "127.0.0.1:5000/shared:1", "")
 	}
@@ -186,6 +192,7 @@ spec:
   parallelism: 2
   backoffLimitPerIndex: 0
   template:
+    metadata: {annotations: {kubectl.kubernetes.io/default-container: reader}}
     spec:
       restartPolicy: Never
       terminationGracePeriodSeconds: 1

@@ -26,6 +26,7 @@ import (
 // is not parallel: it must not meet the workloads of the others.
 func TestTheImageRunsAsAPodAndFailsAStuckJob(t *testing.T) {
 	c := lab.Connect(t)
+	c.ResetClusterLease()
 	image := buildImage(t)
 	namespace := c.Namespace("image", policy.Enforce)
 	c.Apply(namespace, jobOf("healthy", busybox, ""))

@@ -27,7 +27,7 @@ import (
 
 // shortGraces shortens the waits and changes no action. The Secret of secret-arrives-late
 // comes after 70 s, so a missing one gets longer than that.
-const shortGraces = `
+const shortGraces = lab.SideBySide + `
 workers: {deleteAfter: 40s}
 evidence: {logLines: 5}
 causes:
@@ -140,6 +140,9 @@ var failingJobs = map[string][2]string{
 	"init-order":         {"InitOrder", `"cloud-sql-proxy"`},
 }
 
+// retried names the Jobs whose cause may be one node's, so that their first pod is failed before they are.
+var retried = []string{"missing-host-path", "image-never-pulled"}
+
 func (s *scenarios) awaitJob(name string, end batchv1.JobConditionType) (job *batchv1.Job) {
 	s.Eventually(patience, "Job "+name+" to be "+string(end), func() bool {
 		job = lab.Get[*batchv1.Job](s.Cluster, kube.Jobs, "batch", name)
@@ -155,7 +158,14 @@ func (s *scenarios) awaitJob(name string, end batchv1.JobConditionType) (job *ba
 
 func (s *scenarios) jobsFail(t *testing.T) {
 	for name, want := range failingJobs {
-		failed := condition(s.awaitJob(name, batchv1.JobFailed), batchv1.JobFailed)
+		job := s.awaitJob(name, batchv1.JobFailed)
+		failed := condition(job, batchv1.JobFailed)
+		t.Logf("%s was failed %s after its creation", name, condition(job, batchv1.JobFailureTarget).LastTransitionTime.Sub(job.CreationTimestamp.Time))
+		if pods := s.history.podsOf("batch/" + name + "-"); slices.Contains(retried, name) {
+			assert.Len(t, pods, 2, "%s gets one retry", name)
+		} else {
+			assert.LessOrEqual(t, len(pods), 1, "%s gets no retry", name)
+		}
 		assert.Equal(t, want[0], failed.Reason, name)
 		assert.Contains(t, failed.Message, want[1], name)
 	}
@@ -194,6 +204,8 @@ func (s *scenarios) podsFail(t *testing.T) {
 func (s *scenarios) cronJobsMoveOn(t *testing.T) {
 	s.Eventually(patience, "forbid-blocked to run again", func() bool { return len(s.history.jobsOf("cron/forbid-blocked")) > 1 })
 	assert.Equal(t, "ImageUnavailable", condition(s.history.jobsOf("cron/forbid-blocked")[0], batchv1.JobFailed).Reason)
+
+	assert.Contains(t, lab.Get[*batchv1.CronJob](s.Cluster, kube.CronJobs, "cron", "forbid-blocked").Annotations[wellknown.Evidence], "image-unavailable")
 
 	s.Eventually(patience, "the history limit to reap the first of pending-pile", func() bool {
 		return lab.Get[*batchv1.Job](s.Cluster, kube.Jobs, "cron", s.history.jobsOf("cron/pending-pile")[0].Name) == nil
@@ -278,7 +290,12 @@ func (s *scenarios) nothingElseWasWritten(t *testing.T) {
 	for name := range failingJobs {
 		once = append(once, "PATCH batch/jobs/"+name+"/status")
 	}
-	recurring := regexp.MustCompile(`^(PATCH cron/jobs/(forbid-blocked|pending-pile)-\d+/status|PATCH cron/cronjobs/error-pile/status|DELETE cron/pods/error-pile-.*)$`)
+	for _, name := range retried {
+		first := "PATCH batch/pods/" + s.history.podsOf("batch/" + name + "-")[0].Name
+		once = append(once, first+"/status", first)
+	}
+	recurring := regexp.MustCompile(`^(PATCH cron/jobs/(forbid-blocked|pending-pile)-\d+/status|` +
+		`PATCH cron/cronjobs/(forbid-blocked|pending-pile|error-pile)/status|DELETE cron/pods/error-pile-.*)$`)
 	writes := slices.DeleteFunc(workloadWrites(s.proxy), recurring.MatchString)
 	for i, write := range writes {
 		writes[i] = regexp.MustCompile(`(pods/sidecar-outlives-error-).*`).ReplaceAllString(write, "$1*")

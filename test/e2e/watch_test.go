@@ -24,7 +24,7 @@ func TestAWatchActsOnTheFirstFailedAttemptAfterTheGrace(t *testing.T) {
 	t.Parallel()
 	c := lab.Connect(t)
 	namespace := c.Namespace("prompt", policy.Enforce)
-	p := lab.NewPolicy(t, "causes: {volume-source-missing: {grace: 30s}}")
+	p := lab.NewPolicy(t, lab.SideBySide+"causes: {volume-source-missing: {grace: 30s}}")
 	f := lab.Start(t, c.Account(), p, "--watch", "--sweep-every", "5m", "-n", namespace)
 	c.Eventually(patience, "the first sweep", func() bool { return len(f.Lines("Sweep ended")) > 0 })
 

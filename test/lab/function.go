@@ -112,6 +112,7 @@ type Line struct {
 	Action    string `json:"action"`
 	Target    string `json:"target"`
 	Guard     string `json:"guard"`
+	Error     string `json:"error"`
 
 	Namespaces []string `json:"namespaces"`
 	Unfinished bool     `json:"unfinished"`
