@@ -21,11 +21,11 @@ import (
 )
 
 // stepsOfFailJob is every request on which a sweep's fail-job of jobWithoutClaim("stuck") rests:
-// the lists, the second reading, the reservation, the last look at the pods, and the write.
+// the lists, the second reading, the reservations, the last look at the pods, and the write.
 var stepsOfFailJob = []string{
 	"GET namespace", "GET pods", "GET jobs", "GET events", "GET persistentvolumeclaims",
 	"GET pods/stuck-*", "GET jobs/stuck", "GET events?fieldSelector", "GET persistentvolumeclaims/stuck",
-	"GET leases/unstick-budget", reserve, "GET pods?labelSelector", "PATCH jobs/stuck/status",
+	"GET leases/unstick-budget", "GET leases/unstick-cluster", reserve, share, "GET pods?labelSelector", "PATCH jobs/stuck/status",
 }
 
 func TestARemedyWaitsWhileAnyOfItsRequestsFails(t *testing.T) {

@@ -27,6 +27,10 @@ func (s *stage) audit() {
 		}
 		write := describe(&r.Request)
 		s.t.Logf("%s: the API server said %d, unstick heard %d", write, r.Upstream, r.Status)
+		if write == share {
+			require.Contains(s.t, r.Path, "/namespaces/default/")
+			continue
+		}
 		require.Contains(s.t, r.Path, "/namespaces/"+s.namespace+"/", "a write outside the namespace")
 		switch {
 		case write == reserve, write == s.landed:

@@ -50,13 +50,14 @@ func TestAWrongClockDoesNotShortenAGrace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newStage(t)
-			s.policy.Set(fmt.Sprintf("causes: {image-invalid: {grace: %[1]s}, container-failed: {grace: %[1]s}}", clockGrace))
+			s.policy.Set(lab.SideBySide + fmt.Sprintf("causes: {image-invalid: {grace: %[1]s}, container-failed: {grace: %[1]s}}", clockGrace))
 			f := s.start()
 			// One grace counts from an Event, and one from a container's end. That comes late,
 			// or else the pod's creation, which the API server stamps, would be a safe bound.
 			s.add(podWithBadImage("image"))
 			s.add(failingPod("exit", "container-failed", `containers: [{name: work, image: "localhost/busybox:1"},
 				{name: other, image: "localhost/busybox:1", command: [sh, -c, "sleep 8; exit 1"]}]`, "PATCH pods/exit"))
+			s.kubectl("annotate", "pod", "exit", "kubectl.kubernetes.io/default-container=other")
 			var from time.Time
 			if skew.jumps {
 				s.Eventually(patience, "the pod to start", func() bool { return s.runs("exit") })

@@ -31,6 +31,9 @@ import (
 // The writes that surround every action.
 const reserve, announce = "PUT leases/unstick-budget", "POST events"
 
+// share puts a workload on the cluster's Lease: when it is first seen, and with its reservation.
+const share = "PUT leases/unstick-cluster"
+
 // describe names a request without what differs from run to run, as in "PATCH jobs/stuck/status",
 // "GET pods/stuck-*" for a pod of a Job, or "GET events?fieldSelector".
 func describe(r *proxy.Request) string {
@@ -52,7 +55,7 @@ func describe(r *proxy.Request) string {
 }
 
 func isAction(r *proxy.Request) bool {
-	return r.IsWrite() && describe(r) != reserve && describe(r) != announce
+	return r.IsWrite() && !is(reserve, share, announce)(r)
 }
 
 // matcher picks the requests that a fault meets.

@@ -23,7 +23,7 @@ import (
 // patience is for a loaded machine. No test depends on anything being quicker.
 const patience = 2 * time.Minute
 
-const shortGraces = `
+const shortGraces = lab.SideBySide + `
 causes:
   claim-missing: {grace: 2s}
   image-invalid: {grace: 2s}
