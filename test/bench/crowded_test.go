@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -14,9 +15,18 @@ import (
 func BenchmarkCrowded(b *testing.B) {
 	s := newStage(b, policy.Enforce)
 	others := s.fill(b, crowd(size(10_000))...)
-	// As many runs as make an incident wait for one Secret. Only their Jobs show that they are one workload.
+	// Several runs wait for one Secret. Only their Jobs show that they are one workload.
 	runs := slices.Repeat([]run{{stuck, 1}}, policy.Defaults().Guards.SharedCause.Workloads)
 	warnings := s.fill(b, cronJob("piling-up", runs...))
+
+	// One workload short of an outage, which only reading the owners of all of them shows.
+	workloads := map[string]bool{}
+	for _, f := range measure(b, s.scan(b)).findings(b) {
+		if f.Cause == "volume-source-missing" {
+			workloads[f.Workload] = true
+		}
+	}
+	s.guards = fmt.Sprintf("guards: {sharedCause: {workloads: %d}}", len(workloads)+1)
 
 	b.Run("remedy", func(b *testing.B) {
 		for b.Loop() {

@@ -36,6 +36,8 @@ type stage struct {
 	namespace string
 	// account is the connection of unstick's ServiceAccount, which the baselines use too.
 	account *rest.Config
+	// guards begins the policy. With the defaults, the many missing Secrets would be one outage and nothing be remedied.
+	guards string
 
 	ctx     context.Context
 	kubelet *rest.RESTClient
@@ -45,6 +47,7 @@ func newStage(b *testing.B, mode policy.Mode) *stage {
 	b.Helper()
 	c := lab.Connect(b)
 	s := &stage{Cluster: c, namespace: c.Namespace("bench", mode), account: c.Account(), ctx: b.Context(), kubelet: newClient(b, c.Config, "kubelet")}
+	s.guards = lab.SideBySide
 	s.keepNode(b)
 	return s
 }
@@ -209,14 +212,14 @@ func (s *stage) count(b *testing.B, kind kube.Kind) (n int) {
 func (s *stage) serve(b *testing.B, args ...string) *lab.Function {
 	b.Helper()
 	asShipped(b)
-	return lab.Start(b, s.account, lab.NewPolicy(b, noGrace), args...)
+	return lab.Start(b, s.account, lab.NewPolicy(b, s.guards+noGrace), args...)
 }
 
 // scan returns the arguments of a scan of the namespace.
 func (s *stage) scan(b *testing.B, args ...string) []string {
 	b.Helper()
 	return append([]string{
-		lab.Binary(b), "scan", "-n", s.namespace, "-o", "json", "--kubeconfig", lab.Kubeconfig(b, s.account), "--policy", lab.NewPolicy(b, noGrace).Path,
+		lab.Binary(b), "scan", "-n", s.namespace, "-o", "json", "--kubeconfig", lab.Kubeconfig(b, s.account), "--policy", lab.NewPolicy(b, s.guards+noGrace).Path,
 	}, args...)
 }
 
