@@ -9,7 +9,7 @@ import "github.com/unstick/unstick/internal/lease"
 const SideBySide = `
 guards:
   sharedCause: {workloads: 1000}
-  clusterBudget: {actions: 10000}
+  clusterBudget: {actions: 2000}
 `
 
 // ResetClusterLease deletes the cluster's Lease, now and when the test ends, for a test that has the default guards.
