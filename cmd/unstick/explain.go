@@ -16,11 +16,11 @@ import (
 	"github.com/unstick/unstick/internal/report"
 )
 
-// explainable returns the kinds that explain takes: workloads, and whatever else an event can lead to.
+// explainable returns the kinds that explain takes: workloads, and whatever else is reported on.
 func explainable() []kube.Kind {
 	var kinds []kube.Kind
 	for _, need := range slices.Backward(registry.Kinds().Needs()) {
-		if need.Info.Workload || need.Kind != kube.Events && need.WakeOn&(kube.OnWarning|kube.OnChange) != 0 {
+		if need.Info.Workload || need.Reported || need.Kind != kube.Events && need.WakeOn&(kube.OnWarning|kube.OnChange) != 0 {
 			kinds = append(kinds, need.Kind)
 		}
 	}
@@ -49,7 +49,7 @@ func (p *process) explain() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain TYPE/NAME",
 		Short: "Tell why one workload is stuck, how to fix it, and what unstick would do",
-		Long: `Tell the story of one pod, Job, CronJob, Deployment or StatefulSet: the cause, its owners,
+		Long: `Tell the story of one pod, workload, claim, disruption budget or namespace: the cause, its owners,
 a timeline, the last log lines, the fix, and what unstick would do or what holds it back.
 A name without a type is a pod's. Nothing is changed.`,
 		Example: p.examples(
@@ -79,7 +79,7 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	e.printLines("error", source.problems...)
 	pipeline := handlers.New(handlers.Options{Cluster: source.reader, Policy: source.policy.get, DryRun: true})
 	explanation, err := explainIn(ctx, pipeline, source, kind, name)
-	if errors.Is(err, kube.ErrAbsent) {
+	if errors.Is(err, kube.ErrAbsent) && registry.Kinds().Namespaced(kind) {
 		return fmt.Errorf("%w in namespace %s; choose another with -n", err, source.namespace)
 	}
 	if err != nil {
@@ -113,7 +113,7 @@ func (e *explain) parseWorkload(args []string) (kind kube.Kind, name string, err
 // explainIn searches the namespace that was asked for. Files have no current one, so all of theirs are tried.
 func explainIn(ctx context.Context, pipeline *handlers.Pipeline, source *opened, kind kube.Kind, name string) (*finding.Explanation, error) {
 	snapshot, files := source.reader.(*kube.Snapshot)
-	if !files || source.namespace != "" {
+	if !files || source.namespace != "" || !registry.Kinds().Namespaced(kind) {
 		return pipeline.Explain(ctx, kind, source.namespace, name)
 	}
 	var (

@@ -108,7 +108,7 @@ func nothingToJudge(source *opened) string {
 	if source.rest != "" {
 		return "nothing to judge: " + where + " shows no workload, and no Event of a fault that lasts; for the rest, run: " + source.rest
 	}
-	return "nothing to judge: " + where + " has no pod and no Job; save them with: kubectl get pods,jobs,cronjobs,events -o yaml"
+	return "nothing to judge: " + where + " has no pod, workload or claim; save them with: kubectl get all,pvc,events -o yaml"
 }
 
 // next suggests what to run after this report.

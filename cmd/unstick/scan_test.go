@@ -25,7 +25,8 @@ func TestTheLabAfterHalfAnHour(t *testing.T) {
 		require.Equal(t, finding.Stuck, r.State)
 		got[r.Namespace+" "+r.Owner.String()] += strings.TrimSpace(fmt.Sprint(r.Cause, " ", r.Remedy.Action, " ", r.Remedy.Status))
 	}
-	// The verdicts of test/lab/scenarios/README.md. Whatever it leaves alone has no finding, but for the quota's.
+	// The verdicts of test/lab/scenarios/README.md. Whatever it leaves alone has no finding, but for
+	// the quota's Job and two claims, for which the lab has no storage.
 	// Without managedFields, the file does not show when an image was last pulled.
 	assert.Equal(t, map[string]string{
 		"airflow Pod/worker-missing-secret":  "volume-source-missing fail-pod planned",
@@ -46,11 +47,11 @@ func TestTheLabAfterHalfAnHour(t *testing.T) {
 		"batch Job/sidecar-outlives-success": "sidecar-outlives complete-job planned",
 		"cron CronJob/forbid-blocked":        "image-unavailable fail-job held",
 		"cron CronJob/pending-pile":          "volume-source-missing fail-job planned",
-		"cron CronJob/error-pile":            "failed-pile delete-pod planned",
+		"cron CronJob/error-pile":            "failed-pile delete-pod planned" + "runs-failing none",
 		"apps StatefulSet/broken-rollout":    "rollout-blocked delete-pod held",
 		"apps Pod/bare-missing-secret":       "volume-source-missing fail-pod planned",
 
-		"fdb FoundationDBCluster/foundationdb-cluster": "leftover none",
+		"fdb FoundationDBCluster/foundationdb-cluster": "leftover none" + "claim-unbound none",
 		"airflow Deployment/init-order-waits":          "init-order none",
 		"airflow Deployment/init-order-crashes":        "init-order none",
 		"apps Deployment/crash-loop":                   "crash-loop none",
@@ -62,7 +63,7 @@ func TestTheLabAfterHalfAnHour(t *testing.T) {
 	}, got)
 
 	optedIn := reportOf(t, "scan", "-f", lab, "-n", "fdb", "--policy", temporary(t, "causes: {leftover: {action: remedy}}")).Findings
-	require.Len(t, optedIn, 1)
+	require.Len(t, optedIn, 3)
 	assert.Equal(t, "foundationdb-cluster-log-1-data delete-leftovers", fmt.Sprint(optedIn[0].Name, " ", optedIn[0].Remedy.Action))
 }
 

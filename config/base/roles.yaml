@@ -1,4 +1,5 @@
-# A Namespace carries the mode, and a Node tells whether a terminating pod has lost its kubelet.
+# A Namespace carries the mode, a Node tells whether it is lost or being drained,
+# and a StorageClass whether a claim is right to wait.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -13,7 +14,10 @@ rules:
   verbs: [get, list]
 - apiGroups: [""]
   resources: [nodes]
-  verbs: [get]
+  verbs: [get, list]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -41,6 +45,9 @@ rules:
 - apiGroups: [unstick.dev]
   resources: [episodes]
   verbs: [get, list, create, update, delete]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list]
 # The owners below are read for their opt-out.
 - apiGroups: [argoproj.io]
   resources: [cronworkflows, workflows]

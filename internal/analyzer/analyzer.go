@@ -6,6 +6,9 @@ package analyzer
 import (
 	"context"
 	"iter"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/unstick/unstick/internal/kube"
 )
@@ -36,18 +39,34 @@ type Analyzer interface {
 	Evaluate(ctx context.Context, scope *Scope, key Key) ([]*Verdict, error)
 }
 
+// strict are the kinds whose analyzer hears of a list that is forbidden: a sweep needs the first two,
+// and the last is granted only where it is used.
+var strict = []kube.Kind{kube.Pods, kube.Jobs, kube.FoundationDBClusters}
+
 // ScanKind is the Scan of an analyzer that evaluates objects of one kind, one by one.
+// A sweep does without a kind that it may not list, and reports it as unchecked.
 func ScanKind[T kube.Object](ctx context.Context, scope *Scope, kind kube.Kind, candidate func(T) bool) iter.Seq2[Key, error] {
+	return ScanKinds(ctx, scope, []kube.Kind{kind}, candidate)
+}
+
+// ScanKinds is ScanKind for several kinds.
+func ScanKinds[T kube.Object](ctx context.Context, scope *Scope, kinds []kube.Kind, candidate func(T) bool) iter.Seq2[Key, error] {
 	return func(yield func(Key, error) bool) {
-		objects, err := kube.List[T](ctx, scope.Reader, kind, kube.Query{Namespace: scope.Namespace})
-		if kube.Unreadable(err) {
-			yield(Key{}, err)
-			return
-		}
-		scope.Report.Judged += len(objects)
-		for _, obj := range objects {
-			if candidate(obj) && !yield(Key{Kind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}, nil) {
+		for _, kind := range kinds {
+			objects, err := kube.List[T](ctx, scope.Reader, kind, kube.Query{Namespace: scope.Namespace})
+			if apierrors.IsForbidden(err) && !slices.Contains(strict, kind) {
+				scope.RecordUnchecked(kind)
+				continue
+			}
+			if kube.Unreadable(err) {
+				yield(Key{}, err)
 				return
+			}
+			scope.CountJudged(kind, len(objects))
+			for _, obj := range objects {
+				if candidate(obj) && !yield(Key{Kind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}, nil) {
+					return
+				}
 			}
 		}
 	}

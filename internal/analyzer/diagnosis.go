@@ -59,6 +59,10 @@ type Diagnosis struct {
 	MinGrace      time.Duration
 	// Overdue makes the finding stuck at once, while its action still waits for the grace.
 	Overdue bool
+	// Recorded means that the Event of an action has told of this already.
+	Recorded bool
+	// ReportNow skips the cause's ReportAfter, as something shows that this is no ordinary delay.
+	ReportNow bool
 
 	Summary, Fix string
 	Commands     []string
@@ -75,6 +79,9 @@ type Diagnosis struct {
 	NodeLocal bool
 	// Inner is the pod's own cause, where this one is a consequence of it.
 	Inner *Diagnosis
+
+	// LostNode names the pod's node, if the cause is that it is lost.
+	LostNode string
 
 	// LastAttempt is set if the cause may have gone away unseen, so that Kubernetes must try again before an action.
 	LastAttempt *LastAttempt

@@ -45,6 +45,7 @@ type Scope struct {
 	Siblings map[types.UID]*facts.Siblings
 
 	reported map[types.UID]bool
+	judged   []kube.Kind
 }
 
 // NewScope returns a scope that reads each object as it needs it.
@@ -75,8 +76,17 @@ func (s *Scope) ListEachKindOnce(ctx context.Context, pods kube.Query) {
 	s.Reader = kube.NewLists(s.Reader, s.Namespace, map[kube.Kind]kube.Query{kube.Pods: pods, kube.Events: {Keep: wanted}})
 }
 
-// MarkReported notes that an object has a verdict, which also stands for the controllers that run it.
+// NamespaceDeleted reports whether the scope's Namespace was read, and is being deleted.
+func (s *Scope) NamespaceDeleted() bool {
+	return s.InNamespace != nil && s.InNamespace.GetDeletionTimestamp() != nil
+}
+
+// MarkReported notes that an object has a verdict, which also stands for the controllers that run it
+// and for the objects related to it.
 func (s *Scope) MarkReported(v *Verdict) {
+	for _, obj := range v.Subject.Related {
+		s.reported[obj.GetUID()] = true
+	}
 	s.reported[v.Subject.Object.GetUID()] = true
 	for _, owner := range v.Subject.Owners {
 		if !owner.Type.Builtin() || owner.Type == kube.Pods {
@@ -94,6 +104,20 @@ func (s *Scope) RecordError(err error) { s.Report.Errors = s.appendProblem(s.Rep
 
 // RecordWarning is RecordError for something that the rest of a sweep does not need.
 func (s *Scope) RecordWarning(err error) { s.Report.Warnings = s.appendProblem(s.Report.Warnings, err) }
+
+// RecordUnchecked reports a kind that may not be read. That holds no remedy and fails no sweep.
+func (s *Scope) RecordUnchecked(kind kube.Kind) {
+	if !slices.Contains(s.Report.Unchecked, kind.Resource) {
+		s.Report.Unchecked = append(s.Report.Unchecked, kind.Resource)
+	}
+}
+
+// CountJudged counts the objects of a kind once, however many analyzers scan it.
+func (s *Scope) CountJudged(kind kube.Kind, n int) {
+	if !slices.Contains(s.judged, kind) {
+		s.judged, s.Report.Judged = append(s.judged, kind), s.Report.Judged+n
+	}
+}
 
 // RecordUnreadable reports what could not be read about a subject.
 func (s *Scope) RecordUnreadable(subject *facts.Subject) {

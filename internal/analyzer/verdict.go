@@ -60,7 +60,7 @@ func NewVerdict(s *facts.Subject, d *Diagnosis, plan Plan) *Verdict {
 		since = s.Now
 	}
 	stillNormal := d.Cause.ReportAfter > 0 && s.Now.Sub(since) < min(d.Cause.ReportAfter, grace)
-	if stillNormal && !d.Overdue && !s.Undated(since) {
+	if stillNormal && !d.Overdue && !d.ReportNow && !s.Undated(since) {
 		return nil
 	}
 
@@ -85,7 +85,7 @@ func describe(s *facts.Subject, d *Diagnosis, since time.Time, grace time.Durati
 		Owner: s.Top().Ref, Workload: s.Workload(),
 		Cause: d.Cause.Name, State: finding.Waiting, Since: since, Due: since.Add(grace),
 		Summary: text.Cut(d.Summary, longestMessage), Fix: text.Cut(d.Fix, longestMessage), Commands: d.Commands,
-		Evidence: text.Cut(d.Message, longestMessage), Container: d.Container,
+		Evidence: text.Cut(d.Message, longestMessage), Container: d.Container, LostNode: d.LostNode,
 		Exits: exits(s, d), Pods: len(s.FailedPods), Remedy: finding.Remedy{Action: finding.None},
 	}
 	if s.FailedPods == nil {

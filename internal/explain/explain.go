@@ -17,8 +17,9 @@ import (
 )
 
 // Find reads the object to explain. A file may leave out an owner and still hold what it owns.
-func Find(ctx context.Context, scope *analyzer.Scope, kind kube.Kind, name string) (kube.Object, error) {
-	obj, err := scope.Reader.Get(ctx, kind, scope.Namespace, name)
+func Find(ctx context.Context, scope *analyzer.Scope, key analyzer.Key) (kube.Object, error) {
+	kind, name := key.Kind, key.Name
+	obj, err := scope.Reader.Get(ctx, kind, key.Namespace, name)
 	owned, owns := kind.Owns()
 	if !errors.Is(err, kube.ErrOmitted) || !owns {
 		return obj, err
@@ -32,10 +33,13 @@ func Find(ctx context.Context, scope *analyzer.Scope, kind kube.Kind, name strin
 	return nil, err
 }
 
-// IsAbout reports whether a verdict is about an object or something that it owns.
+// IsAbout reports whether a verdict is about an object, something that it owns, or something that waits for it.
 func IsAbout(ctx context.Context, scope *analyzer.Scope, v *analyzer.Verdict, obj kube.Object) bool {
 	is := func(owner facts.Owner) bool { return owner.UID == obj.GetUID() && owner.Name == obj.GetName() }
 	if facts.RefOf(obj) == v.Subject.Ref() || slices.ContainsFunc(v.Subject.Owners, is) {
+		return true
+	}
+	if slices.ContainsFunc(v.Subject.Related, func(related kube.Object) bool { return facts.RefOf(related) == facts.RefOf(obj) }) {
 		return true
 	}
 	// A pile is its top-level owner's, and part of it may be this Job's.
@@ -60,6 +64,11 @@ func Build(ctx context.Context, scope *analyzer.Scope, logs kube.LogReader, obj 
 		worst := verdicts[slices.IndexFunc(verdicts, func(v *analyzer.Verdict) bool { return v.Finding.ID() == explanation.Findings[0].ID() })]
 		subject = worst.Subject
 		explanation.Log = readLog(ctx, logs, worst)
+	} else {
+		explanation.Shortfall = shortfall(ctx, scope, obj)
+	}
+	if kind := kube.KindOf(obj); !kind.Builtin() || slices.Contains(scope.Report.Unchecked, kind.Resource) {
+		explanation.Unchecked = scope.Report.Unchecked
 	}
 	explanation.Timeline = timeline(ctx, scope, subject)
 	explanation.Time, explanation.Errors, explanation.Warnings = scope.Reader.Now(), scope.Report.Errors, scope.Report.Warnings
@@ -73,12 +82,15 @@ func timeline(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) []fi
 	if created := s.Object.GetCreationTimestamp().UTC(); !created.IsZero() {
 		entries = append(entries, finding.TimelineEntry{First: created, Last: created, Count: 1, Object: s.Ref(), Reason: "Created"})
 	}
-	for obj := range s.Chain() {
+	for _, obj := range slices.Concat(slices.Collect(s.Chain()), s.Related) {
+		if obj.GetNamespace() == "" {
+			continue // A template has no Events, and those of an object outside namespaces are kept elsewhere.
+		}
 		own := &facts.Subject{Object: obj}
 		own.ReadEvents(ctx, scope.Reader)
 		for _, e := range own.Events {
 			// An owner's routine Events are about all of its pods, and would drown this one's.
-			if obj == s.Object || e.Warning || e.Reason == "JobAlreadyActive" {
+			if obj == s.Object || kube.KindOf(obj) == kube.Claims || e.Warning || e.Reason == "JobAlreadyActive" {
 				entries = append(entries, finding.TimelineEntry{
 					First: e.First.UTC(), Last: facts.Latest(e.First, e.Last).UTC(), Count: e.Count,
 					Object: own.Ref(), Warning: e.Warning, Reason: e.Reason, Message: e.Message,

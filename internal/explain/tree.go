@@ -9,12 +9,14 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/text"
 )
 
 type tree struct {
@@ -43,7 +45,7 @@ func buildTree(ctx context.Context, scope *analyzer.Scope, explanation *finding.
 func (t *tree) subtree(ctx context.Context, obj kube.Object, depth int) []finding.TreeNode {
 	const few = 3
 	self := finding.TreeNode{Ref: facts.RefOf(obj), Depth: depth, Status: statusOf(obj), Cause: t.causes[facts.RefOf(obj)]}
-	if pod, ok := obj.(*corev1.Pod); ok && self.Cause == "" && !kube.Finished(pod) && !ready(pod) {
+	if pod, ok := obj.(*corev1.Pod); ok && self.Cause == "" && !kube.Finished(pod) && !facts.Ready(pod) {
 		t.explanation.Unready++
 	}
 	kind, ok := kube.KindOf(obj).Owns()
@@ -71,15 +73,6 @@ func (t *tree) subtree(ctx context.Context, obj kube.Object, depth int) []findin
 	return append([]finding.TreeNode{self}, slices.Concat(shown...)...)
 }
 
-func ready(pod *corev1.Pod) bool {
-	if condition := facts.Condition(pod, corev1.PodReady); condition.Status != "" {
-		return condition.Status == corev1.ConditionTrue
-	}
-	// A pasted table has no conditions.
-	return pod.Status.Phase == corev1.PodRunning &&
-		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return !status.Ready })
-}
-
 func statusOf(obj kube.Object) string {
 	switch o := obj.(type) {
 	case *corev1.Pod:
@@ -94,7 +87,16 @@ func statusOf(obj kube.Object) string {
 			return "suspended"
 		}
 		return fmt.Sprintf("%q, %s, %d active", o.Spec.Schedule, cmp.Or(o.Spec.ConcurrencyPolicy, batchv1.AllowConcurrent), len(o.Status.Active))
+	case *corev1.PersistentVolumeClaim:
+		return string(o.Status.Phase)
+	case *corev1.Namespace:
+		return string(o.Status.Phase)
+	case *policyv1.PodDisruptionBudget:
+		return text.Count(int(o.Status.DisruptionsAllowed), "disruption") + " allowed"
 	case *appsv1.Deployment:
+		if o.Spec.Paused {
+			return "paused, " + readyOf(o.Status.ReadyReplicas, ptr.Deref(o.Spec.Replicas, 1))
+		}
 		return readyOf(o.Status.ReadyReplicas, ptr.Deref(o.Spec.Replicas, 1))
 	case *appsv1.ReplicaSet:
 		return readyOf(o.Status.ReadyReplicas, ptr.Deref(o.Spec.Replicas, 1))

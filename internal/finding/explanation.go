@@ -11,6 +11,10 @@ type Explanation struct {
 	Findings []Finding `json:"findings"`
 	// Unready counts its pods that are neither ready nor finished, and have no finding.
 	Unready int `json:"unready"`
+	// Shortfall says how an object that has no finding falls short of its spec for now.
+	Shortfall string `json:"shortfall,omitempty"`
+	// Unchecked is as in a Report, if it bears on the object.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// Mode says why the function would not act in this namespace, if it would not.
 	Mode string `json:"mode,omitempty"`
 	// Tree is the top-level owner and what it owns, in order of descent.

@@ -73,6 +73,8 @@ type Finding struct {
 	BlockedRuns int `json:"blockedRuns,omitempty"`
 	// Incident is the thing that this workload and many others fail on.
 	Incident string `json:"incident,omitempty"`
+	// LostNode is the node whose loss is the cause. A table has one row for all of its pods.
+	LostNode string `json:"lostNode,omitempty"`
 	// Unknown lists what could not be read, or what the input leaves out.
 	Unknown []string `json:"unknown,omitempty"`
 

@@ -23,6 +23,10 @@ type Report struct {
 	Judged int `json:"judged"`
 	// Pending counts the pods that have not started and have no finding: they are new, held on purpose or initialising.
 	Pending int `json:"pending,omitempty"`
+	// Unready counts the pods that have started, are not Ready and have no finding.
+	Unready int `json:"unready,omitempty"`
+	// Unchecked are the resources that may not be read, so that nothing is known of their kinds of finding.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// Errors are the reads that failed.
 	Errors []string `json:"errors,omitempty"`
 	// Warnings are failures of something optional, such as an Airflow that is down.
@@ -72,6 +76,8 @@ func (r *Report) Add(other *Report) {
 	r.Warnings = append(r.Warnings, other.Warnings...)
 	r.Judged += other.Judged
 	r.Pending += other.Pending
+	r.Unready += other.Unready
+	r.Unchecked = append(r.Unchecked, other.Unchecked...)
 	r.Unfinished = r.Unfinished || other.Unfinished
 }
 
@@ -92,10 +98,11 @@ func (r *Report) Sort() {
 	slices.SortFunc(r.Incidents, func(a, b Incident) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Shared, b.Shared))
 	})
-	for _, list := range [][]string{r.Namespaces, r.Skipped, r.Errors, r.Warnings} {
+	for _, list := range [][]string{r.Namespaces, r.Skipped, r.Errors, r.Warnings, r.Unchecked} {
 		slices.Sort(list)
 	}
 	r.Errors, r.Warnings = slices.Compact(r.Errors), slices.Compact(r.Warnings)
+	r.Unchecked = slices.Compact(r.Unchecked)
 }
 
 // Stuck reports whether any finding is past its grace.

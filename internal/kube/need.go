@@ -20,6 +20,8 @@ type Need struct {
 	// Optional means that an installation may lack the right, as only a component grants it.
 	Optional bool
 
+	// Reported means that findings are about objects of this kind, so that explain takes it. WakeOn implies it.
+	Reported bool
 	// WakeOn is the changes that lead to a reconcile. Without any, only a sweep evaluates the kind.
 	WakeOn Trigger
 }

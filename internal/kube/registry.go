@@ -62,6 +62,7 @@ func (r *Registry) add(need Need) {
 	merged.Annotations = slices.Concat(merged.Annotations, need.Annotations)
 	merged.Verbs = slices.Concat(merged.Verbs, need.Verbs)
 	merged.Optional = merged.Optional && need.Optional
+	merged.Reported = merged.Reported || need.Reported
 	merged.WakeOn |= need.WakeOn
 }
 

@@ -37,6 +37,11 @@ func (r *Registry) Trim(obj Object) Object {
 	}
 	if pod, ok := obj.(*corev1.Pod); ok {
 		r.podMask.Apply(pod)
+		// An environment is large, and is only ever compared with a StatefulSet's template.
+		if owner := OwnerOf(pod); owner == nil || owner.Kind != StatefulSets.Name {
+			dropEnvironments(pod.Spec.InitContainers)
+			dropEnvironments(pod.Spec.Containers)
+		}
 		// Only a claim outlives the pod that mounts it. A Need keeps the others by naming them all.
 		if Finished(pod) && !slices.Contains(r.Need(Pods).Fields, "spec.volumes") {
 			pod.Spec.Volumes = claimVolumes(pod)
@@ -52,6 +57,12 @@ func claimVolumes(pod *corev1.Pod) (claims []corev1.Volume) {
 		}
 	}
 	return claims
+}
+
+func dropEnvironments(containers []corev1.Container) {
+	for i := range containers {
+		containers[i].Env, containers[i].EnvFrom = nil, nil
+	}
 }
 
 // Mask says which fields of an object stay. The longest path that it has for a field decides,

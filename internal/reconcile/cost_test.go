@@ -69,8 +69,8 @@ func TestAHintOfNoInterestCostsNoCall(t *testing.T) {
 	starting := rt.HintOf(rt.ETL(0))
 	starting.StartingSince = ct.Ago(time.Second).Time
 	assert.False(t, env.Pipeline().Concerns(starting))
-	assert.False(t, env.Pipeline().Concerns(rt.HintOf(ct.CronJob("nightly", ""))))
+	assert.False(t, env.Pipeline().Concerns(rt.HintOf(ct.Deployment("web")[1])))
 	assert.True(t, env.Pipeline().Concerns(rt.HintOf(rt.ETL(0))))
-	env.Reconcile(ct.CronJob("nightly", ""))
+	env.Reconcile(ct.Deployment("web")[1])
 	assert.Empty(t, env.Calls())
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/explain"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
@@ -16,6 +17,9 @@ import (
 func (r *Reconciler) Explain(ctx context.Context, key analyzer.Key) (*finding.Explanation, error) {
 	preview := *r
 	preview.DryRun = true
+	if !registry.Kinds().Namespaced(key.Kind) {
+		key.Namespace = ""
+	}
 	run := preview.newRun(key.Namespace)
 	run.setMode(r.readMode(ctx, key.Namespace))
 	scope := run.scope
@@ -25,12 +29,12 @@ func (r *Reconciler) Explain(ctx context.Context, key analyzer.Key) (*finding.Ex
 	} else {
 		scope.ListEachKindOnce(ctx, kube.Query{})
 	}
-	obj, err := explain.Find(ctx, scope, key.Kind, key.Name)
+	obj, err := explain.Find(ctx, scope, key)
 	if err != nil {
 		return nil, err
 	}
 	var verdicts []*analyzer.Verdict
-	if key.Kind == kube.Pods {
+	if key.Kind == kube.Pods || key.Namespace == "" {
 		verdicts = evaluateKey(ctx, scope, key)
 	} else {
 		verdicts = scan(ctx, scope)

@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
@@ -19,8 +21,12 @@ func TestAReadThatFailsLeadsToNoAction(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			needed := func(c ct.Call) bool {
 				pile := strings.Contains(name, "pile")
-				return !c.IsWrite() && c.Kind != kube.FoundationDBClusters && (!pile || c.Kind != kube.Events) &&
-					(c.Kind != kube.Jobs || slices.ContainsFunc(given, func(obj kube.Object) bool { return kube.KindOf(obj) == kube.Jobs }))
+				// A sweep lists these kinds for other analyzers too, whose failure holds no remedy.
+				forOthers := c.Verb == ct.List && c.Kind != kube.Pods && c.Kind != kube.Events &&
+					!slices.ContainsFunc(given, func(obj kube.Object) bool { return kube.KindOf(obj) == c.Kind })
+				pod, isPod := given[0].(*corev1.Pod)
+				claimed := c.Kind == kube.Claims && isPod && facts.MountsClaim(pod, "data")
+				return !c.IsWrite() && (!forOthers || claimed) && (!pile || c.Kind != kube.Events)
 			}
 			rt.EachCall(t, given, needed, func(t *testing.T, env, alone *rt.Env, at int, reconcile func()) {
 				env.Before(func(ct.Call) error {

@@ -76,7 +76,15 @@ func (r *Reconciler) targets(ctx context.Context, namespace string) (targets []t
 		targets = append(targets, target{mode: r.readMode(ctx, "")})
 	}
 	if snapshot, ok := r.Cluster.(*kube.Snapshot); ok {
-		for _, namespace := range snapshot.Namespaces() {
+		names := snapshot.Namespaces()
+		// All that is left of a namespace that is being deleted may be the Namespace itself.
+		objects, _ := snapshot.List(ctx, kube.Namespaces, kube.Query{})
+		for _, obj := range objects {
+			if obj.GetDeletionTimestamp() != nil && !slices.Contains(names, obj.GetName()) {
+				names = append(names, obj.GetName())
+			}
+		}
+		for _, namespace := range names {
 			targets = append(targets, target{namespace: namespace, mode: r.readMode(ctx, namespace)})
 		}
 		return targets, nil
@@ -158,6 +166,10 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 	}
 	ns.scope.RecordError(err)
 	if kube.Unreadable(err) {
+		// The RoleBindings of a namespace that is being deleted are among the first things to go.
+		if ns.scope.NamespaceDeleted() {
+			ns.verdicts = evaluateKey(ctx, ns.scope, analyzer.Key{Kind: kube.Namespaces, Name: name})
+		}
 		return
 	}
 	ns.verdicts = scan(ctx, ns.scope)

@@ -30,7 +30,7 @@ func (r *Recorder) createEvents(ctx context.Context, v *analyzer.Verdict) bool {
 		owner := reference(top.Type, f.Namespace, top.Name, top.UID)
 		r.createEvent(ctx, finding.Digest(id, string(top.UID)), owner, reason, f.Object().String()+": "+message)
 	}
-	return r.createEvent(ctx, id, reference(kube.KindOf(v.Subject.Object), f.Namespace, f.Name, f.UID), reason, message)
+	return r.createEvent(ctx, id, reference(kube.KindOf(v.Subject.Object), v.Subject.Namespace(), f.Name, f.UID), reason, message)
 }
 
 func reference(kind kube.Kind, namespace, name string, uid types.UID) corev1.ObjectReference {

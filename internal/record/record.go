@@ -100,7 +100,8 @@ func isUnrecorded(v *analyzer.Verdict) bool {
 	f := &v.Finding
 	// A write to a Job has left its Event on one of its pods, and that stands for all.
 	recordedOnSibling := v.Plan.Done && v.Plan.Target != f.Object() && len(v.Subject.Siblings.All) > 1
-	return !v.Planned() && f.Remedy.Guard != finding.GuardOptOut && !recordedOnSibling && !v.Subject.HasEvent(eventName(f.ID()))
+	recorded := recordedOnSibling || v.Diagnosis.Recorded || v.Subject.HasEvent(eventName(f.ID()))
+	return !v.Planned() && f.Remedy.Guard != finding.GuardOptOut && !recorded
 }
 
 func (r *Recorder) limiterOf(f *finding.Finding) *rate.Limiter {

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -31,6 +32,7 @@ var (
 		kube.Deployments:  {"status.conditions"},
 		kube.ReplicaSets:  {"status.conditions"},
 		kube.StatefulSets: {"spec.volumeClaimTemplates"},
+		kube.Nodes:        {"spec", "status"},
 		kube.Services:     {"spec", "status"},
 	}
 )
@@ -39,17 +41,22 @@ var (
 var harmless = []string{"imagePullPolicy", "resources"}
 
 // neverRecorded are lists and objects that go wherever they stand, even if a Need names them.
-var neverRecorded = []string{"command", "args", "env", "exec", "httpHeaders", "options", "volumeAttributes", "fieldsV1"}
+var neverRecorded = []string{"command", "args", "env", "exec", "httpGet", "httpHeaders", "options", "volumeAttributes", "fieldsV1"}
 
 // quotesCommands are the reasons of Events that quote a command, a header or a program's output.
 var quotesCommands = []string{"Unhealthy", "ProbeWarning", "FailedPostStartHook", "FailedPreStopHook", "Killing"}
+
+// probeVerdict matches the kubelet's own words before a probe's output, which say which probe it was.
+var probeVerdict = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((Readiness|Liveness|Startup) probe (failed|errored): |Container [a-z0-9-]+ failed (liveness|startup) probe, )`)
+})
 
 // quotedValue matches where a runtime quotes the command, or validation a refused value.
 var quotedValue = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)(exec: \\*"|Invalid value: |invalid environment variable ).*`)
 })
 
-// Redactor removes from objects what may be secret: env values, commands and their arguments, probes,
+// Redactor removes from objects what may be secret: env values, commands and their arguments, what probes ask,
 // hooks, termination messages, and the annotations and the fields of other kinds that no Need names.
 type Redactor struct {
 	kinds *kube.Registry
@@ -97,7 +104,7 @@ func (r *Redactor) Redact(obj kube.Object) (kube.Object, error) {
 		return nil, fmt.Errorf("redact a %s: %w", kind.Name, err)
 	}
 	if event, ok := obj.(*corev1.Event); ok && slices.Contains(quotesCommands, event.Reason) {
-		event.Message = Redacted
+		event.Message = probeVerdict().FindString(event.Message) + Redacted
 	}
 	return obj, nil
 }
@@ -147,6 +154,7 @@ func (r *Redactor) scrubObject(name string, object map[string]any) {
 	_, hasContainers := object["containers"]
 	switch {
 	case name == "annotations":
+		redactEvidence(object)
 		maps.DeleteFunc(object, func(key string, _ any) bool {
 			return !slices.Contains(r.annotations, key) && !wellknown.Misspelt(key)
 		})
@@ -164,4 +172,17 @@ func (r *Redactor) scrubObject(name string, object map[string]any) {
 	case name == "spec" && hasContainers:
 		r.podSpec.Apply(object)
 	}
+}
+
+// redactEvidence leaves of unstick's evidence only the last remedy, without the messages and logs.
+func redactEvidence(annotations map[string]any) {
+	saved, ok := annotations[wellknown.Evidence].(string)
+	if !ok {
+		return
+	}
+	last := wellknown.ReadLastRemedy(saved)
+	last.Summary = ""
+	// A time and strings always marshal.
+	kept, _ := json.Marshal(map[string]wellknown.LastRemedy{"lastRemedy": last})
+	annotations[wellknown.Evidence] = string(kept)
 }

@@ -23,15 +23,7 @@ type evidence struct {
 	Exits []finding.Exit `json:"exits"`
 	Logs  []LogTail      `json:"logs,omitempty"`
 	// LastRemedy is kept on a CronJob, whose history limit soon removes the Job that names the cause.
-	LastRemedy lastRemedy `json:"lastRemedy,omitzero"`
-}
-
-type lastRemedy struct {
-	At      time.Time      `json:"at"`
-	Job     string         `json:"job"`
-	Action  finding.Action `json:"action"`
-	Cause   finding.Cause  `json:"cause"`
-	Summary string         `json:"summary"`
+	LastRemedy wellknown.LastRemedy `json:"lastRemedy,omitzero"`
 }
 
 // LogTail is the end of one container's log.
@@ -42,7 +34,7 @@ type LogTail struct {
 }
 
 // evidence returns what an action is about to destroy, or nothing if no container has ended and there is no remedy to keep.
-func (r *Remediator) evidence(v *analyzer.Verdict, logs []LogTail, last lastRemedy) string {
+func (r *Remediator) evidence(v *analyzer.Verdict, logs []LogTail, last wellknown.LastRemedy) string {
 	if len(v.Finding.Exits) == 0 && last.Cause == "" {
 		return ""
 	}
@@ -54,10 +46,8 @@ func (r *Remediator) evidence(v *analyzer.Verdict, logs []LogTail, last lastReme
 	return string(saved)
 }
 
-func lastRemedyOf(obj kube.Object) lastRemedy {
-	var saved evidence
-	_ = json.Unmarshal([]byte(obj.GetAnnotations()[wellknown.Evidence]), &saved) // What cannot be read is replaced.
-	return saved.LastRemedy
+func lastRemedyOf(obj kube.Object) wellknown.LastRemedy {
+	return wellknown.ReadLastRemedy(obj.GetAnnotations()[wellknown.Evidence])
 }
 
 // saveCause leaves the cause on the CronJob before one of its runs is ended.
@@ -71,7 +61,7 @@ func (r *Remediator) saveCause(ctx context.Context, v *analyzer.Verdict, logs []
 	if last := lastRemedyOf(s.CronJob); last.Cause == f.Cause && now.Sub(last.At) < time.Minute {
 		return nil
 	}
-	last := lastRemedy{At: now, Job: s.Job.Name, Action: v.Plan.Action, Cause: f.Cause, Summary: f.Summary}
+	last := wellknown.LastRemedy{At: now, Job: s.Job.Name, Action: v.Plan.Action, Cause: f.Cause, Summary: f.Summary}
 	return r.annotate(ctx, s.CronJob, r.evidence(v, logs, last))
 }
 

@@ -52,7 +52,7 @@ func (r *Remediator) endJob(ctx context.Context, v *analyzer.Verdict, ending bat
 		Annotations: r.mark(v),
 		Status:      kube.StatusPatch{Conditions: []batchv1.JobCondition{r.condition(ending, &v.Finding)}},
 	}
-	if saved := r.evidence(v, logs, lastRemedy{}); saved != "" {
+	if saved := r.evidence(v, logs, wellknown.LastRemedy{}); saved != "" {
 		patch.Annotations[wellknown.Evidence] = saved
 	}
 	return r.apply(ctx, v.Plan.Object, status, patch)

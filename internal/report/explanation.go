@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -49,20 +50,30 @@ func (p *printer) section(title string) {
 }
 
 func headline(e *finding.Explanation) string {
-	name := fmt.Sprintf("%s %s/%s", e.Object.Kind, e.Namespace, e.Object.Name)
+	name := e.Object.Kind + " " + path.Join(e.Namespace, e.Object.Name)
 	own := e.Tree[slices.IndexFunc(e.Tree, func(b finding.TreeNode) bool { return b.Ref == e.Object })]
 	switch {
 	case len(e.Findings) > 0:
 		return name + " " + describeState(&e.Findings[0], e.Time)
-	case len(e.Errors) > 0:
-		return name + " shows no trouble in what could be read."
 	case strings.HasPrefix(own.Status, "Failed"):
 		return name + " is not stuck: it has " + own.Status + "."
 	case strings.HasPrefix(strings.ToLower(own.Status), "suspended"):
 		return name + " is suspended, which is not stuck."
+	case strings.HasPrefix(own.Status, "paused") && e.Shortfall != "":
+		return name + " is paused, which is not stuck: " + e.Shortfall + "."
+	case e.Shortfall != "":
+		return name + " is not stuck so far, but falls short of its spec: " + e.Shortfall + "."
+	case len(e.Errors) > 0:
+		return name + " shows no trouble in what could be read."
+	case len(e.Unchecked) > 0:
+		return name + " shows no trouble in what could be read. " + unchecked(e.Unchecked)
 	case e.Unready > 0:
 		return fmt.Sprintf("%s is not stuck in any known way, but has %s not ready.", name, text.Count(e.Unready, "pod"))
-	case own.Depth == e.Tree[len(e.Tree)-1].Depth && own.Kind != "Pod":
+	case own.Kind == "Namespace":
+		return name + " is not being deleted; a scan shows what is stuck in it."
+	case own.Kind == "PodDisruptionBudget":
+		return name + " blocks no drain."
+	case own.Depth == e.Tree[len(e.Tree)-1].Depth && own.Kind != "Pod" && own.Kind != "PersistentVolumeClaim":
 		return name + " shows no trouble, and no pods."
 	default:
 		return name + " is healthy: nothing is stuck."

@@ -8,11 +8,13 @@ import (
 
 type workload struct{ namespace, name string }
 
-// Row is the findings of one workload that have one cause. The worst stands for them all.
+// Row is the findings of one workload that have one cause, or those of all pods on a lost node. The worst stands for them all.
 type Row struct {
 	*finding.Finding
 	// Size counts the findings, and AllPods their pods.
 	Size, AllPods int
+
+	manyWorkloads, manyNamespaces bool
 }
 
 // Group groups sorted findings. A workload's rows stay together, where its worst one is.
@@ -22,14 +24,19 @@ func Group(findings []finding.Finding) []*Row {
 	for i := range findings {
 		f := &findings[i]
 		key := workload{f.Namespace, f.Workload}
+		if f.LostNode != "" {
+			key = workload{name: f.LostNode}
+		}
 		if rows[key] == nil {
 			order = append(order, key)
 		}
-		at := slices.IndexFunc(rows[key], func(r *Row) bool { return r.Cause == f.Cause })
+		at := slices.IndexFunc(rows[key], func(r *Row) bool { return r.Cause == f.Cause || f.LostNode != "" })
 		if at < 0 {
 			at, rows[key] = len(rows[key]), append(rows[key], &Row{Finding: f})
 		}
 		rows[key][at].Size++
+		rows[key][at].manyWorkloads = rows[key][at].manyWorkloads || rows[key][at].Workload != f.Workload
+		rows[key][at].manyNamespaces = rows[key][at].manyNamespaces || rows[key][at].Namespace != f.Namespace
 		rows[key][at].AllPods += podsOf(f)
 	}
 	var all []*Row

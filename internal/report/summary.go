@@ -42,6 +42,9 @@ func (p *printer) sentences(report *finding.Report) []string {
 		sentences = append(sentences,
 			fmt.Sprintf("Incident in %s: %d workloads fail on %s.", placeOf(incident), len(incident.Workloads), incident.Shared))
 	}
+	if len(report.Unchecked) > 0 {
+		sentences = append(sentences, unchecked(report.Unchecked))
+	}
 	if len(report.Skipped) > 0 {
 		skipped := text.Cut(strings.Join(report.Skipped, ", "), 200)
 		sentences = append(sentences, "Not scanned, as their mode is off: "+skipped+". Name one with -n to see it.")
@@ -63,9 +66,14 @@ func (p *printer) verdict(report *finding.Report, counts Counts) string {
 	verdict := text.Count(counts.Stuck, "workload") + " stuck"
 	if counts.Stuck == 0 {
 		verdict = "Nothing is stuck"
-		if len(report.Errors) > 0 {
+		switch {
+		case len(report.Unchecked) > 0:
+			verdict = "No finding is past its grace in what could be read"
+		case len(report.Errors) > 0:
 			verdict += " in what could be read"
-		} else if p.Namespace != "" {
+		case counts.Waiting > 0:
+			verdict = "No finding is past its grace yet"
+		case p.Namespace != "":
 			verdict += " in namespace " + p.Namespace
 		}
 	}
@@ -79,6 +87,9 @@ func (p *printer) verdict(report *finding.Report, counts Counts) string {
 		verdict += fmt.Sprintf(" (%s judged", text.Count(report.Judged, "object"))
 		if report.Pending > 0 {
 			verdict += fmt.Sprintf(", of which %d Pending with no sign of trouble so far", report.Pending)
+		}
+		if report.Unready > 0 {
+			verdict += fmt.Sprintf(", with %s running and not Ready", text.Count(report.Unready, "pod"))
 		}
 		verdict += ")"
 	}
@@ -106,4 +117,8 @@ func placeOf(incident finding.Incident) string {
 		return text.Count(len(incident.Namespaces), "namespace")
 	}
 	return incident.Namespace
+}
+
+func unchecked(resources []string) string {
+	return "Not checked, for want of the right to list them: " + strings.Join(resources, ", ") + "."
 }

@@ -16,6 +16,13 @@ func (r *Row) cells(now time.Time) []string {
 	if r.Size == 1 && r.Owner == r.Object() {
 		name = strings.ToLower(r.Kind) + "/" + r.Name
 	}
+	namespace := r.Namespace
+	if r.manyWorkloads || r.manyNamespaces {
+		name = "node/" + r.LostNode
+	}
+	if r.manyNamespaces {
+		namespace = "(several)"
+	}
 	if r.AllPods > 0 {
 		pods = strconv.Itoa(r.AllPods)
 	}
@@ -23,7 +30,7 @@ func (r *Row) cells(now time.Time) []string {
 	if r.Over {
 		age = "over"
 	}
-	return []string{r.Namespace, name, string(r.Cause), pods, age, remedyCell(r.Finding, now)}
+	return []string{namespace, name, string(r.Cause), pods, age, remedyCell(r.Finding, now)}
 }
 
 var headings = []string{"NAMESPACE", "WORKLOAD", "CAUSE", "PODS", "FOR", "REMEDY"}

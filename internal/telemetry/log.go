@@ -71,7 +71,7 @@ func (l logListener) Swept(_ context.Context, r *finding.Report) {
 		zap.Int("judged", r.Judged), zap.Int("stuck", stuck), zap.Int("waiting", len(r.Findings)-stuck),
 		count("incidents", len(r.Incidents)), zap.Bool("unfinished", r.Unfinished),
 		count("errorCount", len(r.Errors)), lines("errors", r.Errors),
-		count("warningCount", len(r.Warnings)), lines("warnings", r.Warnings))
+		count("warningCount", len(r.Warnings)), lines("warnings", r.Warnings), lines("unchecked", r.Unchecked))
 }
 
 // findingFields leaves out the exits: their messages are the workload's, and may hold secrets.

@@ -105,7 +105,7 @@ func (c *Cluster) Namespace(prefix string, mode policy.Mode, components ...strin
 	c.t.Helper()
 	name := prefix + "-" + strings.ToLower(rand.Text()[:5])
 	c.Kubectl("create", "namespace", name)
-	c.t.Cleanup(func() { c.Kubectl("delete", "namespace", name, "--wait=false") })
+	c.t.Cleanup(func() { c.Kubectl("delete", "namespace", name, "--wait=false", "--ignore-not-found") })
 	if mode != "" {
 		c.Enrol(name, mode, components...)
 	}

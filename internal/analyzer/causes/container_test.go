@@ -41,12 +41,12 @@ func TestContainerFailed(t *testing.T) {
 	}
 	rt.AroundGrace(t, 15*time.Minute, func(age time.Duration) ct.Scene { return scene(age) }, rt.Row{Want: "container-failed: fail-pod", Writes: rt.FailsPod, Says: "exit code 1"})
 	rt.Run(t, []rt.Row{
-		{Name: "the container succeeded", Given: scene(rt.Long, ct.Exited("main", 0, rt.Long))},
-		{Name: "the pod restarts it", Given: scene(rt.Long, rt.OnFailure)},
-		{Name: "its own restart policy restarts it", Given: scene(rt.Long, ct.Spec("main", func(c *corev1.Container) { c.RestartPolicy = new(corev1.ContainerRestartPolicyOnFailure) }))},
-		{Name: "a rule of its own may restart it", Given: scene(rt.Long, ct.Spec("main", restartOn(1)))},
+		{Name: "the container succeeded", Want: "not-ending: explained", Given: scene(rt.Long, ct.Exited("main", 0, rt.Long))},
+		{Name: "the pod restarts it", Want: "not-ready: explained", Given: scene(rt.Long, rt.OnFailure)},
+		{Name: "its own restart policy restarts it", Want: "not-ready: explained", Given: scene(rt.Long, ct.Spec("main", func(c *corev1.Container) { c.RestartPolicy = new(corev1.ContainerRestartPolicyOnFailure) }))},
+		{Name: "a rule of its own may restart it", Want: "not-ready: explained", Given: scene(rt.Long, ct.Spec("main", restartOn(1)))},
 		{Name: "only a known sidecar failed", Given: rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Running("main", time.Hour), ct.Exited("istio-proxy", 1, rt.Long))}), Want: "container-failed: explained"},
-		{Name: "a native sidecar failed", Given: rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Native("proxy"), ct.Exited("proxy", 1, rt.Long), ct.Running("main", time.Hour))})},
+		{Name: "a native sidecar failed", Want: "not-ready: explained", Given: rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Native("proxy"), ct.Exited("proxy", 1, rt.Long), ct.Running("main", time.Hour))})},
 		{Name: "Airflow goes by its main container, which runs", Given: ct.Scene{rt.ETL(time.Hour, rt.Worker, ct.Running("base", time.Hour), ct.Exited("exporter", 1, rt.Long))}, Want: "container-failed: explained"},
 	})
 }

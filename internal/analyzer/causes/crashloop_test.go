@@ -26,7 +26,7 @@ func TestCrashLoop(t *testing.T) {
 		{Name: "four restarts are not", Given: stuck.But(rt.OnPods(ct.Restarted("main", 4, 3, time.Second, 0)))},
 		{Name: "a backoff limit of 10 will end it", Given: stuck.But(ct.Each(rt.BackoffLimit(10))), Want: "crash-loop: explained", Says: "backoffLimit"},
 		{Name: "the last run lasted ten minutes", Given: stuck.But(rt.OnPods(ct.Restarted("main", 8, 3, 10*time.Minute, 0)))},
-		{Name: "this run has lasted ten minutes", Given: stuck.But(rt.OnPods(ct.Running("main", 10*time.Minute), ct.Restarted("main", 8, 3, time.Second, 15*time.Minute)))},
+		{Name: "this run has lasted ten minutes", Want: "not-ready: waiting", Given: stuck.But(rt.OnPods(ct.Running("main", 10*time.Minute), ct.Restarted("main", 8, 3, time.Second, 15*time.Minute)))},
 		{Name: "this run may be the one that works", Given: stuck.But(rt.OnPods(ct.Running("main", time.Minute), ct.Restarted("main", 8, 3, time.Second, 6*time.Minute))), Want: fails + " held by unconfirmed"},
 		{Name: "the last try succeeded", Given: stuck.But(rt.OnPods(ct.Exited("main", 0, 0)))},
 		{Name: "the kubelet has stopped restarting it", Given: stuck.But(rt.OnPods(ct.Restarted("main", 8, 1, time.Second, 5*time.Minute))), Want: fails + " held by unconfirmed"},

@@ -37,6 +37,6 @@ func TestRestartRulesAreRead(t *testing.T) {
 	}
 	rt.Run(t, []rt.Row{
 		{Name: "none matches", Given: ended(0), Want: "sidecar-outlives: complete-job", Writes: rt.EndsJob(batchv1.JobSuccessCriteriaMet)},
-		{Name: "one does", Given: ended(42)},
+		{Name: "one does", Want: "not-ready: explained", Given: ended(42)},
 	})
 }

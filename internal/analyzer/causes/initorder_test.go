@@ -41,9 +41,9 @@ func TestInitOrder(t *testing.T) {
 				p.Status.InitContainerStatuses[0].State.Terminated.StartedAt = ct.Ago(rt.Long)
 			})))},
 		{Name: "it runs out of memory", Given: rt.InJob(ct.CrashLoop(ahead("migrate"), "migrate", 137)), Want: "crash-loop: explained"},
-		{Name: "the order is right", Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Native("cloud-sql-proxy"), ct.Init("wait-for-db"), ct.Running("cloud-sql-proxy", rt.Long), ct.Running("wait-for-db", rt.Long))})},
+		{Name: "the order is right", Want: "init-running: waiting", Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Native("cloud-sql-proxy"), ct.Init("wait-for-db"), ct.Running("cloud-sql-proxy", rt.Long), ct.Running("wait-for-db", rt.Long))})},
 		{Name: "a slow download ahead of a log shipper", Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Init("download"), ct.Native("fluent-bit"), ct.Running("download", rt.Long))})},
-		{Name: "a wait with no proxy", Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Init("wait-for-db"), ct.Running("wait-for-db", rt.Long))})},
+		{Name: "a wait with no proxy", Want: "init-running: waiting", Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Init("wait-for-db"), ct.Running("wait-for-db", rt.Long))})},
 		{Name: "the wait began a minute ago, after a long download", Want: "init-order: waiting",
 			Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Init("download"), ct.Init("wait-for-db"), ct.Native("cloud-sql-proxy"), ct.Exited("download", 0, time.Minute), ct.Running("wait-for-db", time.Minute))})},
 	})
@@ -60,9 +60,9 @@ func TestInitOrderInAMesh(t *testing.T) {
 		{Name: "Linkerd has", Given: meshed("linkerd-init", "linkerd-proxy"), Want: "init-order: fail-job", Writes: rt.FailsJob("etl")},
 		{Name: "a port bypasses Istio", Given: meshed("istio-init", "istio-proxy", ct.Annotation("traffic.sidecar.istio.io/excludeOutboundPorts", "5432")), Want: "init-order: explained"},
 		{Name: "a port bypasses Linkerd", Given: meshed("linkerd-init", "linkerd-proxy", ct.Annotation("config.linkerd.io/skip-outbound-ports", "5432")), Want: "init-order: explained"},
-		{Name: "it runs as the proxy's user", Given: meshed("istio-init", "istio-proxy", asProxy)},
-		{Name: "the capture comes after it", Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Init("wait-for-db"), ct.Init("istio-init"), ct.Running("wait-for-db", rt.Long), ct.Waiting("istio-proxy", "PodInitializing", ""))})},
-		{Name: "the proxy is a native sidecar ahead of it",
+		{Name: "it runs as the proxy's user", Want: "init-running: waiting", Given: meshed("istio-init", "istio-proxy", asProxy)},
+		{Name: "the capture comes after it", Want: "init-running: waiting", Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Init("wait-for-db"), ct.Init("istio-init"), ct.Running("wait-for-db", rt.Long), ct.Waiting("istio-proxy", "PodInitializing", ""))})},
+		{Name: "the proxy is a native sidecar ahead of it", Want: "init-running: waiting",
 			Given: rt.InJob(ct.Scene{rt.ETL(rt.Long, ct.Init("istio-init"), ct.Native("istio-proxy"), ct.Init("wait-for-db"), ct.Exited("istio-init", 0, rt.Long), ct.Running("istio-proxy", rt.Long), ct.Running("wait-for-db", rt.Long))})},
 	})
 }

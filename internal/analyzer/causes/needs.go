@@ -20,6 +20,8 @@ func Needs() []kube.Need {
 	containers := kube.ContainerFields("command", "args", "securityContext.runAsUser")
 	return []kube.Need{
 		{Kind: kube.Pods, Fields: slices.Concat(containers, volumes), Annotations: annotations},
+		{Kind: kube.Pods, Fields: kube.ContainerFields("readinessProbe", "livenessProbe", "startupProbe", "env", "envFrom")},
+		{Kind: kube.Nodes, Fields: []string{"status.conditions"}},
 		{Kind: kube.Jobs, Fields: []string{"spec.template.spec.containers.resources"}},
 		{Kind: kube.Claims, Verbs: []string{"get", "list"}},
 		{Kind: kube.ServiceAccounts, Verbs: []string{"get", "list"}},

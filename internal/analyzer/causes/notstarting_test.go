@@ -19,7 +19,7 @@ func TestNotStarting(t *testing.T) {
 		{Name: "a policy may ask for the remedy", Policy: optIn, Given: scene(rt.Long), Want: "not-starting: fail-pod", Writes: rt.FailsPod},
 		{Name: "a new pod", Policy: optIn, Given: scene(time.Minute)},
 		{Name: "a slow pull", Policy: optIn, Given: scene(rt.Long).With(ct.Of("main", ct.Normal(rt.ETL(rt.Long), "Pulling", `Pulling image "`+rt.Image+`"`, rt.Long))), Want: "not-starting: explained", Says: "pulling"},
-		{Name: "a long init container", Policy: optIn, Given: rt.InJob(ct.Scene{rt.ETL(3*time.Hour, ct.Init("download"), ct.Running("download", 3*time.Hour))})},
+		{Name: "a long init container", Want: "init-running: explained", Policy: optIn, Given: rt.InJob(ct.Scene{rt.ETL(3*time.Hour, ct.Init("download"), ct.Running("download", 3*time.Hour))})},
 		{Name: "a long init container that has just ended", Policy: optIn, Given: rt.InJob(ct.Scene{rt.ETL(3*time.Hour, ct.Init("download"), ct.Exited("download", 0, time.Second))})},
 		{Name: "a pod that waited for a node until now", Policy: optIn,
 			Given: scene(rt.Long).But(ct.Each(func(p *corev1.Pod) {

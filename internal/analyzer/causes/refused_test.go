@@ -28,7 +28,7 @@ func TestPodsRefused(t *testing.T) {
 		{Name: "the controller has stopped complaining", Given: denied.But(rt.SilentFor(11 * time.Minute)), Want: fails + " held by unconfirmed"},
 		{Name: "a pod was created since", Given: denied.But(rt.SilentFor(time.Minute)).With(ct.Normal(job, "SuccessfulCreate", "Created pod: etl-1", 0))},
 		{Name: "the Job has a pod that its status does not count yet", Given: denied.With(rt.InJob(rt.Working("etl-1"))[0])},
-		{Name: "the Event is about an earlier Job of the same name", Given: denied.But(ct.Each(func(e *corev1.Event) { e.InvolvedObject.UID = "earlier" }))},
+		{Name: "the Event is about an earlier Job of the same name", Want: "replicas-unavailable: explained", Given: denied.But(ct.Each(func(e *corev1.Event) { e.InvolvedObject.UID = "earlier" }))},
 		{Name: "the Job was resumed a minute ago", Given: denied.But(ct.Each(func(j *batchv1.Job) { j.Status.StartTime = new(ct.Ago(time.Minute)) })), Want: "pods-refused: waiting"},
 	})
 }

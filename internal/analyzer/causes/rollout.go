@@ -17,7 +17,7 @@ import (
 var rolloutBlocked = analyzer.CauseSpec{
 	Name: "rollout-blocked", Grace: 5 * time.Minute, Action: policy.Remedy,
 	Symptom:  "a StatefulSet's fixed template never arrives",
-	Evidence: "a pod with another cause is of an old revision, and a rolling update covers it",
+	Evidence: "a pod with another cause, or one that never becomes Ready, is of an old revision, and a rolling update covers it",
 	Remedy:   "`delete-pod`, one at a time",
 }
 

@@ -28,7 +28,7 @@ func TestRolloutBlocked(t *testing.T) {
 			Want: deletes + " | " + deletes + " held by work", Writes: rt.DeletesPod("db-0")},
 
 		{Name: "the pod is healthy", Given: rt.BlockedRollout(rt.Working("db-0"))},
-		{Name: "the pod runs, and is slow to be ready", Given: rt.BlockedRollout(rt.Working("db-0")).But(rt.OnPods(func(p *corev1.Pod) { p.Status.ContainerStatuses[0].Ready = false }))},
+		{Name: "the pod runs, and is slow to be ready", Want: "not-ready: explained", Given: rt.BlockedRollout(rt.Working("db-0")).But(rt.OnPods(func(p *corev1.Pod) { p.Status.ContainerStatuses[0].Ready = false }))},
 		{Name: "it waits out a rate limit", Given: rt.BlockedRollout(ct.FailingPull(ct.Pod("db-0", rt.Long, rt.Always), "main", rt.Image, rt.RateLimited)), Want: "image-pull-failing: explained"},
 		{Name: "the template has not changed", Given: but(func(s *appsv1.StatefulSet) { s.Status.UpdateRevision = "db-old" }), Want: twin},
 		{Name: "the controller has not seen the last change", Given: but(func(s *appsv1.StatefulSet) { s.Generation++ }), Want: twin},

@@ -35,8 +35,8 @@ func TestSidecarOutlives(t *testing.T) {
 		{Name: "Vault's image is also a server", Given: rt.InJob(rt.Outlived(0, rt.Long, "side", imaged("hashicorp/vault:1.18")))},
 		{Name: "other work runs on", Given: rt.InJob(rt.Outlived(0, rt.Long, "istio-proxy", ct.Running("loader", time.Hour)))},
 		{Name: "the grace counts from the last work to end", Given: rt.InJob(rt.Outlived(0, rt.Long, "istio-proxy", ct.Exited("loader", 0, time.Minute))), Want: "sidecar-outlives: waiting"},
-		{Name: "failed work will be restarted", Given: rt.InJob(rt.Outlived(1, rt.Long, "istio-proxy", rt.OnFailure))},
-		{Name: "a rule of its own may restart the work", Given: rt.InJob(rt.Outlived(42, rt.Long, "istio-proxy", ct.Spec("main", restartOn(42))))},
+		{Name: "failed work will be restarted", Want: "not-ready: explained", Given: rt.InJob(rt.Outlived(1, rt.Long, "istio-proxy", rt.OnFailure))},
+		{Name: "a rule of its own may restart the work", Want: "not-ready: explained", Given: rt.InJob(rt.Outlived(42, rt.Long, "istio-proxy", ct.Spec("main", restartOn(42))))},
 		{Name: "the kubelet stops a native sidecar itself", Given: rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Native("istio-proxy"), ct.Running("istio-proxy", time.Hour), ct.Exited("main", 0, rt.Long))}.
 			But(ct.Each(func(p *corev1.Pod) { p.Status.Phase = corev1.PodRunning })))},
 		{Name: "there is no work, only sidecars", Given: rt.InJob(ct.Scene{rt.ETL(time.Hour, ct.Main("git-sync"), ct.Exited("git-sync", 0, rt.Long), ct.Running("istio-proxy", time.Hour))}),

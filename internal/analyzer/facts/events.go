@@ -7,6 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/kube"
 )
 
 // Event is a Kubernetes Event of either API, with its times on the API server's clock.
@@ -93,6 +95,16 @@ func (s *Subject) EventsWith(reasons ...string) []Event {
 		}
 	}
 	return events
+}
+
+// LatestWarning returns the warning that was repeated last, or nil. unstick's own are no evidence.
+func (s *Subject) LatestWarning() *Event {
+	for i, event := range slices.Backward(s.Events) {
+		if event.Warning && event.Source != kube.Component {
+			return &s.Events[i]
+		}
+	}
+	return nil
 }
 
 // Span returns when the earliest of some Events was first seen, and the latest last seen.

@@ -55,7 +55,7 @@ func (s *Subject) MissedRuns() []time.Time {
 	if !s.BlocksSchedule() {
 		return nil
 	}
-	schedule := scheduleOf(s.CronJob)
+	schedule := Schedule(s.CronJob)
 	if schedule == nil {
 		return nil
 	}
@@ -76,14 +76,15 @@ func (s *Subject) BlocksSchedule() bool {
 
 // FailingSince returns the first run that a CronJob was due after its last success, or zero.
 func FailingSince(cronJob *batchv1.CronJob) time.Time {
-	schedule := scheduleOf(cronJob)
+	schedule := Schedule(cronJob)
 	if schedule == nil {
 		return time.Time{}
 	}
 	return schedule.Next(ptr.Deref(cronJob.Status.LastSuccessfulTime, cronJob.CreationTimestamp).Time).UTC()
 }
 
-func scheduleOf(cronJob *batchv1.CronJob) cron.Schedule {
+// Schedule returns a CronJob's schedule, or nil if it cannot be read.
+func Schedule(cronJob *batchv1.CronJob) cron.Schedule {
 	spec := strings.TrimSpace(cronJob.Spec.Schedule)
 	if !strings.Contains(spec, "TZ=") {
 		spec = "TZ=" + ptr.Deref(cronJob.Spec.TimeZone, "UTC") + " " + spec

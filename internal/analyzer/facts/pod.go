@@ -18,14 +18,14 @@ const (
 )
 
 // HealthyOrFinished reports whether no cause could apply to a pod, so that nothing more need be read:
-// it has finished, or all of its containers are running and none is in a crash loop.
+// it has finished, or it is Ready and all of its containers are running.
 func HealthyOrFinished(pod *corev1.Pod) bool {
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return false
 	case kube.Finished(pod):
 		return pod.Status.Phase == corev1.PodSucceeded || pod.Annotations[wellknown.ActedAt] == ""
-	case pod.Status.Phase != corev1.PodRunning:
+	case pod.Status.Phase != corev1.PodRunning || !Ready(pod):
 		return false
 	}
 	steady := func(status corev1.ContainerStatus) bool {
@@ -38,6 +38,19 @@ func HealthyOrFinished(pod *corev1.Pod) bool {
 	}
 	return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return !steady(status) })
 }
+
+// Ready reports whether a pod is Ready.
+func Ready(pod *corev1.Pod) bool {
+	if condition := Condition(pod, corev1.PodReady); condition.Status != "" {
+		return condition.Status == corev1.ConditionTrue
+	}
+	// A pasted table has no conditions.
+	return pod.Status.Phase == corev1.PodRunning &&
+		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return !status.Ready })
+}
+
+// NamesMain reports whether the pod's owner or its author names this container as the main one.
+func (s *Subject) NamesMain(c *Container) bool { return c.Name != "" && c.Name == s.mainName() }
 
 // OrdinaryWait reports whether a container's reason for waiting is part of every start.
 func OrdinaryWait(reason string) bool {

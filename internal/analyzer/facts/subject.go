@@ -133,16 +133,16 @@ func (s *Subject) OwnedBy(kind kube.Kind) bool {
 	return len(s.Owners) > 0 && s.Owners[0].Type.Is(kind)
 }
 
-// Chain yields the object and then each owner that was read. A Job that is evaluated without
+// Chain yields the object and then each owner that was read. A workload that is evaluated without
 // a pod is followed by its template, which carries the marks that the pod would.
 func (s *Subject) Chain() iter.Seq[kube.Object] {
 	return func(yield func(kube.Object) bool) {
 		if !yield(s.Object) {
 			return
 		}
-		if job, ok := s.Object.(*batchv1.Job); ok && s.FailedPods == nil {
+		if own := templateOf(s.Object); own != nil && s.FailedPods == nil {
 			template := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "PodTemplate"}}
-			template.Name, template.Labels, template.Annotations = job.Name, job.Spec.Template.Labels, job.Spec.Template.Annotations
+			template.Name, template.Labels, template.Annotations = s.Object.GetName(), own.Labels, own.Annotations
 			if !yield(template) {
 				return
 			}

@@ -227,7 +227,7 @@ func TestWithoutFoundationDBThereIsNoNoise(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			env := rt.NewEnv(t, "", rt.InJob(rt.NoSecret()))
 			env.Before(func(c ct.Call) error {
-				assert.NotContains(t, []kube.Kind{kube.Claims, kube.Services}, c.Kind)
+				assert.NotEqual(t, kube.Services, c.Kind)
 				if c.Kind == kube.FoundationDBClusters {
 					return answer
 				}

@@ -87,11 +87,17 @@ func TestWhatAnOwnerDoesOnPurposeIsNoFinding(t *testing.T) {
 		{Name: "a Job that someone else is failing", Given: ended(batchv1.JobFailureTarget)},
 		{Name: "a Job that has met its success policy", Given: ended(batchv1.JobSuccessCriteriaMet)},
 		{Name: "a Job that is being deleted", Given: rt.InJob(rt.NoSecret()).But(rt.Deleted("Job", 0))},
-		{Name: "Argo's wait container saves the outputs", Given: rt.Outlived(1, rt.Long, "wait").Under(ct.Custom("argoproj.io/v1alpha1", "Workflow", "etl"))},
-		{Name: "a Tekton step failed and the next runs", Given: rt.Outlived(1, rt.Long, "step-report").Under(ct.Custom("tekton.dev/v1", "TaskRun", "etl"))},
-		{Name: "Flyte ends its own pod", Given: rt.Outlived(1, rt.Long, "istio-proxy").Under(ct.Custom("flyte.lyft.com/v1alpha1", "FlyteWorkflow", "etl"))},
-		{Name: "GitLab's helper uploads artifacts", Given: rt.Outlived(1, rt.Long, "helper", ct.Main("build"), ct.Annotation("job.runner.gitlab.com/id", "7"))},
-		{Name: "Airflow has yet to read the XCom", Given: rt.Outlived(1, rt.Long, "airflow-xcom-sidecar", ct.Main("base"), ct.Label("kubernetes_pod_operator", "True"), ct.Running("istio-proxy", time.Hour))},
+	})
+}
+
+func TestAPodThatItsOwnerEndsIsOnlyExplained(t *testing.T) {
+	const want = "not-ending: explained"
+	rt.Run(t, []rt.Row{
+		{Name: "Argo's wait container saves the outputs", Want: want, Given: rt.Outlived(1, rt.Long, "wait").Under(ct.Custom("argoproj.io/v1alpha1", "Workflow", "etl"))},
+		{Name: "a Tekton step failed and the next runs", Want: want, Given: rt.Outlived(1, rt.Long, "step-report").Under(ct.Custom("tekton.dev/v1", "TaskRun", "etl"))},
+		{Name: "Flyte ends its own pod", Want: want, Given: rt.Outlived(1, rt.Long, "istio-proxy").Under(ct.Custom("flyte.lyft.com/v1alpha1", "FlyteWorkflow", "etl"))},
+		{Name: "GitLab's helper uploads artifacts", Want: want, Given: rt.Outlived(1, rt.Long, "helper", ct.Main("build"), ct.Annotation("job.runner.gitlab.com/id", "7"))},
+		{Name: "Airflow has yet to read the XCom", Want: want, Given: rt.Outlived(1, rt.Long, "airflow-xcom-sidecar", ct.Main("base"), ct.Label("kubernetes_pod_operator", "True"), ct.Running("istio-proxy", time.Hour))},
 	})
 }
 

@@ -8,6 +8,11 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/airflowtasks"
+	"github.com/unstick/unstick/internal/analyzer/claims"
+	"github.com/unstick/unstick/internal/analyzer/controllers"
+	"github.com/unstick/unstick/internal/analyzer/cronjobs"
+	"github.com/unstick/unstick/internal/analyzer/deletions"
+	"github.com/unstick/unstick/internal/analyzer/drains"
 	"github.com/unstick/unstick/internal/analyzer/failedpods"
 	"github.com/unstick/unstick/internal/analyzer/foundationdb"
 	"github.com/unstick/unstick/internal/analyzer/messages"
@@ -21,6 +26,11 @@ var Analyzers = []analyzer.Analyzer{
 	airflowtasks.Analyzer{},
 	foundationdb.Analyzer{},
 	workloads.Analyzer{},
+	deletions.Analyzer{},
+	controllers.Analyzer{},
+	cronjobs.Analyzer{},
+	claims.Analyzer{},
+	drains.Analyzer{},
 	failedpods.Analyzer{},
 }
 

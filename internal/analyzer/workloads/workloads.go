@@ -20,7 +20,7 @@ import (
 type Analyzer struct{}
 
 // Causes implements analyzer.Analyzer.
-func (Analyzer) Causes() []*analyzer.CauseSpec { return causes.All() }
+func (Analyzer) Causes() []*analyzer.CauseSpec { return slices.Concat(causes.All(), causes.Symptoms()) }
 
 // Needs implements analyzer.Analyzer.
 func (Analyzer) Needs() []kube.Need {
@@ -30,10 +30,10 @@ func (Analyzer) Needs() []kube.Need {
 // Scan implements analyzer.Analyzer.
 func (Analyzer) Scan(ctx context.Context, scope *analyzer.Scope) iter.Seq2[analyzer.Key, error] {
 	return func(yield func(analyzer.Key, error) bool) {
-		var pending []*corev1.Pod
+		var unready []*corev1.Pod
 		unhealthy := func(pod *corev1.Pod) bool {
-			if pod.Status.Phase == corev1.PodPending {
-				pending = append(pending, pod)
+			if !kube.Finished(pod) && pod.DeletionTimestamp == nil && !facts.Ready(pod) {
+				unready = append(unready, pod)
 			}
 			return !facts.HealthyOrFinished(pod)
 		}
@@ -42,9 +42,13 @@ func (Analyzer) Scan(ctx context.Context, scope *analyzer.Scope) iter.Seq2[analy
 				return
 			}
 		}
-		for _, pod := range pending {
-			if !scope.Reported(pod) {
+		for _, pod := range unready {
+			switch {
+			case scope.Reported(pod):
+			case pod.Status.Phase == corev1.PodPending:
 				scope.Report.Pending++
+			default:
+				scope.Report.Unready++
 			}
 		}
 		unexplained := func(job *batchv1.Job) bool { return facts.JobActive(job) && !scope.Reported(job) }
@@ -138,7 +142,7 @@ func evaluateJob(ctx context.Context, scope *analyzer.Scope, job *batchv1.Job) *
 // decide diagnoses a pod or a Job, and checks that whatever the cause says is absent still is.
 func decide(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) *analyzer.Verdict {
 	defer scope.RecordUnreadable(s)
-	d := causes.Diagnose(s)
+	d := diagnose(ctx, scope, s)
 	if d == nil {
 		return nil
 	}

@@ -74,14 +74,21 @@ func CronJob(name string, concurrency batchv1.ConcurrencyPolicy) *batchv1.CronJo
 }
 
 // Deployment returns a Deployment's ReplicaSet and then the Deployment, as Scene.Under takes them.
+// Their status is that of one replica that is ready.
 func Deployment(name string) []kube.Object {
 	return []kube.Object{
-		&appsv1.ReplicaSet{ObjectMeta: Meta("ReplicaSet", name+"-7fb4d49754", ownersAge)},
-		&appsv1.Deployment{ObjectMeta: Meta("Deployment", name, ownersAge)},
+		&appsv1.ReplicaSet{
+			ObjectMeta: Meta("ReplicaSet", name+"-7fb4d49754", ownersAge),
+			Status:     appsv1.ReplicaSetStatus{Replicas: 1, ReadyReplicas: 1},
+		},
+		&appsv1.Deployment{
+			ObjectMeta: Meta("Deployment", name, ownersAge),
+			Status:     appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1},
+		},
 	}
 }
 
-// StatefulSet returns a set that rolls its updates, and has none to roll.
+// StatefulSet returns a set that rolls its updates, and has none to roll. Its status has every replica ready.
 func StatefulSet(name string, replicas int32) *appsv1.StatefulSet {
 	set := &appsv1.StatefulSet{
 		ObjectMeta: Meta("StatefulSet", name, ownersAge),
@@ -93,7 +100,10 @@ func StatefulSet(name string, replicas int32) *appsv1.StatefulSet {
 				RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(0))},
 			},
 		},
-		Status: appsv1.StatefulSetStatus{ObservedGeneration: 1, CurrentRevision: name + "-old", UpdateRevision: name + "-old"},
+		Status: appsv1.StatefulSetStatus{
+			ObservedGeneration: 1, CurrentRevision: name + "-old", UpdateRevision: name + "-old",
+			Replicas: replicas, ReadyReplicas: replicas, UpdatedReplicas: replicas,
+		},
 	}
 	set.Generation = 1
 	return set

@@ -45,7 +45,7 @@ func (r Row) checkNeeds(t *testing.T) {
 
 	replayed, lost := sweep(redact), lostFields(t, r.Given, redact)
 	// A recording withholds some messages on purpose. The words may then differ, and the verdict may not.
-	if strings.Contains(lost, ".message") {
+	if strings.Contains(lost, ".message") || strings.Contains(lost, "Event message") {
 		require.Equal(t, Verdicts(whole), Verdicts(replayed), cure, "redacted", lost)
 		return
 	}

@@ -1,0 +1,113 @@
+package causes
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+)
+
+// detectUnreadyOldPod finds the pod of an old revision that runs, is not Ready, and so holds up its StatefulSet's
+// rollout. Such a pod may be recovering its data, so it is deleted only if nothing speaks for that.
+func detectUnreadyOldPod(s *facts.Subject, inner *analyzer.Diagnosis) *analyzer.Diagnosis {
+	if inner.Cause != &probeFailing || inner.Since.After(s.Now) {
+		return nil
+	}
+	remediable := *inner
+	remediable.Class = analyzer.Blocked
+	d := detectRolloutBlocked(s, &remediable)
+	if d == nil {
+		return nil
+	}
+	c := s.Find(func(c *facts.Container) bool { return c.Name == inner.Container })
+	awaited, _ := awaitedProbe(s, c)
+	failure := last(awaited.failures)
+	d.Cause = &rolloutBlocked
+	switch {
+	case !c.Running() || awaited.kind != "readiness":
+		d.SkipReason = named(c) + " has not finished starting"
+	case failure == nil:
+		d.SkipReason = "no Event shows that its readiness probe fails"
+	case !neverReady(s, c):
+		d.SkipReason = "the pod has been Ready before, and may be recovering"
+	case !mayCure(&s.StatefulSet.Spec.Template.Spec, &s.Pod.Spec, c):
+		d.SkipReason = fmt.Sprintf("the new template has the same image, command, environment, probe and volumes for %s", named(c))
+	default:
+		d.LastAttempt = &analyzer.LastAttempt{At: failure.Last}
+	}
+	return d
+}
+
+// neverReady reports whether the condition Ready is still the one that the kubelet wrote on taking the pod.
+func neverReady(s *facts.Subject, c *facts.Container) bool {
+	const firstStatusWithin = 10 * time.Second
+	changed, started := facts.Condition(s.Pod, corev1.PodReady).LastTransitionTime.Time, s.Pod.Status.StartTime
+	if changed.IsZero() || started == nil || changed.After(c.Status.State.Running.StartedAt.Time) {
+		return false
+	}
+	return changed.Sub(started.Time) <= firstStatusWithin
+}
+
+// mayCure reports whether a template asks for something that a container lacks and that its readiness may depend on.
+// Admission adds to a pod and rewrites its images and probes, so not every difference is the author's.
+func mayCure(template, pod *corev1.PodSpec, c *facts.Container) bool {
+	all := slices.Concat(template.InitContainers, template.Containers)
+	i := slices.IndexFunc(all, func(next corev1.Container) bool { return next.Name == c.Name })
+	if i < 0 {
+		return false
+	}
+	next := all[i]
+	// A webhook that injects secrets puts its own program before the command.
+	wrapped := strings.HasSuffix(commandOf(&c.Container), commandOf(&next)) && (commandOf(&next) != "" || len(c.Command) > 0)
+	sameCommand := commandOf(&c.Container) == commandOf(&next) || wrapped
+	return !sameImage(c.Image, next.Image) || !sameCommand || !sameProbe(c.ReadinessProbe, next.ReadinessProbe) ||
+		lacksAny(c.Env, next.Env) || lacksAny(c.EnvFrom, next.EnvFrom) || lacksAny(configOf(pod), configOf(template))
+}
+
+func commandOf(c *corev1.Container) string {
+	return strings.Join(slices.Concat(c.Command, c.Args), " ")
+}
+
+// sameImage allows for a mirror before the name, and a digest in place of the tag.
+func sameImage(running, wanted string) bool {
+	running, pinned, _ := strings.Cut(path.Base(running), "@")
+	wanted, digest, _ := strings.Cut(path.Base(wanted), "@")
+	if digest != "" {
+		return digest == pinned
+	}
+	name, _, _ := strings.Cut(wanted, ":")
+	return running == wanted || running == wanted+":latest" || pinned != "" && running == name
+}
+
+// sameProbe compares what is asked. A mesh sends the probe to its proxy, which hides that.
+func sameProbe(running, wanted *corev1.Probe) bool {
+	if running == nil || wanted == nil {
+		return running == wanted
+	}
+	proxied := running.HTTPGet != nil && strings.HasPrefix(running.HTTPGet.Path, "/app-health/")
+	return running.TimeoutSeconds >= wanted.TimeoutSeconds && (proxied || equality.Semantic.DeepEqual(running.ProbeHandler, wanted.ProbeHandler))
+}
+
+// configOf names the Secrets and ConfigMaps that a pod mounts.
+func configOf(spec *corev1.PodSpec) []string {
+	var names []string
+	for _, volume := range spec.Volumes {
+		if source := sourceOf(&corev1.Pod{Spec: *spec}, volume.Name); source != "" {
+			names = append(names, source)
+		}
+	}
+	return names
+}
+
+func lacksAny[T any](have, wanted []T) bool {
+	return slices.ContainsFunc(wanted, func(w T) bool {
+		return !slices.ContainsFunc(have, func(h T) bool { return equality.Semantic.DeepEqual(h, w) })
+	})
+}

@@ -1,0 +1,84 @@
+package cronjobs
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/text"
+)
+
+var jobsRefused = analyzer.CauseSpec{
+	Name: "jobs-refused", Grace: 5 * time.Minute, Action: policy.Explain,
+	Symptom:  "a CronJob makes no Job",
+	Evidence: "a run is overdue, and FailedCreate says why, such as a quota",
+	Remedy:   "none",
+}
+
+var runsMissed = analyzer.CauseSpec{
+	Name: "runs-missed", Grace: 15 * time.Minute, Action: policy.Explain,
+	Symptom:  "a CronJob makes no Job",
+	Evidence: "a run is overdue, and its controller warns of the schedule, the time zone or missed starts",
+	Remedy:   "none",
+}
+
+// scheduleFixes holds the fix for each reason with which the controller gives up a run.
+var scheduleFixes = map[string]string{
+	"FailedNeedsStart":    "set or lower startingDeadlineSeconds, so that fewer missed runs count",
+	"TooManyMissedTimes":  "set or lower startingDeadlineSeconds, so that fewer missed runs count",
+	"MissSchedule":        "raise startingDeadlineSeconds, and see what delays the controller",
+	"UnparseableSchedule": "correct the schedule",
+	"InvalidSchedule":     "correct the schedule",
+	"UnknownTimeZone":     "correct the timeZone",
+}
+
+// overdue returns the first run that has not been started, and whether its time has passed.
+// A run that waits for an active one under Forbid is that Job's finding.
+func overdue(cronJob *batchv1.CronJob, now time.Time) (time.Time, bool) {
+	if cronJob.Spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(cronJob.Status.Active) > 0 {
+		return time.Time{}, false
+	}
+	last := facts.Latest(timeOf(cronJob.Status.LastScheduleTime), cronJob.CreationTimestamp.Time)
+	schedule := facts.Schedule(cronJob)
+	if schedule == nil || last.IsZero() {
+		return time.Time{}, true
+	}
+	due := schedule.Next(last)
+	return due, !due.After(now)
+}
+
+// diagnoseNotStarted needs the controller's own complaint. The schedule alone is no proof, as
+// it is read in the controller's time zone unless it names one.
+func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Time) *analyzer.Diagnosis {
+	_, started := facts.Span(s.EventsWith("SuccessfulCreate"))
+	started = facts.Latest(started, timeOf(cronJob.Status.LastScheduleTime))
+	current := func(reasons ...string) []facts.Event {
+		return slices.DeleteFunc(s.EventsWith(reasons...), func(e facts.Event) bool { return !e.Last.After(started) })
+	}
+	if refusals := current("FailedCreate"); len(refusals) > 0 {
+		first, _ := facts.Span(refusals)
+		message := refusals[len(refusals)-1].Message
+		meaning := messages.Read(messages.Admit, message, messages.Context{Namespace: s.Namespace()}, s.Policy.Messages)
+		return &analyzer.Diagnosis{
+			Cause: &jobsRefused, Since: facts.Latest(first, due), Message: message,
+			Summary: "the CronJob cannot create its Job: " + meaning.Summary, Fix: meaning.Fix, Commands: meaning.Commands,
+		}
+	}
+	complaints := current(slices.Collect(maps.Keys(scheduleFixes))...)
+	if len(complaints) == 0 {
+		return nil
+	}
+	first, _ := facts.Span(complaints)
+	last := complaints[len(complaints)-1]
+	return &analyzer.Diagnosis{
+		Cause: &runsMissed, Since: facts.Latest(first, due), Message: last.Message,
+		Summary: "the CronJob has missed its run: " + last.Message, Fix: scheduleFixes[last.Reason],
+		Commands: []string{text.Kubectl(s.Namespace(), "describe cronjob %s", cronJob.Name)},
+	}
+}

@@ -1,0 +1,114 @@
+package deletions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/claims"
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/text"
+)
+
+const (
+	claimProtection = "kubernetes.io/pvc-protection"
+	finalizerFix    = "see that the finalizer's controller is running; remove the finalizer by hand only if that is gone for good"
+)
+
+// diagnose returns nil for an object that only waits for others, which have their own findings.
+func diagnose(ctx context.Context, scope *analyzer.Scope, obj kube.Object) *analyzer.Diagnosis {
+	if namespace, ok := obj.(*corev1.Namespace); ok {
+		return diagnoseNamespace(namespace)
+	}
+	kind := kube.KindOf(obj)
+	d := &analyzer.Diagnosis{
+		Fix:      finalizerFix,
+		Commands: []string{text.Kubectl(obj.GetNamespace(), "get %s %s -o yaml --show-managed-fields", strings.ToLower(kind.Name), obj.GetName())},
+	}
+	finalizers := obj.GetFinalizers()
+	awaited := awaitedBy(ctx, scope, obj)
+	staying := slices.DeleteFunc(slices.Clone(awaited), deleted)
+	foreign := slices.DeleteFunc(slices.Clone(finalizers), func(name string) bool {
+		return name == claimProtection || name == metav1.FinalizerDeleteDependents
+	})
+	switch {
+	case kind == kube.Claims && len(staying) > 0:
+		d.Summary = fmt.Sprintf("the claim is deleted, but Pod %q still uses it", staying[0].GetName())
+		if len(staying) > 1 {
+			d.Summary += fmt.Sprintf(", as do %d more", len(staying)-1)
+		}
+		d.Fix = fmt.Sprintf("delete the pods that use it, also those that have finished; finalizer %q then goes by itself", claimProtection)
+		d.Commands = []string{text.Kubectl(obj.GetNamespace(), "describe pvc %s", obj.GetName())}
+	case len(foreign) > 0:
+		d.Summary = fmt.Sprintf("the %s is deleted, but finalizer %s holds it", kind.Name, quoted(foreign))
+	case len(awaited) > 0 && len(staying) == 0:
+		return nil
+	case len(finalizers) > 0:
+		d.Summary = fmt.Sprintf("the %s is deleted, but finalizer %s holds it", kind.Name, quoted(finalizers))
+		d.Fix = "kube-controller-manager removes this finalizer once no pod depends on it: look for such a pod, and read its log"
+	default:
+		d.Summary, d.Fix = fmt.Sprintf("the %s is deleted, and has not gone", kind.Name), "see which finalizer holds it"
+	}
+	return d
+}
+
+// awaitedBy returns the objects that Kubernetes' own finalizers wait for. They only add to an explanation.
+func awaitedBy(ctx context.Context, scope *analyzer.Scope, obj kube.Object) []kube.Object {
+	query := kube.Query{Namespace: obj.GetNamespace(), Owner: obj.GetUID()}
+	kind, _ := kube.KindOf(obj).Owns()
+	switch {
+	case kube.KindOf(obj) == kube.Claims:
+		kind, query.Owner = kube.Pods, ""
+		query.Keep = func(listed kube.Object) bool {
+			pod, ok := listed.(*corev1.Pod)
+			return ok && pod.Spec.NodeName != "" && slices.Contains(claims.NamesIn(pod), obj.GetName())
+		}
+	case query.Owner == "" || !slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents):
+		return nil
+	}
+	awaited, _ := scope.Reader.List(ctx, kind, query)
+	return awaited
+}
+
+// diagnoseNamespace quotes the conditions in which the namespace controller says what it waits for.
+func diagnoseNamespace(namespace *corev1.Namespace) *analyzer.Diagnosis {
+	d := &analyzer.Diagnosis{Commands: []string{text.Kubectl("", "describe namespace %s", namespace.Name)}}
+	said := map[corev1.NamespaceConditionType]string{}
+	var all []string
+	for _, condition := range namespace.Status.Conditions {
+		if condition.Status == corev1.ConditionTrue {
+			said[condition.Type], all = condition.Message, append(all, condition.Message)
+		}
+	}
+	d.Message = strings.Join(all, "; ")
+	switch {
+	case said[corev1.NamespaceDeletionDiscoveryFailure] != "":
+		d.Summary = "the namespace cannot be emptied while an API does not answer: " + d.Message
+		d.Fix = "mend the server behind that APIService, or delete the APIService if it is gone for good"
+		d.Commands = append(d.Commands, "kubectl get apiservices")
+	case said[corev1.NamespaceFinalizersRemaining] != "":
+		d.Summary, d.Fix = "the namespace is deleted, but finalizers hold objects in it: "+d.Message, finalizerFix
+	case len(all) > 0:
+		d.Summary = "the namespace is deleted, but has not been emptied: " + d.Message
+		d.Fix = "see why the objects that this names do not go"
+	case len(namespace.Finalizers) > 0:
+		d.Summary, d.Fix = fmt.Sprintf("the namespace is deleted, but finalizer %s holds it", quoted(namespace.Finalizers)), finalizerFix
+	default:
+		d.Summary, d.Fix = "the namespace is deleted, and has not gone", "see in its conditions what it waits for"
+	}
+	return d
+}
+
+func quoted(names []string) string {
+	list := make([]string, len(names))
+	for i, name := range names {
+		list[i] = strconv.Quote(name)
+	}
+	return strings.Join(list, ", ")
+}

@@ -1,0 +1,84 @@
+package workloads
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/causes"
+	"github.com/unstick/unstick/internal/analyzer/claims"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+)
+
+// diagnose returns the cause of a pod or a Job, or else a pod's symptom, worded from all that bears on it.
+func diagnose(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) *analyzer.Diagnosis {
+	d := causes.Diagnose(s)
+	if s.Pod == nil {
+		return d
+	}
+	if d == nil {
+		d = causes.Symptom(s)
+	}
+	if causes.SuspectsNode(s, d) {
+		s.ReadNode(ctx, scope.Reader)
+	}
+	d = causes.Refine(s, d)
+	if d == nil {
+		return nil
+	}
+	if slices.Contains([]finding.Cause{messages.Unschedulable, messages.VolumeFailing, messages.NotStarting}, d.Cause.Name) {
+		addUnboundClaim(ctx, scope, s, d)
+	}
+	if d.Cause.Name == messages.Unschedulable && strings.Contains(d.Message, "taint") {
+		addEviction(ctx, scope, s, d)
+	}
+	return d
+}
+
+// addUnboundClaim says why the claim that a pod waits for is not bound. The claim then has no finding of its own.
+func addUnboundClaim(ctx context.Context, scope *analyzer.Scope, s *facts.Subject, d *analyzer.Diagnosis) {
+	for _, name := range claims.NamesIn(s.Pod) {
+		claim, err := kube.Get[*corev1.PersistentVolumeClaim](ctx, scope.Reader, kube.Claims, s.Namespace(), name)
+		if err != nil {
+			continue // It would only add to the explanation.
+		}
+		if _, root := claims.Diagnose(ctx, scope, claim); root != nil {
+			d.Summary = fmt.Sprintf("PersistentVolumeClaim %q is not bound: %s", name, root.Summary)
+			d.Fix, d.Commands, d.ReportNow = root.Fix, root.Commands, d.ReportNow || root.ReportNow
+			d.SkipReason = "the pod starts by itself once its claim is bound"
+			s.Related = append(s.Related, claim)
+			return
+		}
+	}
+}
+
+// addEviction says why the pod before this one had to go, as a node that evicts is tainted against its successor.
+func addEviction(ctx context.Context, scope *analyzer.Scope, s *facts.Subject, d *analyzer.Diagnosis) {
+	// The list is worth no request of its own.
+	if !scope.InMemory || len(s.Owners) == 0 || s.Owners[0].UID == "" {
+		return
+	}
+	evicted, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{
+		Namespace: s.Namespace(), Owner: s.Owners[0].UID,
+		Keep: func(obj kube.Object) bool {
+			pod, ok := obj.(*corev1.Pod)
+			return ok && pod.Status.Reason == "Evicted" && s.Pod.CreationTimestamp.Sub(facts.EndedAt(pod)) < time.Hour
+		},
+	})
+	if len(evicted) == 0 {
+		return
+	}
+	last := slices.MaxFunc(evicted, func(a, b *corev1.Pod) int { return facts.EndedAt(a).Compare(facts.EndedAt(b)) })
+	where := messages.Context{Namespace: last.Namespace, Pod: last.Name, Node: last.Spec.NodeName}
+	meaning := messages.Read(messages.Reject, last.Status.Message, where, nil)
+	d.Summary += fmt.Sprintf("; of Pod %q before it: %s", last.Name, meaning.Summary)
+	d.Fix, d.Commands = meaning.Fix, slices.Concat(meaning.Commands, d.Commands)
+}
