@@ -31,6 +31,8 @@ func podFailurePolicy(_ context.Context, r *request) *finding.Remedy {
 	// A pod that never started may be replaced without being counted; work that has failed must get its own rule.
 	killed := facts.RuleAction(s.FailureRule(config, true))
 	harmless := killed == batchv1.PodFailurePolicyActionIgnore && r.Diagnosis.Class != analyzer.WorkFailed
+	// Nor does it lose anything with its retries, if each would meet the same cause.
+	harmless = harmless || own == nil && r.Diagnosis.Class == analyzer.Blocked && !r.Diagnosis.NodeLocal
 	if killed != facts.RuleAction(own) && !harmless {
 		return r.explain(againstFailurePolicy,
 			"ending the pod would give its other containers an exit code for which the Job's podFailurePolicy says %s", killed)

@@ -42,13 +42,14 @@ var guards = []func(context.Context, *request) *finding.Remedy{
 	mode,
 	recordedIncident,
 	budget,
+	concurrentFailures,
 	countedIncident,
 }
 
 // Environment is what guards know beyond the verdict.
 type Environment interface {
 	Mode() Mode
-	// Leases returns those of the namespace and of the cluster that there are to consult.
+	// Leases returns those that there are to consult: the namespace's, and then the cluster's.
 	Leases(context.Context) ([]*lease.Lease, error)
 	// Incident returns what the verdict's workload and many others fail on, if anything.
 	Incident(context.Context, *analyzer.Verdict) (string, error)

@@ -52,7 +52,7 @@ func mayBeHeld(r *request, member incident.Member) bool {
 }
 
 func holdEnds(r *request) time.Time {
-	return r.Finding.Since.Add(time.Duration(r.Subject.Policy.Guards.SharedCause.Hold))
+	return incident.StuckSince(r.Subject, r.Diagnosis).Add(time.Duration(r.Subject.Policy.Guards.SharedCause.Hold))
 }
 
 func holdForIncident(r *request, dependency string) *finding.Remedy {

@@ -1,12 +1,15 @@
 package guard
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/finding"
 )
@@ -45,11 +48,41 @@ func otherPods(_ context.Context, r *request) *finding.Remedy {
 	if starting := s.Other(mayStart(r)); starting != nil {
 		return r.hold(othersMayWork, "Pod %q of the same Job may be about to start", starting.Name)
 	}
-	if int(s.Job.Status.Active) > max(len(s.Siblings.All), 1) && len(s.Siblings.All) > 0 {
+	// The workers of a distributed program crash until all of them are there.
+	if peer := s.Other(s.Siblings.NotStarted); peer != nil && r.Diagnosis.Class == analyzer.Crashing && !r.Diagnosis.Cause.Config {
+		return r.hold(othersMayWork, "it may be crashing for want of Pod %q, which has not started", peer.Name)
+	}
+	if s.JustEnded() > 0 {
 		return r.hold(othersMayWork, "another pod of the Job has just ended, and may have succeeded")
 	}
-	if (facts.Succeeded(s.Job) > 0 || r.Diagnosis.NodeLocal) && len(s.Siblings.All) < wantedPods(s.Job) {
+	mayDiffer := facts.Succeeded(s.Job) > 0 || r.Diagnosis.NodeLocal
+	if mayDiffer && len(s.Siblings.All) < wantedPods(s.Job) && s.MayCreatePod() {
 		return r.hold(othersMayWork, "the Job is about to start another pod, which may work")
+	}
+	return nil
+}
+
+// concurrentFailures keeps replicas that each fail one pod of a Job from together using its last retry beside running work.
+// The namespace's Lease puts their reservations in order, and each counts those before its own.
+func concurrentFailures(ctx context.Context, r *request) *finding.Remedy {
+	s := r.Subject
+	working := cmp.Or(s.Other(s.Siblings.Working), s.Siblings.Busy)
+	if s.Job == nil || r.Plan.Action != finding.FailPod || working == nil {
+		return nil
+	}
+	// The budget reports a Lease that cannot be read.
+	leases, _ := r.env.Leases(ctx)
+	if len(leases) == 0 {
+		return nil
+	}
+	left, ahead := s.RetriesLeft(r.Diagnosis.Cause.Config), leases[0].ReservedBefore(s.Pod.UID, s.Policy)
+	for _, pod := range s.Siblings.All {
+		if slices.Contains(ahead, pod.UID) && !slices.Contains(s.Siblings.Ending, pod) {
+			left--
+		}
+	}
+	if left <= 0 {
+		return r.hold(workInJob, "another pod is being failed, and one more could end the Job while Pod %q is running work", working.Name)
 	}
 	return nil
 }

@@ -32,6 +32,9 @@ func runningWork(_ context.Context, r *request) *finding.Remedy {
 	if running := s.Find(func(c *facts.Container) bool { return other(c) && c.Running() }); running != nil && !mainIsAtFault {
 		return r.explain(workInPod, "the work in container %q is running", running.Name)
 	}
+	if retrying := s.Find(func(c *facts.Container) bool { return other(c) && s.Retrying(c) }); retrying != nil && !mainIsAtFault {
+		return r.explain(workInPod, "the work in container %q is about to be restarted", retrying.Name)
+	}
 	// Where all of the work has ended, the pod only gets the outcome that it would have had without its sidecars.
 	if d.Class == analyzer.WorkDone || d.Class == analyzer.WorkFailed && !unfinishedWork(s) {
 		return nil

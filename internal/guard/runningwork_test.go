@@ -91,3 +91,28 @@ func TestAFailedAirflowPodIsDeletedOnlyWhenThatHelps(t *testing.T) {
 		{Name: "the operator has seen it end", Given: failed(operator, ct.Main("base"), ct.Exited("base", 137, rt.Long))},
 	})
 }
+
+func TestWorkBetweenTwoTriesIsRunningWork(t *testing.T) {
+	backingOff := func(restarts int32) ct.Scene {
+		p := rt.ETL(rt.Long, rt.OnFailure, ct.Native("fluent-bit"),
+			ct.Waiting("main", "CrashLoopBackOff", ""), ct.Restarted("main", restarts, 1, time.Minute, time.Second))
+		return rt.InJob(ct.CrashLoop(p, "fluent-bit", 1), rt.BackoffLimit(100))
+	}
+	rt.Run(t, []rt.Row{
+		{Name: "beside a sidecar that keeps crashing", Given: backingOff(2), Want: "crash-loop: explained", Says: "restart"},
+		{Name: "unless it keeps crashing too", Given: backingOff(8), Want: "crash-loop: fail-job", Writes: rt.EndsJob(batchv1.JobFailureTarget)},
+	})
+}
+
+func TestASidecarsFailureIsNotHidden(t *testing.T) {
+	const explained = "sidecar-outlives: explained"
+	restarted := func(sidecar string) ct.Scene {
+		return rt.InJob(rt.Outlived(0, rt.Long, sidecar, rt.OnFailure, ct.Restarted(sidecar, 1, 2, time.Minute, time.Hour)))
+	}
+	rt.Run(t, []rt.Row{
+		{Name: "the summary names it", Given: rt.InJob(rt.Outlived(0, rt.Long, "istio-proxy", ct.Exited("gke-gcsfuse-sidecar", 3, rt.Long))),
+			Want: explained, Says: `sidecar "gke-gcsfuse-sidecar" failed: it ended with exit code 3`},
+		{Name: "an uploader runs again", Given: restarted("gke-gcsfuse-sidecar"), Want: explained, Says: "exit code 2"},
+		{Name: "a proxy does", Given: restarted("istio-proxy"), Want: "sidecar-outlives: complete-job", Writes: rt.EndsJob(batchv1.JobSuccessCriteriaMet)},
+	})
+}

@@ -28,7 +28,7 @@ func inventedSuccess(_ context.Context, r *request) *finding.Remedy {
 		switch c := &r.Subject.Containers[i]; {
 		case !c.Started():
 			return r.explain(notASuccess, "container %q never started, so the pod has not succeeded", c.Name)
-		case !c.Running() && !c.Succeeded():
+		case c.Failed(), !c.Running() && !c.Succeeded():
 			return r.explain(notASuccess, "container %q has failed, so the pod has not succeeded", c.Name)
 		}
 	}

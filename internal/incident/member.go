@@ -53,7 +53,7 @@ type Member struct {
 func MemberOf(s *facts.Subject, d *analyzer.Diagnosis) Member {
 	since := cmp.Or(d.Since, s.Now).UTC().Truncate(time.Second)
 	m := Member{
-		Namespace: s.Namespace(), Workload: s.Workload(), Object: s.Ref(), Since: since, Began: since,
+		Namespace: s.Namespace(), Workload: s.Workload(), Object: s.Ref(), Since: since, Began: StuckSince(s, d),
 		handMade: s.Pod != nil && len(s.Owners) == 0 && s.Group == "",
 	}
 	if s.CronJob != nil && s.Job != nil {
@@ -82,6 +82,16 @@ func MemberOf(s *facts.Subject, d *analyzer.Diagnosis) Member {
 		m.add(name, true, cause)
 	}
 	return m
+}
+
+// StuckSince returns when an object got stuck or, for a retry that cannot start either, when the pod before it did.
+// Otherwise the retries of pods that unstick has failed together would be a new outage.
+func StuckSince(s *facts.Subject, d *analyzer.Diagnosis) time.Time {
+	since := cmp.Or(d.Since, s.Now)
+	if earlier := s.Predecessor(d.Cause.Name); earlier != nil && d.Class == analyzer.Blocked {
+		since = cmp.Or(earlier.Status.StartTime, &earlier.CreationTimestamp).Time
+	}
+	return since.UTC().Truncate(time.Second)
 }
 
 func (m *Member) add(name string, clusterScoped bool, b breadth) {

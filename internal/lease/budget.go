@@ -43,6 +43,21 @@ func (l *Lease) CheckBudget(uid types.UID, p *policy.Policy) error {
 	return err
 }
 
+// ReservedBefore returns the objects whose places in the namespace's window come before this one's, or all if it has none.
+func (l *Lease) ReservedBefore(uid types.UID, p *policy.Policy) []types.UID {
+	var ahead []types.UID
+	for _, r := range l.entries.reservations {
+		if l.reader.Now().Sub(r.At) >= time.Duration(p.Guards.Budget.Window) {
+			continue
+		}
+		if r.UID == uid {
+			break
+		}
+		ahead = append(ahead, r.UID)
+	}
+	return ahead
+}
+
 // Reserve takes a place for an action on one object. A second try at the same object, by this
 // replica or another, shares the first one's place. Any error means no action.
 // The workloads that the action ends go on counting towards an outage for a while.

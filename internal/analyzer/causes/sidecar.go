@@ -55,9 +55,13 @@ func detectSidecarOutlives(s *facts.Subject) *analyzer.Diagnosis {
 	}
 	d.Container, d.Message = work.Name, work.LastExit().Message
 	d.Summary = fmt.Sprintf("%s %s, but sidecar %s keeps the pod running", named(work), ending(work.LastExit()), quoted(sidecars))
+	if failed := s.Find(func(c *facts.Container) bool { return c.IsSidecar() && c.Failed() }); failed != nil {
+		d.Summary += fmt.Sprintf("; sidecar %q failed: it %s", failed.Name, ending(failed.LastExit()))
+		d.Commands = []string{logsCommand(s, failed)}
+	}
 	d.Fix = fmt.Sprintf("make %s a native sidecar: an init container with restartPolicy: Always", quoted(sidecars))
 	if d.Class == analyzer.WorkFailed {
-		d.Commands = []string{logsCommand(s, work)}
+		d.Commands = append([]string{logsCommand(s, work)}, d.Commands...)
 	}
 	return d
 }

@@ -46,6 +46,18 @@ func (c *Container) Succeeded() bool {
 	return c.Status.State.Terminated != nil && c.Status.State.Terminated.ExitCode == 0
 }
 
+// Failed reports whether the container's last finished run failed. A proxy that runs again has lost nothing.
+func (c *Container) Failed() bool {
+	proxy := c.Role == policy.MeshProxy || c.Role == policy.DatabaseProxy
+	return c.LastExit() != nil && c.LastExit().ExitCode != 0 && !(proxy && c.Running())
+}
+
+// Retrying reports whether a container has failed, is to be restarted, and is not yet in a crash loop.
+func (s *Subject) Retrying(c *Container) bool {
+	restarts := c.Waiting() == "CrashLoopBackOff" || c.Status.State.Terminated != nil && !s.Ended(c)
+	return restarts && c.Failed() && c.Status.RestartCount < CrashLoopRestarts
+}
+
 // Waiting returns the reason for which the container waits, if it does.
 func (c *Container) Waiting() string {
 	if c.Status.State.Waiting == nil {

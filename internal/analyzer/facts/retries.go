@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -66,17 +67,42 @@ func RuleAction(rule *batchv1.PodFailurePolicyRule) batchv1.PodFailurePolicyActi
 }
 
 // LastRetry reports whether failing the pod could make its Job fail, and so remove the other pods.
-func (s *Subject) LastRetry(configIssue bool) bool {
+func (s *Subject) LastRetry(configIssue bool) bool { return s.RetriesLeft(configIssue) <= 0 }
+
+// RetriesLeft returns how many pods like this one can surely fail without failing the Job.
+func (s *Subject) RetriesLeft(configIssue bool) int {
 	if RuleAction(s.FailureRule(configIssue, true)) == batchv1.PodFailurePolicyActionFailJob {
-		return true
+		return 0
 	}
 	spec, status := &s.Job.Spec, &s.Job.Status
-	failures := status.Failed + 1 + int32(len(s.Siblings.Ending))
+	failures := int(status.Failed) + len(s.Siblings.Ending) + s.JustEnded()
 	if status.UncountedTerminatedPods != nil {
-		failures += int32(len(status.UncountedTerminatedPods.Failed))
+		failures += len(status.UncountedTerminatedPods.Failed)
 	}
 	// Each failed index has had at least one failed pod.
-	return failures > BackoffLimit(s.Job) || spec.MaxFailedIndexes != nil && failures > *spec.MaxFailedIndexes
+	return int(min(BackoffLimit(s.Job), ptr.Deref(spec.MaxFailedIndexes, math.MaxInt32))) - failures
+}
+
+// JustEnded returns how many pods have ended that the Job's status still counts as active.
+func (s *Subject) JustEnded() int {
+	if len(s.Siblings.All) == 0 {
+		return 0 // They were not listed.
+	}
+	return max(int(s.Job.Status.Active)-len(s.Siblings.All), 0)
+}
+
+// The Job controller's pause before it replaces a failed pod doubles from the first to the longest.
+const firstJobBackOff, longestJobBackOff = 10 * time.Second, 10 * time.Minute
+
+// MayCreatePod reports whether a Job's controller may not have come to its next pod yet.
+// Once it has had the time, something else keeps that pod away, such as a quota.
+func (s *Subject) MayCreatePod() bool {
+	const reactsWithin = time.Minute
+	changed, pause := ChangedAt(s.Job, "status"), reactsWithin
+	if failed := s.Job.Status.Failed; failed > 0 {
+		pause += min(firstJobBackOff<<min(failed-1, 16), longestJobBackOff)
+	}
+	return changed.IsZero() || s.Now.Sub(changed) < pause
 }
 
 // Succeeded returns how many of a Job's pods have succeeded, those that it is still counting included.
@@ -87,15 +113,24 @@ func Succeeded(job *batchv1.Job) int32 {
 	return job.Status.Succeeded
 }
 
-// IsRetry reports whether the pod took the place of one that unstick failed for this cause.
-func (s *Subject) IsRetry(cause finding.Cause) bool {
-	// The Job controller waits at most six minutes before it replaces a pod.
-	const replacedWithin = 10 * time.Minute
-	return slices.ContainsFunc(s.Siblings.Remedied, func(earlier *corev1.Pod) bool {
+// Predecessor returns the pod whose place this one took after unstick failed it for this cause, or nil.
+func (s *Subject) Predecessor(cause finding.Cause) *corev1.Pod {
+	// The failed pod has to stop before the controller's back-off begins.
+	const replacedWithin = longestJobBackOff + 5*time.Minute
+	if s.Pod == nil {
+		return nil
+	}
+	index := CompletionIndex(s.Pod)
+	for _, earlier := range s.Siblings.Remedied {
 		gap := s.Pod.CreationTimestamp.Sub(ActedAt(earlier))
-		return earlier.Annotations[wellknown.Cause] == string(cause) && CompletionIndex(earlier) == CompletionIndex(s.Pod) &&
-			gap >= 0 && gap <= replacedWithin
-	})
+		follows := gap >= 0 && gap <= replacedWithin && CompletionIndex(earlier) == index
+		// Without indexes any later pod is the retry, and one that has succeeded shows that a retry can.
+		retryWorked := index == "" && !s.Siblings.NewestSucceeded.Before(ActedAt(earlier))
+		if follows && !retryWorked && earlier.Annotations[wellknown.Cause] == string(cause) {
+			return earlier
+		}
+	}
+	return nil
 }
 
 // CompletionIndex returns the index of an Indexed Job's pod, and nothing for any other.

@@ -1,6 +1,10 @@
 package facts
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // Siblings sums up the unfinished pods of one Job or StatefulSet. It is computed once for all of them.
 type Siblings struct {
@@ -13,11 +17,15 @@ type Siblings struct {
 	Protected []*corev1.Pod
 	// Starting are on a node and show no cause. Sandboxed are those of them whose volumes are mounted.
 	Starting, Sandboxed []*corev1.Pod
-	// Unscheduled have no node yet. Young were created so lately that their status says little.
+	// NotStarted have never run a container. Those of the JobSet's other Jobs are among them.
+	NotStarted []*corev1.Pod
+	// Unscheduled have no node, and may yet get one. Young were created so lately that their status says little.
 	Unscheduled []*corev1.Pod
 	Young       []*corev1.Pod
 	// Remedied are the Job's Failed pods that unstick failed.
 	Remedied []*corev1.Pod
+	// NewestSucceeded is when the newest Succeeded pod was created. It is read only if the Job has failed pods.
+	NewestSucceeded time.Time
 	// Ending are being failed or deleted.
 	Ending []*corev1.Pod
 	// Busy is a pod that works, or may be about to, in what the same remedy could end:

@@ -58,7 +58,7 @@ func chooseForJob(s *facts.Subject, d *analyzer.Diagnosis) analyzer.Plan {
 		// The next reconcile finds the template right, and fails this run.
 		return plan
 	}
-	plan, retry := failJob(s, d), s.IsRetry(d.Cause.Name)
+	plan, retry := failJob(s, d), s.Predecessor(d.Cause.Name) != nil
 	// A superseded Job's retry would come from the template that has been mended since.
 	worthARetry := retryMayDiffer(s, d) && !retry && !plan.Superseded && !s.LastRetry(d.Cause.Config)
 	if worthARetry || jobDecides(s, d) {

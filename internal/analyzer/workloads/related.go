@@ -21,15 +21,15 @@ func jobSetOf(s *facts.Subject) *facts.Owner {
 	return nil
 }
 
-// busyInJobSet returns a pod of another Job of the same JobSet that works or is about to, or nil.
-func busyInJobSet(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) (*corev1.Pod, error) {
+// addJobSet adds to a Job's pods what those of the JobSet's other Jobs are doing.
+func addJobSet(ctx context.Context, scope *analyzer.Scope, s *facts.Subject, siblings *facts.Siblings) error {
 	set := jobSetOf(s)
 	if set == nil {
-		return nil, nil
+		return nil
 	}
 	jobs, err := scope.Reader.List(ctx, kube.Jobs, kube.Query{Namespace: scope.Namespace, Owner: set.UID})
 	if kube.Unreadable(err) {
-		return nil, err
+		return err
 	}
 	others := map[types.UID]bool{}
 	for _, job := range jobs {
@@ -40,7 +40,9 @@ func busyInJobSet(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) 
 		Keep: func(pod kube.Object) bool { return kube.OwnerOf(pod) != nil && others[kube.OwnerOf(pod).UID] },
 	})
 	theirs := summarize(s, pods)
-	return s.Other(slices.Concat(theirs.Working, theirs.Sandboxed, theirs.Protected)), err
+	siblings.Busy = s.Other(slices.Concat(theirs.Working, theirs.Sandboxed, theirs.Protected))
+	siblings.NotStarted = append(siblings.NotStarted, theirs.NotStarted...)
+	return err
 }
 
 // readRelaunch looks for an unfinished pod of the same Airflow task as a failed one.

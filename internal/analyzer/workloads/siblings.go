@@ -59,8 +59,13 @@ func readSiblings(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) 
 	}
 	if scope.Siblings[owner] == nil {
 		query := kube.Query{Namespace: scope.Namespace, Owner: owner, Unfinished: s.Job == nil || !hasFailedPods(s.Job)}
+		// A Job may have thousands of Succeeded pods, so only a time is kept of them.
+		var newestSucceeded time.Time
 		query.Keep = func(obj kube.Object) bool {
 			pod, ok := obj.(*corev1.Pod)
+			if ok && pod.Status.Phase == corev1.PodSucceeded && kube.OwnerOf(pod) != nil && kube.OwnerOf(pod).UID == owner {
+				newestSucceeded = facts.Latest(newestSucceeded, pod.CreationTimestamp.Time)
+			}
 			return ok && (!kube.Finished(pod) || !facts.ActedAt(pod).IsZero())
 		}
 		// The selector only spares the API server some work; the owner's UID decides.
@@ -69,8 +74,9 @@ func readSiblings(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) 
 		}
 		pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
 		siblings := summarize(s, pods)
+		siblings.NewestSucceeded = newestSucceeded
 		if !kube.Unreadable(err) {
-			siblings.Busy, err = busyInJobSet(ctx, scope, s)
+			err = addJobSet(ctx, scope, s, siblings)
 		}
 		siblings.Err, scope.Siblings[owner] = err, siblings
 	}
@@ -95,6 +101,10 @@ func selectorOf(s *facts.Subject) *metav1.LabelSelector {
 func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
 	// Within a minute a pod with nothing in its way has its volumes.
 	const young = time.Minute
+	// By then an autoscaler has brought a node. What the pod waits for may be the room that the stuck ones take.
+	const nodeComesWithin = 15 * time.Minute
+	// Under a successPolicy the other pods may complete the Job without a stuck one, however late.
+	mayFinishWithout := of.Job != nil && of.Job.Spec.SuccessPolicy != nil
 	siblings := &facts.Siblings{}
 	for _, pod := range pods {
 		if kube.Finished(pod) {
@@ -107,7 +117,12 @@ func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
 				*list = append(*list, pod)
 			}
 		}
-		s := (&facts.Subject{Now: of.Now, Policy: of.Policy, Owners: of.Owners}).WithPod(pod, facts.OwnerProfile{})
+		s := &facts.Subject{Now: of.Now, Policy: of.Policy, Owners: of.Owners}
+		if of.Job != nil && metav1.IsControlledBy(pod, of.Job) {
+			s.Job = of.Job // Its template may name the main container.
+		}
+		s = s.WithPod(pod, facts.OwnerProfile{})
+		age := of.Now.Sub(pod.CreationTimestamp.Time)
 		d := causes.Diagnose(s)
 		deleted := pod.DeletionTimestamp != nil
 		troubled := d != nil && d.Cause.Name != messages.NotStarting && !deleted
@@ -115,8 +130,9 @@ func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
 		add(&siblings.Troubled, troubled)
 		add(&siblings.Working, !deleted && working(s, d))
 		add(&siblings.Protected, facts.Protected(pod))
-		add(&siblings.Unscheduled, pod.Spec.NodeName == "" && !deleted)
-		add(&siblings.Young, !troubled && !deleted && of.Now.Sub(pod.CreationTimestamp.Time) < young)
+		add(&siblings.Unscheduled, pod.Spec.NodeName == "" && !deleted && (age < nodeComesWithin || mayFinishWithout))
+		add(&siblings.NotStarted, !deleted && !s.Started())
+		add(&siblings.Young, !troubled && !deleted && age < young)
 		add(&siblings.Starting, starting)
 		add(&siblings.Sandboxed, starting && facts.Condition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue)
 		add(&siblings.Ending, deleted || facts.Failing(pod))
@@ -129,6 +145,9 @@ func working(s *facts.Subject, d *analyzer.Diagnosis) bool {
 	if s.Debugger() != "" {
 		return true
 	}
+	main := s.Main()
+	mainIsAtFault := main != nil && d != nil && d.Container == main.Name &&
+		d.Class != analyzer.WorkDone && d.SkipReason == "" && !d.Transient && !main.Running()
 	return s.Find(func(c *facts.Container) bool {
 		if c.IsSidecar() {
 			return false
@@ -136,6 +155,6 @@ func working(s *facts.Subject, d *analyzer.Diagnosis) bool {
 		// An init container that waits for what cannot come is not at work.
 		deadlocked := d != nil && d.Container == c.Name && d.Class == analyzer.Blocked && d.SkipReason == ""
 		done := c.Succeeded() && !c.Init && (d == nil || d.Class != analyzer.WorkFailed)
-		return done || c.Running() && !deadlocked
+		return done || c.Running() && !deadlocked && !mainIsAtFault
 	}) != nil
 }
