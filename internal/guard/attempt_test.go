@@ -12,6 +12,20 @@ import (
 	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
 )
 
+func TestAContainerThatIsAlwaysPulledMayShowOnlyItsPulls(t *testing.T) {
+	const fails = "container-config: fail-job"
+	pulling := func(count int32, ago time.Duration) ct.Scene {
+		event := ct.Of("main", ct.Normal(rt.ETL(rt.Long), "Pulling", `Pulling image "`+rt.Image+`"`, ago))
+		event.Count = count
+		return rt.InJob(ct.BadConfig(rt.ETL(rt.Long), "main", `secret "a" not found`)).But(rt.SilentFor(rt.Long - 2*time.Minute)).With(event)
+	}
+	rt.Run(t, []rt.Row{
+		{Name: "each pull follows a failure", Given: pulling(150, 2*time.Minute), Want: fails, Writes: rt.FailsJob("etl")},
+		{Name: "the outcome of this one is yet to show", Given: pulling(150, 5*time.Second), Want: fails + " held by unconfirmed"},
+		{Name: "a first pull follows none", Given: pulling(1, 2*time.Minute), Want: fails + " held by unconfirmed"},
+	})
+}
+
 func TestARealAttemptMustFailAfterTheGrace(t *testing.T) {
 	const fails, held = "image-unavailable: fail-job", "image-unavailable: fail-job held by unconfirmed"
 	// pulling is a pod whose last real attempt to reach the Events was the fifth, after three minutes. Back-off notices go on.

@@ -112,6 +112,12 @@ func lastCreate(s *facts.Subject, c *facts.Container, failures []facts.Event) *a
 	_, pulling := facts.Span(about(c, s.EventsWith("Pulling")))
 	// Pulled comes before each attempt, and on older kubelets it crowds the error out.
 	attempt := &analyzer.LastAttempt{At: facts.LastHappened(slices.Concat(failures, about(c, s.EventsWith("Pulled"))))}
+	// With imagePullPolicy Always it is Pulling that crowds out both. A repeat of it follows a failure by one sync.
+	for _, event := range about(c, s.EventsWith("Pulling")) {
+		if event.Count > 1 {
+			attempt.At = facts.Latest(attempt.At, event.Happened.Add(-syncPeriod))
+		}
+	}
 	switch {
 	case s.Now.Sub(facts.Latest(failed, pulled)) < time.Minute && facts.Latest(failed, pulled).Sub(attempt.At) > syncPeriod:
 		attempt.Recovering = "the kubelet's reports arrive late, so the status may be out of date"
