@@ -55,6 +55,22 @@ func TestRunningWorkIsNeverKilled(t *testing.T) {
 	}...))
 }
 
+func TestWorkThatIsNamedLikeASidecarIsNotLostForItsHelper(t *testing.T) {
+	const explained, fails = "image-unavailable: explained", "image-unavailable: fail-job"
+	beside := func(state ct.PodChange, image string, changes ...ct.PodChange) ct.Scene {
+		runs := ct.Spec("git-sync", func(c *corev1.Container) { c.Image = "reg.example.com/" + image + ":1" })
+		return rt.InJob(ct.MissingImage(pod("helper", append(changes, state, runs)...), "helper", rt.Image))
+	}
+	running, done := ct.Running("git-sync", time.Hour), ct.Exited("git-sync", 0, rt.Long)
+	rt.Run(t, []rt.Row{
+		{Name: "it has run to its end", Given: beside(done, "git-sync"), Want: explained, Says: "has succeeded"},
+		{Name: "but another is the named main container", Given: beside(done, "git-sync", names("helper")), Want: fails, Writes: rt.EndsJob(batchv1.JobFailureTarget)},
+		{Name: "its image only uses the program", Given: beside(running, "git-sync-audit"), Want: explained, Says: "is running"},
+		{Name: "its image is the program", Given: beside(running, "git-sync"), Want: fails, Writes: rt.FailsJob("etl")},
+		{Name: "its image is a build of the program", Given: beside(running, "acme-git-sync"), Want: fails, Writes: rt.FailsJob("etl")},
+	})
+}
+
 func TestSuccessIsNeverInvented(t *testing.T) {
 	const completes, explained = "sidecar-outlives: complete-job", "sidecar-outlives: explained"
 	done := func(sidecar string, changes ...ct.PodChange) ct.Scene {

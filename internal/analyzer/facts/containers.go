@@ -182,9 +182,9 @@ func (s *Subject) readContainers() []Container {
 		switch {
 		case c.OwnerManaged:
 		case slices.Contains(declared, c.Name):
-			c.Role = cmp.Or(sidecarRole(&c.Container, s.Policy.Sidecars, true), policy.Helper)
+			c.Role = cmp.Or(sidecarRole(c, s.Policy.Sidecars, true), policy.Helper)
 		case c.Name == "" || c.Name != main:
-			c.Role = sidecarRole(&c.Container, s.Policy.Sidecars, hasMain || c.Native)
+			c.Role = sidecarRole(c, s.Policy.Sidecars, hasMain || c.Native)
 		}
 	}
 	return containers

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -34,24 +32,30 @@ var Sidecars = []policy.Sidecar{
 }
 
 // Ambiguous holds the names in Sidecars that an author may also give to the work, each with the program's
-// own name. Such a container is a sidecar only if its image is that program, or another is named as the main one.
+// own name. Such a container is a sidecar only if another is named as the main one,
+// or if its image is that program and it has not run to its end, as git-sync --one-time does.
 var Ambiguous = map[policy.Glob]string{
 	"envoy": "envoy", "vault-agent": "vault", "jaeger-agent": "jaeger", "fluent-bit": "fluent-bit", "git-sync": "git-sync",
 }
 
 // sidecarRole returns what a container does as a sidecar, or nothing if it is not surely one.
-func sidecarRole(c *corev1.Container, extra []policy.Sidecar, notMain bool) policy.Role {
+func sidecarRole(c *Container, extra []policy.Sidecar, notMain bool) policy.Role {
 	image := "/" + repository(c.Image)
 	for i, sidecar := range slices.Concat(extra, Sidecars) {
 		byName := sidecar.Name != "" && sidecar.Name.Matches(c.Name)
 		if program, ok := Ambiguous[sidecar.Name]; ok && i >= len(extra) && !notMain {
-			byName = byName && strings.Contains(path.Base(image), program)
+			byName = byName && isProgram(path.Base(image), c.Name, program) && !c.Succeeded()
 		}
 		if byName || sidecar.Image != "" && strings.HasSuffix(image, "/"+sidecar.Image) {
 			return cmp.Or(sidecar.Role, policy.Helper)
 		}
 	}
 	return ""
+}
+
+// isProgram takes aws-for-fluent-bit for the program itself, and vault-backup for something that uses it.
+func isProgram(image, container, program string) bool {
+	return image == container || image == program || strings.HasSuffix(image, "-"+program)
 }
 
 // repository strips an image's tag and digest.
