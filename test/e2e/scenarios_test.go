@@ -144,7 +144,8 @@ var failingJobs = map[string][2]string{
 var retried = []string{"missing-host-path", "image-never-pulled"}
 
 func (s *scenarios) awaitJob(name string, end batchv1.JobConditionType) (job *batchv1.Job) {
-	s.Eventually(patience, "Job "+name+" to be "+string(end), func() bool {
+	// The back-off of the crash loop alone can take five minutes.
+	s.Eventually(patience+3*time.Minute, "Job "+name+" to be "+string(end), func() bool {
 		job = lab.Get[*batchv1.Job](s.Cluster, kube.Jobs, "batch", name)
 		return condition(job, end) != nil
 	})
