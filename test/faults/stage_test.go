@@ -21,7 +21,7 @@ import (
 )
 
 // patience is for a loaded machine. No test depends on anything being quicker.
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 const shortGraces = lab.SideBySide + `
 causes:

@@ -108,7 +108,7 @@ func failingPod(name string, cause finding.Cause, parts string, remedy ...string
 // pile is a Job whose three pods have failed. The policy keeps one.
 func pile(name string) workload {
 	const (
-		thrice = "completionMode: Indexed, completions: 3, parallelism: 3, backoffLimitPerIndex: 0"
+		thrice = "backoffLimit: 2"
 		exits  = `containers: [{name: work, image: "localhost/busybox:1", command: [sh, -c, "exit 3"]}]`
 	)
 	deletion := "DELETE pods/" + name + "-*"
