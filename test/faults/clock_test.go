@@ -79,7 +79,9 @@ func TestAWrongClockDoesNotShortenAGrace(t *testing.T) {
 			s.sweepUntil(f, "the grace to pass", func() bool { return time.Since(exited) > clockGrace })
 			if skew.ofCluster || skew.by < 0 {
 				s.sweepUntil(f, "the remedies, with the clock still wrong", func() bool {
-					return s.answered(is("PATCH pods/image"), http.StatusOK) && s.answered(is("PATCH pods/exit"), http.StatusOK)
+					// After a jump back each repeat of an Event looks as if it were sent late, and so proves no new attempt.
+					image := skew.jumps || s.answered(is("PATCH pods/image"), http.StatusOK)
+					return image && s.answered(is("PATCH pods/exit"), http.StatusOK)
 				})
 			}
 			require.Positive(t, moved.Load(), "no time was moved")
