@@ -40,6 +40,9 @@ func (l *live) requeueWaiting(origin events.Hint, report *finding.Report) {
 			waiting = append(waiting, f)
 		}
 	}
+	if origin.Sweep {
+		waiting = append(waiting, unconfirmed(report)...)
+	}
 	if len(waiting) == 0 {
 		return
 	}
