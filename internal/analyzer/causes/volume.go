@@ -78,8 +78,28 @@ func mountDiagnosis(s *facts.Subject, h *classifiedEvent, history []classifiedEv
 	if h.Cause == messages.ClaimMissing {
 		d.Absent = h.Missing
 	}
+	if claim := repeatedClaim(s.Pod); h.Generic && claim != "" {
+		// The kubelet goes by the PersistentVolume, so it mounts one of the two and waits for the other.
+		d.Summary += fmt.Sprintf("; two of the pod's volumes name PersistentVolumeClaim %q", claim)
+		d.Fix = "list the claim as one volume, and mount that volume twice"
+	}
 	d.Field = analyzer.SpecField{Part: analyzer.VolumeField, Name: h.Volume}
 	return d
+}
+
+func repeatedClaim(pod *corev1.Pod) string {
+	seen := map[string]bool{}
+	for _, v := range pod.Spec.Volumes {
+		if v.PersistentVolumeClaim == nil {
+			continue
+		}
+		name := v.PersistentVolumeClaim.ClaimName
+		if seen[name] {
+			return name
+		}
+		seen[name] = true
+	}
+	return ""
 }
 
 func sourceOf(pod *corev1.Pod, volume string) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
@@ -61,6 +62,13 @@ func diagnose(s *facts.Subject) *analyzer.Diagnosis {
 	}
 	d.Message = newest.Status.Message
 	d.Commands = []string{text.Kubectl(s.Namespace(), "logs %s --all-containers --tail 20", slices.MaxFunc(s.FailedPods, byEnd).Name)}
+	evicted := newest.Status.Reason == "Evicted" && d.Message != ""
+	if evicted || strings.HasPrefix(d.Message, "Pod was rejected") {
+		// The kubelet ended the pod, so its log would not say why.
+		where := messages.Context{Namespace: newest.Namespace, Pod: newest.Name, Node: newest.Spec.NodeName}
+		meaning := messages.Read(messages.Reject, d.Message, where, nil)
+		d.Summary, d.Fix, d.Commands = d.Summary+": "+meaning.Summary, meaning.Fix, meaning.Commands
+	}
 	return d
 }
 

@@ -32,6 +32,12 @@ var admitTable = table{
 			dependency: `ResourceQuota "$name"`,
 		},
 		{
+			patterns: exceededQuota, when: allowsNone,
+			summary:  `ResourceQuota "$name" allows none of what the pod asks for ($limited)`,
+			fix:      "raise the quota, unless it is set to zero to pause the namespace",
+			commands: describeQuota, transient: true,
+		},
+		{
 			patterns: exceededQuota,
 			summary:  `the pod waits for room in ResourceQuota "$name": it asks for $requested, with $used in use of $limited`,
 			fix:      "wait for other pods to end, or raise the quota", commands: describeQuota, transient: true,

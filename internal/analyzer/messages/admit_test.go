@@ -14,7 +14,7 @@ var admitExamples = []example{
 	{forbidden + `exceeded quota: timeout, requested: limits.cpu=8001m, used: limits.cpu=0, limited: limits.cpu=8`, PodsRefused, `more than all of ResourceQuota "timeout"`, `ResourceQuota "timeout"`, 0},
 	{forbidden + `exceeded quota: team, requested: cpu=1,memory=2Gi, used: cpu=4,memory=0, limited: cpu=4,memory=2G`, PodsRefused, "cpu=1,memory=2Gi", `ResourceQuota "team"`, 0},
 	{forbidden + `exceeded quota: team, requested: memory=900Mi, used: memory=1Gi, limited: memory=1Gi`, PodsDelayed, "waits for room", "", transient},
-	{"(combined from similar events): " + forbidden + `exceeded quota: pods, requested: pods=1, used: pods=0, limited: pods=0`, PodsDelayed, "waits for room", "", transient},
+	{"(combined from similar events): " + forbidden + `exceeded quota: pods, requested: pods=1, used: pods=0, limited: pods=0`, PodsDelayed, "allows none", "", transient},
 	{forbidden + `exceeded quota: team, requested: cpu=1e999999999, used: cpu=0, limited: cpu=1`, PodsDelayed, "waits for room", "", transient},
 	{forbidden + `exceeded quota: team, requested: cpu=20, used: cpu=90, limited: cpu=10...`, PodsDelayed, "waits for room", "", transient},
 	{forbidden + `failed quota: team: must specify limits.cpu for: app,timeout; limits.memory for: timeout`, PodsRefused, "limits.cpu", `ResourceQuota "team"`, 0},

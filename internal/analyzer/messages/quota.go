@@ -8,6 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
+// allowsNone reports whether a limit that the pod exceeds is zero, so that no other pod's end makes room.
+func allowsNone(f captures) bool {
+	for _, limit := range amounts(f["limited"]) {
+		if limit.IsZero() {
+			return true
+		}
+	}
+	return false
+}
+
 // neverFits reports whether one pod asks for more than the whole of a quota, so that waiting
 // for others to end cannot help. A limit of zero does not count: that is how a queue is paused.
 func neverFits(f captures) bool {
