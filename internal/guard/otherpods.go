@@ -108,7 +108,9 @@ func mayStart(r *request) []*corev1.Pod {
 	case r.Diagnosis.NodeLocal && s.Other(s.Siblings.Unscheduled) != nil:
 		return s.Siblings.Unscheduled
 	case r.Diagnosis.NodeLocal || facts.Succeeded(s.Job) > 0:
-		return s.Siblings.Young
+		// A newer pod may only be slow. If it is stuck too, it ends the Job when its own grace is over.
+		notNewer := func(pod *corev1.Pod) bool { return !pod.CreationTimestamp.After(s.Pod.CreationTimestamp.Time) }
+		return append(slices.DeleteFunc(slices.Clone(s.Siblings.Starting), notNewer), s.Siblings.Young...)
 	default:
 		return nil
 	}

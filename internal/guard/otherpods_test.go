@@ -47,6 +47,7 @@ func TestTheSmallestRemedyComesFirst(t *testing.T) {
 		{Name: "a pod has succeeded", Given: rt.InJob(rt.NoSecret()).But(progress(1, tasks, 6)), Want: "volume-source-missing: fail-pod", Writes: rt.FailsPodForARetry},
 		{Name: "the next task is about to start", Given: stuck.But(progress(2, tasks, 0)), Want: failsJob + " held by work"},
 		{Name: "the next task is starting", Given: rt.Parallel(onBadNode(rt.ETL(rt.Long)), ct.Scene{ct.Pod("etl-2", time.Second)}).But(progress(2, tasks, 0)), Want: failsJob + " held by work"},
+		{Name: "the next task is slow to start", Given: rt.Parallel(onBadNode(rt.ETL(rt.Long)), ct.Scene{ct.Pod("etl-2", 2*time.Minute)}).But(progress(2, tasks, 0)), Want: failsJob + " held by work"},
 		{Name: "it is the last task", Given: stuck.But(progress(2, new(int32(26)), 0)), Want: failsJob, Writes: rt.FailsJob("etl")},
 		{Name: "the queue is drained", Given: stuck.But(progress(2, nil, 6)), Want: failsPod, Writes: rt.FailsPodForARetry},
 		{Name: "and no retry is left", Given: stuck.But(progress(2, nil, 0)), Want: failsPod + " held by work"},
