@@ -97,7 +97,8 @@ func recentCrashes(pod *corev1.Pod, now time.Time) string {
 	for _, status := range pod.Status.ContainerStatuses {
 		exit := status.LastTerminationState.Terminated
 		if exit != nil && status.RestartCount > 1 && now.Sub(exit.StartedAt.Time) < facts.HealthyRun {
-			return fmt.Sprintf("container %q has restarted %d times, the last %s ago", status.Name, status.RestartCount, text.Span(now.Sub(exit.FinishedAt.Time)))
+			ago := text.Span(now.Sub(exit.FinishedAt.Time))
+			return fmt.Sprintf("container %q has restarted %d times, the last %s ago", status.Name, status.RestartCount, ago)
 		}
 	}
 	return ""

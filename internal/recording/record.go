@@ -116,6 +116,9 @@ func (r *Recorder) begin(ctx, follow context.Context, send func(*event.Event)) (
 }
 
 func (r *Recorder) object(change watch.EventType, kind kube.Kind, obj kube.Object) {
+	if r.otherNamespace(obj) {
+		return
+	}
 	data, err := r.redacted(obj)
 	if err != nil {
 		r.err = errors.Join(r.err, err)
@@ -126,6 +129,9 @@ func (r *Recorder) object(change watch.EventType, kind kube.Kind, obj kube.Objec
 
 func (r *Recorder) change(e *event.Event) {
 	obj, err := r.API.Kinds().Decode(apiserversource.Extension(e, "apiversion"), apiserversource.Extension(e, "kind"), e.Data())
+	if err == nil && r.otherNamespace(obj) {
+		return
+	}
 	if err == nil {
 		e.DataEncoded, err = r.redacted(obj)
 	}
@@ -135,6 +141,11 @@ func (r *Recorder) change(e *event.Event) {
 	}
 	e.SetSource(source)
 	r.write(e)
+}
+
+// otherNamespace reports whether an object is a Namespace that is not being recorded.
+func (r *Recorder) otherNamespace(obj kube.Object) bool {
+	return kube.KindOf(obj) == kube.Namespaces && r.Namespace != "" && obj.GetName() != r.Namespace
 }
 
 func (r *Recorder) redacted(obj kube.Object) ([]byte, error) {

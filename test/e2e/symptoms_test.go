@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -146,6 +147,13 @@ func TestANamespaceThatStaysNamesItsFinalizer(t *testing.T) {
 		return strings.Contains(stdout, "has been stuck") && strings.Contains(stdout, "example.com/gone")
 	})
 	assert.Len(t, lab.Report(t, "scan", "-n", s.namespace, "--policy", s.policy.Path).Findings, 1)
+
+	recorded, stderr, status := lab.Run(t, "record", "-n", s.namespace, "--for", "1s")
+	require.Zero(t, status, stderr)
+	assert.NotContains(t, recorded, `"name":"kube-system"`, "no other Namespace is recorded")
+	path := filepath.Join(t.TempDir(), "recording.jsonl")
+	require.NoError(t, os.WriteFile(path, []byte(recorded), 0o600))
+	assert.Len(t, lab.Report(t, "replay", path, "--policy", s.policy.Path).Findings, 1)
 }
 
 func TestEnforcingUnblocksARolloutAndKeepsAFailingCronJobInSight(t *testing.T) {

@@ -21,6 +21,9 @@ var nodeLost = analyzer.CauseSpec{
 	Remedy:   "none",
 }
 
+const lostNodeFix = "bring the node back; or, once it is certainly off, " +
+	"delete the Node or taint it node.kubernetes.io/out-of-service"
+
 // SuspectsNode reports whether a pod's node is worth a read: the pod is in trouble, and its kubelet is silent.
 func SuspectsNode(s *facts.Subject, d *analyzer.Diagnosis) bool {
 	// A kubelet that has too much to say about a pod still gets an Event through in five minutes.
@@ -37,7 +40,7 @@ func detectNodeLost(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis
 	lost := &analyzer.Diagnosis{
 		Cause: &nodeLost, Since: s.PlacedAt(), LostNode: name,
 		Summary:  fmt.Sprintf("node %q is lost: its kubelet has stopped reporting", name),
-		Fix:      "bring the node back; or, once it is certainly off, delete the Node or taint it node.kubernetes.io/out-of-service",
+		Fix:      lostNodeFix,
 		Commands: []string{text.Kubectl("", "describe node %s", name)},
 	}
 	marked := markedNotReady(s)

@@ -50,13 +50,15 @@ func detectNotEnding(s *facts.Subject) *analyzer.Diagnosis {
 	}
 	switch {
 	case exit.Reason == "OOMKilled":
-		d.Fix = fmt.Sprintf("raise the memory limit of %q, and start the run again", work.Name)
+		d.Fix, d.ReportNow = fmt.Sprintf("raise the memory limit of %q, and start the run again", work.Name), true
 	case !work.Succeeded():
 		d.Fix, d.Commands = fmt.Sprintf("mend what the log of %q complains of", work.Name), []string{logsCommand(s, work)}
 	case s.OwnerProfile.Supervised:
-		d.Fix = fmt.Sprintf("the %s's controller should have stopped it: read the log of %q, and that controller's", s.Top().Kind, running[0])
+		d.Fix = fmt.Sprintf("the %s's controller should have stopped it: read the log of %q, and that controller's",
+			s.Top().Kind, running[0])
 	default:
-		d.Fix = fmt.Sprintf("if %s only serves the work, make it a native sidecar, or name it in the annotation %s", quoted(running), wellknown.Sidecars)
+		d.Fix = fmt.Sprintf("if %s only serves the work, make it a native sidecar, or name it in the annotation %s",
+			quoted(running), wellknown.Sidecars)
 	}
 	return d
 }

@@ -34,8 +34,9 @@ func detectNotReady(s *facts.Subject) *analyzer.Diagnosis {
 		return nil
 	}
 	if gate, ok := closedGate(s); ok {
-		d.Summary = fmt.Sprintf("readiness gate %q is not met: %s", gate.Type, cmp.Or(gate.Message, gate.Reason, "nothing has set its condition"))
-		d.Fix, d.Message = "see why the controller that owns the gate, such as a load balancer's, does not pass the pod", gate.Message
+		why := cmp.Or(gate.Message, gate.Reason, "nothing has set its condition")
+		d.Summary, d.Message = fmt.Sprintf("readiness gate %q is not met: %s", gate.Type, why), gate.Message
+		d.Fix = "see why the controller that owns the gate, such as a load balancer's, does not pass the pod"
 		d.Since = facts.Latest(d.Since, facts.Condition(s.Pod, corev1.ContainersReady).LastTransitionTime.Time)
 		return d
 	}
@@ -58,7 +59,8 @@ func detectNotReady(s *facts.Subject) *analyzer.Diagnosis {
 	case working && s.Find(func(c *facts.Container) bool { return !c.Init && s.Ended(c) }) != nil:
 		return nil // Part of the work is done, and the rest goes on.
 	case working:
-		d.Summary, d.Fix = "the pod is not Ready although its containers were, as when its node stops reporting", "check the pod's node"
+		d.Summary = "the pod is not Ready although its containers were, as when its node stops reporting"
+		d.Fix = "check the pod's node"
 	default:
 		d.Summary, d.Fix = "the pod is not Ready, and nothing in it runs", "see the pod's Events, and check its node"
 		d.Message = s.Pod.Status.Message
@@ -77,7 +79,8 @@ func crashed(s *facts.Subject, c *facts.Container) bool {
 	if c.Running() || s.Ended(c) || c.IsInitContainer() && c.Succeeded() {
 		return false
 	}
-	return c.Status.State.Terminated != nil || slices.Contains([]string{"CrashLoopBackOff", "RunContainerError", "PostStartHookError"}, c.Waiting())
+	reasons := []string{"CrashLoopBackOff", "RunContainerError", "PostStartHookError"}
+	return c.Status.State.Terminated != nil || slices.Contains(reasons, c.Waiting())
 }
 
 func describeCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) {

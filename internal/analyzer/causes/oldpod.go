@@ -1,7 +1,6 @@
 package causes
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ func detectUnreadyOldPod(s *facts.Subject, inner *analyzer.Diagnosis) *analyzer.
 	case !neverReady(s, c):
 		d.SkipReason = "the pod has been Ready before, and may be recovering"
 	case !mayCure(&s.StatefulSet.Spec.Template.Spec, &s.Pod.Spec, c):
-		d.SkipReason = fmt.Sprintf("the new template has the same image, command, environment, probe and volumes for %s", named(c))
+		d.SkipReason = "the new template has the same image, command, environment, probe and volumes for " + named(c)
 	default:
 		d.LastAttempt = &analyzer.LastAttempt{At: failure.Last}
 	}
@@ -92,7 +91,8 @@ func sameProbe(running, wanted *corev1.Probe) bool {
 		return running == wanted
 	}
 	proxied := running.HTTPGet != nil && strings.HasPrefix(running.HTTPGet.Path, "/app-health/")
-	return running.TimeoutSeconds >= wanted.TimeoutSeconds && (proxied || equality.Semantic.DeepEqual(running.ProbeHandler, wanted.ProbeHandler))
+	asksTheSame := proxied || equality.Semantic.DeepEqual(running.ProbeHandler, wanted.ProbeHandler)
+	return asksTheSame && running.TimeoutSeconds >= wanted.TimeoutSeconds
 }
 
 // configOf names the Secrets and ConfigMaps that a pod mounts.

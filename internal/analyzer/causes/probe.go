@@ -3,6 +3,7 @@ package causes
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -69,12 +70,16 @@ func (p probe) answer() string {
 }
 
 func (p probe) fix() string {
-	switch answer := p.answer(); {
-	case strings.Contains(answer, "connection refused"):
-		return "nothing listens on the probe's port: check the port, that the program listens on all addresses, and in its log that it has started"
-	case strings.Contains(answer, "statuscode: 404"), strings.Contains(answer, "statuscode: 401"), strings.Contains(answer, "statuscode: 403"):
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(p.answer()), phrase) })
+	}
+	switch {
+	case says("connection refused"):
+		return "nothing listens on the probe's port: check the port, that the program listens on all addresses, " +
+			"and in its log that it has started"
+	case says("statuscode: 401", "statuscode: 403", "statuscode: 404"):
 		return "point the probe at a path that exists and needs no login"
-	case strings.Contains(answer, "deadline exceeded"), strings.Contains(answer, "timed out"), strings.Contains(answer, "imeout"):
+	case says("deadline exceeded", "timed out", "timeout"):
 		return "the answer comes too late: raise the probe's timeoutSeconds, or see whether the program is short of CPU or hangs"
 	default:
 		return "see in the container's log why it fails the probe, and check the probe's own settings"
@@ -115,7 +120,8 @@ func awaitedProbe(s *facts.Subject, c *facts.Container) (probe, time.Duration) {
 	startup, readiness := probeOf(s, c, "startup", c.StartupProbe), probeOf(s, c, "readiness", c.ReadinessProbe)
 	if started := ptr.Deref(c.Status.Started, len(readiness.failures) > 0); !started && startup.exists() {
 		spec := ptr.Deref(startup.spec, corev1.Probe{})
-		return startup, time.Duration(int64(spec.InitialDelaySeconds)+int64(spec.PeriodSeconds)*int64(spec.FailureThreshold)) * time.Second
+		seconds := int64(spec.InitialDelaySeconds) + int64(spec.PeriodSeconds)*int64(spec.FailureThreshold)
+		return startup, time.Duration(min(seconds, math.MaxInt32)) * time.Second
 	}
 	return readiness, time.Duration(ptr.Deref(readiness.spec, corev1.Probe{}).InitialDelaySeconds) * time.Second
 }
@@ -130,7 +136,8 @@ func killedByProbe(s *facts.Subject, c *facts.Container) (probe, bool) {
 	signalled := exit != nil && slices.Contains([]int32{0, sigkill, sigterm}, exit.ExitCode)
 	for _, p := range []probe{probeOf(s, c, "liveness", c.LivenessProbe), probeOf(s, c, "startup", c.StartupProbe)} {
 		killed := slices.ContainsFunc(about(c, s.EventsWith("Killing")), func(e facts.Event) bool {
-			return strings.Contains(e.Message, "failed "+p.kind+" probe")
+			ofLastRun := signalled || exit == nil || !e.Last.Before(s.NodeTime(exit.StartedAt))
+			return ofLastRun && strings.Contains(e.Message, "failed "+p.kind+" probe")
 		})
 		if killed || signalled && len(p.failures) > 0 {
 			return p, true

@@ -123,7 +123,10 @@ func refineNotStarting(s *facts.Subject, d *analyzer.Diagnosis) {
 	if failure := last(s.EventsWith("FailedPrepareDynamicResources")); failure != nil {
 		h := classify(s, messages.Devices, nil, *failure)[0]
 		d.Summary, d.Fix, d.Commands, d.Message, d.ReportNow = h.Summary, h.Fix, h.Commands, h.Message, true
-	} else if warning := s.LatestWarning(); warning != nil && !warning.Last.Before(d.Since) && warning.Reason != "FailedScheduling" {
+		return
+	}
+	warning := s.LatestWarning()
+	if warning != nil && !warning.Last.Before(d.Since) && warning.Reason != "FailedScheduling" {
 		d.Summary, d.Message = "the pod is on a node, but nothing runs: "+warning.Message, warning.Message
 	}
 }

@@ -29,9 +29,11 @@ func detectAfterRestart(s *facts.Subject) *analyzer.Diagnosis {
 
 	fresh := *s
 	fresh.Containers = nil
-	fresh.Events = slices.DeleteFunc(slices.Clone(s.Events), func(e facts.Event) bool { return !e.Last.After(facts.Latest(ran, stopped)) })
+	lastRun := facts.Latest(ran, stopped)
+	fresh.Events = slices.DeleteFunc(slices.Clone(s.Events), func(e facts.Event) bool { return !e.Last.After(lastRun) })
+	beforeContainers := []*analyzer.CauseSpec{&volumeSourceMissing, &volumeRefused, &volumeFailing, &sandboxFailing}
 	for _, row := range table {
-		if !slices.Contains([]*analyzer.CauseSpec{&volumeSourceMissing, &volumeRefused, &volumeFailing, &sandboxFailing}, row.cause) {
+		if !slices.Contains(beforeContainers, row.cause) {
 			continue
 		}
 		if d := row.pod(&fresh); d != nil {

@@ -53,6 +53,8 @@ func TestProbeFailing(t *testing.T) {
 		{Name: "beyond that", Given: starting(10), Want: "probe-failing: explained", Says: "startup probe"},
 		{Name: "its liveness probe restarts it", Given: killed(2, 143), Want: "probe-failing: explained", Says: "liveness probe: HTTP probe failed with statuscode: 404"},
 		{Name: "often enough for a crash loop", Given: killed(8, 143), Want: "crash-loop: explained", Says: "a path that exists"},
+		{Name: "a probe stopped an earlier run", Want: "crash-loop: explained", Says: "read the container's log",
+			Given: killed(8, 1).With(ct.Of("main", ct.Normal(killed(8, 1)[0], "Killing", "Container main failed liveness probe, will be restarted", 30*time.Minute)))},
 		{Name: "the program died first", Given: killed(8, 1), Want: "crash-loop: explained", Says: "read the container's log"},
 	})
 }

@@ -32,7 +32,7 @@ func detectTerminating(s *facts.Subject) *analyzer.Diagnosis {
 	switch {
 	case !stopped && (s.NodeGone || s.Node != nil && !ready(s.Node)):
 		d.Summary = fmt.Sprintf("the pod cannot finish terminating because node %q is lost; its processes may still be running", node)
-		d.Fix = "bring the node back; or, once it is certainly off, delete the Node or taint it node.kubernetes.io/out-of-service"
+		d.Fix = lostNodeFix
 		d.Dependency, d.ClusterScoped = fmt.Sprintf("node %q", node), true
 		d.Commands = []string{text.Kubectl("", "describe node %s", node)}
 	case stopped && len(finalizers) > 0:

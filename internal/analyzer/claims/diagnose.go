@@ -56,7 +56,8 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 		d.Summary = fmt.Sprintf("the claim is not bound to PersistentVolume %q, which it names", claim.Spec.VolumeName)
 		d.Fix = "check that the volume exists, is Available, and has the claim's class, size and access modes"
 	case class.object != nil:
-		d.Summary = fmt.Sprintf("provisioner %q of StorageClass %q has made no volume for the claim", class.object.Provisioner, class.name)
+		d.Summary = fmt.Sprintf("provisioner %q of StorageClass %q has made no volume for the claim",
+			class.object.Provisioner, class.name)
 		d.Fix = "check that this provisioner is running, and read its log"
 	case class.name != "":
 		d.Summary = fmt.Sprintf("the claim is not bound to a volume of StorageClass %q, and no Event says why", class.name)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	batchv1 "k8s.io/api/batch/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/unstick/unstick/internal/analyzer"
@@ -23,7 +22,8 @@ func podless(job *batchv1.Job) bool {
 // evaluateJob reports a Job that gets no pod, and of which Kubernetes does not say that it is refused one.
 func evaluateJob(ctx context.Context, scope *analyzer.Scope, job *batchv1.Job) *analyzer.Verdict {
 	// The start time is set again when the Job is resumed.
-	since := facts.Latest(job.CreationTimestamp.Time, ptr.Deref(job.Status.StartTime, metav1.Time{}).Time, facts.ChangedAt(job, "status"))
+	started := ptr.Deref(job.Status.StartTime, job.CreationTimestamp)
+	since := facts.Latest(started.Time, facts.ChangedAt(job, "status"))
 	if !podless(job) || scope.Reported(job) || scope.Reader.Now().Sub(since) < ordinaryStart {
 		return nil
 	}

@@ -22,7 +22,9 @@ var deletionBlocked = analyzer.CauseSpec{
 	Remedy:   "none: unstick never removes a finalizer",
 }
 
-var kinds = []kube.Kind{kube.Claims, kube.Deployments, kube.ReplicaSets, kube.StatefulSets, kube.DaemonSets, kube.CronJobs, kube.Jobs}
+var kinds = []kube.Kind{
+	kube.Claims, kube.Deployments, kube.ReplicaSets, kube.StatefulSets, kube.DaemonSets, kube.CronJobs, kube.Jobs,
+}
 
 // Analyzer evaluates whatever has a deletion timestamp, but for pods.
 type Analyzer struct{}
@@ -36,7 +38,7 @@ func (Analyzer) Needs() []kube.Need {
 	for _, kind := range kinds {
 		needs = append(needs, kube.Need{Kind: kind, Verbs: []string{"get", "list"}, Reported: true})
 	}
-	return append(needs, kube.Need{Kind: kube.Namespaces, Verbs: []string{"get"}, Reported: true})
+	return append(needs, kube.Need{Kind: kube.Namespaces, Verbs: []string{"get", "list"}, Reported: true})
 }
 
 // Scan implements analyzer.Analyzer. A Namespace that is being deleted stands for all that is in it.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,10 +26,8 @@ func diagnose(ctx context.Context, scope *analyzer.Scope, obj kube.Object) *anal
 		return diagnoseNamespace(namespace)
 	}
 	kind := kube.KindOf(obj)
-	d := &analyzer.Diagnosis{
-		Fix:      finalizerFix,
-		Commands: []string{text.Kubectl(obj.GetNamespace(), "get %s %s -o yaml --show-managed-fields", strings.ToLower(kind.Name), obj.GetName())},
-	}
+	show := text.Kubectl(obj.GetNamespace(), "get %s %s -o yaml --show-managed-fields", strings.ToLower(kind.Name), obj.GetName())
+	d := &analyzer.Diagnosis{Fix: finalizerFix, Commands: []string{show}}
 	finalizers := obj.GetFinalizers()
 	awaited := awaitedBy(ctx, scope, obj)
 	staying := slices.DeleteFunc(slices.Clone(awaited), deleted)
@@ -43,7 +40,8 @@ func diagnose(ctx context.Context, scope *analyzer.Scope, obj kube.Object) *anal
 		if len(staying) > 1 {
 			d.Summary += fmt.Sprintf(", as do %d more", len(staying)-1)
 		}
-		d.Fix = fmt.Sprintf("delete the pods that use it, also those that have finished; finalizer %q then goes by itself", claimProtection)
+		d.Fix = fmt.Sprintf("delete the pods that use it, also those that have finished; finalizer %q then goes by itself",
+			claimProtection)
 		d.Commands = []string{text.Kubectl(obj.GetNamespace(), "describe pvc %s", obj.GetName())}
 	case len(foreign) > 0:
 		d.Summary = fmt.Sprintf("the %s is deleted, but finalizer %s holds it", kind.Name, quoted(foreign))
@@ -98,17 +96,12 @@ func diagnoseNamespace(namespace *corev1.Namespace) *analyzer.Diagnosis {
 		d.Summary = "the namespace is deleted, but has not been emptied: " + d.Message
 		d.Fix = "see why the objects that this names do not go"
 	case len(namespace.Finalizers) > 0:
-		d.Summary, d.Fix = fmt.Sprintf("the namespace is deleted, but finalizer %s holds it", quoted(namespace.Finalizers)), finalizerFix
+		d.Summary = fmt.Sprintf("the namespace is deleted, but finalizer %s holds it", quoted(namespace.Finalizers))
+		d.Fix = finalizerFix
 	default:
 		d.Summary, d.Fix = "the namespace is deleted, and has not gone", "see in its conditions what it waits for"
 	}
 	return d
 }
 
-func quoted(names []string) string {
-	list := make([]string, len(names))
-	for i, name := range names {
-		list[i] = strconv.Quote(name)
-	}
-	return strings.Join(list, ", ")
-}
+func quoted(names []string) string { return strings.Trim(fmt.Sprintf("%q", names), "[]") }

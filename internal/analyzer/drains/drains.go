@@ -45,7 +45,9 @@ func (Analyzer) Needs() []kube.Need {
 	return []kube.Need{
 		{
 			Kind: budgets, Verbs: []string{"get", "list"}, Fields: []string{"spec", "status"}, Reported: true,
-			Info: kube.KindInfo{Object: &policyv1.PodDisruptionBudget{}, List: &policyv1.PodDisruptionBudgetList{}, ShortName: "pdb"},
+			Info: kube.KindInfo{
+				Object: &policyv1.PodDisruptionBudget{}, List: &policyv1.PodDisruptionBudgetList{}, ShortName: "pdb",
+			},
 		},
 		{Kind: kube.Nodes, Verbs: []string{"get", "list"}, Fields: []string{"spec.unschedulable", "spec.taints"}},
 	}
@@ -102,7 +104,8 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 		s := owners.NewSubject(ctx, scope, budget)
 		s.ReadEvents(ctx, scope.Reader)
 		d := diagnose(budget, blocking, drains[blocking[0].Spec.NodeName])
-		verdicts = append(verdicts, analyzer.One(analyzer.NewVerdict(s, d, analyzer.NoRemedy("the budget is its author's word")))...)
+		v := analyzer.NewVerdict(s, d, analyzer.NoRemedy("unstick never overrides a disruption budget"))
+		verdicts = append(verdicts, analyzer.One(v)...)
 	}
 	return verdicts, nil
 }
@@ -151,10 +154,12 @@ func diagnose(budget *policyv1.PodDisruptionBudget, pods []*corev1.Pod, drain *d
 		d.Summary += ", as it cannot be computed: " + condition.Message
 		d.Fix = "give the budget a number as minAvailable, or select only pods whose owner can be scaled"
 	case status.CurrentHealthy < status.ExpectedPods:
-		d.Summary += fmt.Sprintf(", as it needs %d healthy and has %d of %d", status.DesiredHealthy, status.CurrentHealthy, status.ExpectedPods)
+		d.Summary += fmt.Sprintf(", as it needs %d healthy and has %d of %d",
+			status.DesiredHealthy, status.CurrentHealthy, status.ExpectedPods)
 		d.Fix = "mend the pods that are not ready; unhealthyPodEvictionPolicy: AlwaysAllow lets a drain evict those"
 	default:
-		d.Summary += fmt.Sprintf(" and never will, as it needs %d healthy of %s", status.DesiredHealthy, text.Count(int(status.ExpectedPods), "pod"))
+		d.Summary += fmt.Sprintf(" and never will, as it needs %d healthy of %s",
+			status.DesiredHealthy, text.Count(int(status.ExpectedPods), "pod"))
 		d.Fix, d.ReportNow = "add a replica, or loosen the budget's minAvailable or maxUnavailable", true
 	}
 	if len(pods) > 1 {

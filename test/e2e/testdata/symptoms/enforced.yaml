@@ -1,4 +1,5 @@
 # unstick fails the runs of the first, and replaces the pod of the second once its probe is removed.
+# The probe is slow, as the kubelet drops most Events after the first 25.
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -28,4 +29,4 @@ spec:
       - name: app
         image: localhost/busybox:1
         command: [sleep, "86400"]
-        readinessProbe: {tcpSocket: {port: 1}, periodSeconds: 5}
+        readinessProbe: {tcpSocket: {port: 1}, periodSeconds: 15}
