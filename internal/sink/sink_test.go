@@ -1,4 +1,4 @@
-package events
+package sink
 
 import (
 	"context"
@@ -83,7 +83,7 @@ func (r *sinkReceiver) sink(overrides string) (*Sink, *observer.ObservedLogs) {
 func quickSink(t *testing.T, env map[string]string) (*Sink, *observer.ObservedLogs) {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
-	sink, err := NewSink(env, zap.New(core).Sugar())
+	sink, err := New(env, zap.New(core).Sugar())
 	require.NoError(t, err)
 	sink.backoff = time.Nanosecond
 	return sink, logs
@@ -266,7 +266,7 @@ func TestSinkTrustsTheGivenCAAndKeepsItsURLOutOfTheLog(t *testing.T) {
 }
 
 func TestSinkIsNilAndHarmlessWithoutKSink(t *testing.T) {
-	sink, err := NewSink(map[string]string{"K_CE_OVERRIDES": "unread"}, nil)
+	sink, err := New(map[string]string{"K_CE_OVERRIDES": "unread"}, nil)
 	require.NoError(t, err)
 	require.Nil(t, sink)
 	sink.Found(t.Context(), sinkFinding())
@@ -288,7 +288,7 @@ func TestSinkRefusesBadSettings(t *testing.T) {
 	} {
 		env := map[string]string{"K_SINK": "http://127.0.0.1"}
 		env[c.name] = c.value
-		_, err := NewSink(env, nil)
+		_, err := New(env, nil)
 		assert.ErrorContains(t, err, c.name, c.value)
 	}
 }

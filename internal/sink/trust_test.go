@@ -1,4 +1,4 @@
-package events
+package sink
 
 import (
 	"encoding/pem"

@@ -1,4 +1,4 @@
-package events
+package sink
 
 import (
 	"crypto/x509"
