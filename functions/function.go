@@ -16,12 +16,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/unstick/unstick/config"
-	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers"
 	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/notify"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/sink"
 	"github.com/unstick/unstick/internal/telemetry"
 )
 
@@ -42,7 +43,8 @@ type Function struct {
 
 	log      *zap.SugaredLogger
 	metrics  *telemetry.Metrics
-	sink     *events.Sink
+	sink     *sink.Sink
+	notifier *notify.Notifier
 	listener finding.Listener
 	policy   func() *policy.Policy
 
@@ -80,7 +82,7 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 	if source != "" && source != "replay" {
 		return fmt.Errorf("UNSTICK_CLUSTER is %q: set it to replay, or leave it unset for a live cluster", source)
 	}
-	if f.sink, err = events.NewSink(env, f.log); err != nil {
+	if f.sink, err = sink.New(env, f.log); err != nil {
 		return err
 	}
 	if f.metrics, err = telemetry.NewMetrics(ctx, env); err != nil {
@@ -100,7 +102,7 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 	}
 	f.log.Infow("Started", "server", f.api.Host(), "mode", f.policy().Mode, "maxMode", f.policy().MaxMode)
 	f.followInstalled(env)
-	f.live = newLive(f.api, handlers.New(handlers.Options{Cluster: f.api, Policy: f.policy, Listener: f.listener}), f.log)
+	f.live = newLive(f.api, handlers.New(handlers.Options{Cluster: f.api, Policy: f.policy, Listener: f.startEpisodes()}), f.log)
 	return nil
 }
 
@@ -131,6 +133,9 @@ func (f *Function) Stop(ctx context.Context) error {
 			shutDown(ctx, f.live.reconciles, f.live.sweeps)
 		}
 		var closing sync.WaitGroup
+		if f.notifier != nil {
+			closing.Go(func() { f.notifier.Close(ctx) })
+		}
 		for _, signal := range []interface{ Close(context.Context) error }{f.metrics, f.sink} {
 			closing.Go(func() {
 				// A receiver that is down is no fault of this process.

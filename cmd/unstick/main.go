@@ -84,7 +84,7 @@ func (p *process) root() *cobra.Command {
 		Use:   "unstick",
 		Short: "Find Kubernetes workloads that can never start or end, say why, and make their owners move on",
 		Long: `unstick finds Kubernetes workloads that can never start or end, says why, and takes the one
-action that makes their owner move on. Only "scan --apply" and "serve" change anything.
+action that makes their owner move on. Only "scan --apply", "approve" and "serve" change anything.
 
 Exit status: 0; 1 with --fail-on-stuck when something is stuck; 2 on an error.`,
 		Example: p.examples(
@@ -102,7 +102,7 @@ Exit status: 0; 1 with --fail-on-stuck when something is stuck; 2 on an error.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(p.scan(), p.explain(), p.replay(), p.record(), p.policy(), p.serve(), &cobra.Command{
+	root.AddCommand(p.scan(), p.explain(), p.history(), p.approve(), p.replay(), p.record(), p.policy(), p.serve(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs, Example: p.examples("Which release is this?", "version"),
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(p.out, "unstick", ownVersion()) },
 	})

@@ -22,6 +22,8 @@ type Verdict struct {
 	Plan      Plan
 	// Finding gets its remedy from the guards.
 	Finding finding.Finding
+	// ApprovedBy is the user who has asked for this very remedy, which no outage or budget then holds.
+	ApprovedBy string
 }
 
 // Planned reports whether the verdict calls for an action that no guard has stopped.

@@ -11,13 +11,13 @@ import (
 
 var budgetSpent = objection{
 	guard: finding.GuardBudget, rule: ruleOutage,
-	release: "wait until then, or raise guards.budget or guards.clusterBudget in the policy",
+	release: "wait until then, run unstick approve, or raise guards.budget or guards.clusterBudget in the policy",
 }
 
 // budget holds an action for which the namespace's budget, or the cluster's, has no capacity.
-// Deleting finished pods is not counted.
+// Deleting finished pods is not counted, nor what a person has approved.
 func budget(ctx context.Context, r *request) *finding.Remedy {
-	if r.Plan.GarbageCollect {
+	if r.Plan.GarbageCollect || r.ApprovedBy != "" {
 		return nil
 	}
 	leases, err := r.env.Leases(ctx)

@@ -10,7 +10,7 @@ import (
 
 var inOutage = objection{
 	guard: finding.GuardIncident, rule: ruleOutage,
-	release: "mend what they fail on and they go on by themselves; or shorten guards.sharedCause.hold in the policy",
+	release: "mend what they fail on and they go on by themselves; or run unstick approve, or shorten guards.sharedCause.hold in the policy",
 }
 
 // recordedIncident holds a workload that is known to be part of an incident, although others may have recovered since.
@@ -48,7 +48,7 @@ func countedIncident(ctx context.Context, r *request) *finding.Remedy {
 }
 
 func mayBeHeld(r *request, member incident.Member) bool {
-	return len(member.Dependencies) > 0 && r.Subject.Now.Before(holdEnds(r))
+	return r.ApprovedBy == "" && len(member.Dependencies) > 0 && r.Subject.Now.Before(holdEnds(r))
 }
 
 func holdEnds(r *request) time.Time {

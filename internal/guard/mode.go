@@ -16,7 +16,7 @@ import (
 
 var notEnforced = objection{
 	guard: finding.GuardMode, rule: ruleAuthor,
-	release: "label the Namespace unstick/mode=enforce, or run unstick scan --apply",
+	release: "label the Namespace unstick/mode=enforce, or run unstick approve",
 }
 
 var stopped = objection{

@@ -38,7 +38,7 @@ func advise(c *Cause) Advice {
 	switch {
 	case c.WrongKills > 0:
 		// Half as much again, as the slowest recovery so far is unlikely to be the slowest.
-		grace := (c.slowestRecovery * 3 / 2).Truncate(time.Minute) + time.Minute
+		grace := roundUp(c.slowestRecovery * 3 / 2)
 		words := fmt.Sprintf("enforce would have acted on %s, and %d then healed with no change to the spec, the slowest after %s. "+
 			"A grace of %s would have spared %s.", text.Count(c.WouldHaveActed, "workload"), c.WrongKills,
 			text.Span(c.slowestRecovery), spell(policy.Duration(grace)), pronoun(c.WrongKills))
@@ -54,11 +54,23 @@ func advise(c *Cause) Advice {
 			text.Count(c.RightKills, "decided case"), math.Ceil(100*bound))}
 	case c.WouldHaveActed > 0:
 		return Advice{Verdict: TooThin, Text: fmt.Sprintf(
-			"The evidence is too thin: enforce would have acted on %s, of which %d proved right and none wrong so far. It takes %d.",
+			"The evidence is too thin: enforce would have acted on %s, of which %d proved right and none wrong so far. A verdict takes %d.",
 			text.Count(c.WouldHaveActed, "workload"), c.RightKills, enoughCases)}
 	default:
 		return Advice{Verdict: NoCases, Text: "No remedy was held by the mode alone, so there is no evidence on enforcing."}
 	}
+}
+
+// roundUp returns the next grace that a person would write.
+func roundUp(d time.Duration) time.Duration {
+	step := time.Minute
+	switch {
+	case d >= 2*time.Hour:
+		step = time.Hour
+	case d >= 10*time.Minute:
+		step = 5 * time.Minute
+	}
+	return d.Truncate(step) + step
 }
 
 func pronoun(n int) string {
@@ -101,8 +113,8 @@ func (h *History) Conclusion() string {
 	case totals.WouldHaveActed == 0:
 		return "No remedy was held by the mode alone, so this shows nothing about whether enforce is safe."
 	case totals.WrongKills > 0:
-		return fmt.Sprintf("enforce would have acted on %s. For %d that would have been wrong: %s healed with no change to the spec.",
-			text.Count(totals.WouldHaveActed, "workload"), totals.WrongKills, map[bool]string{true: "it", false: "they"}[totals.WrongKills == 1])
+		return fmt.Sprintf("enforce would have acted on %s, wrongly on %d that then healed with no change to the spec.",
+			text.Count(totals.WouldHaveActed, "workload"), totals.WrongKills)
 	default:
 		return fmt.Sprintf("enforce would have acted on %s: %d proved right, none wrong so far, and %d prove nothing yet.",
 			text.Count(totals.WouldHaveActed, "workload"), totals.RightKills, totals.WouldHaveActed-totals.RightKills)

@@ -67,7 +67,7 @@ func TestTheSuggestedPolicyLoadsAndSparesTheSlowest(t *testing.T) {
 		spared(1, time.Hour, 20*time.Minute, episode.Healed, episode.Unchanged)...)
 	p, err := config.Parse("suggested", []byte(history.New(episodes, "", time.Time{}, now).SuggestedPolicy))
 	require.NoError(t, err)
-	assert.Equal(t, policy.Duration(31*time.Minute), *policy.For(p, episodes[0].Spec.Cause, "no", nil).Grace)
+	assert.Equal(t, policy.Duration(35*time.Minute), *policy.For(p, episodes[0].Spec.Cause, "no", nil).Grace)
 	assert.Equal(t, policy.Duration(5*time.Minute), *policy.For(p, episodes[0].Spec.Cause, "other", nil).Grace)
 }
 

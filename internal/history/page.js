@@ -38,7 +38,7 @@ function paged(list, button, items, size, render) {
     list.append(...rows);
     const left = items.length - list.children.length;
     button.hidden = left === 0;
-    button.textContent = `Show ${Math.min(left, size)} more of ${number(left)}`;
+    button.textContent = `Show ${Math.min(left, size)} more (${number(left)} left)`;
     return rows[0];
   };
   button.onclick = () => {
@@ -54,7 +54,7 @@ function showTotals(episodes) {
   const outcome = (name) => tile(name, tones[name], count(episodes, (e) => e.outcome === name));
   byId("totals").replaceChildren(
     tile("", "episodes", episodes.length), outcome("open"), outcome("healed"), outcome("remedied"), outcome("deleted"),
-    tile("wrong", "wrong kills, had it enforced", count(episodes, (e) => e.wrongKill)),
+    tile("wrong", "would-be wrong kills", count(episodes, (e) => e.wrongKill)),
   );
 }
 

@@ -51,9 +51,9 @@ func (r *run) evaluateAgain(ctx context.Context, scope *analyzer.Scope, previous
 	scope.RecordError(err)
 	var next *analyzer.Verdict
 	for _, v := range verdicts {
-		if identityOf(v) == identityOf(previous) {
+		if identityOf(v) == identityOf(previous) && (previous.ApprovedBy == "" || sameRemedy(v, previous)) {
 			next = v
-			next.Finding.Incident = previous.Finding.Incident
+			next.Finding.Incident, next.ApprovedBy = previous.Finding.Incident, previous.ApprovedBy
 			guard.Apply(ctx, r, next)
 		}
 	}

@@ -107,7 +107,7 @@ func (r *run) exists(ctx context.Context, reader kube.Reader, key analyzer.Key) 
 
 // reserve takes the action's place in the namespace's budget and in the cluster's.
 func (r *run) reserve(ctx context.Context, v *analyzer.Verdict) error {
-	if v.Plan.GarbageCollect {
+	if v.Plan.GarbageCollect || v.ApprovedBy != "" {
 		return nil
 	}
 	uid, inForce := v.Plan.Object.GetUID(), v.Subject.Policy

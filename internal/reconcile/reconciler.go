@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/episode/tracker"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
 	"github.com/unstick/unstick/internal/incident"
@@ -64,7 +65,7 @@ func (r *Reconciler) live() bool { return r.remediator != nil }
 
 // Reconcile evaluates one object as it is now, and acts if that is due.
 func (r *Reconciler) Reconcile(ctx context.Context, key analyzer.Key) *finding.Report {
-	run := r.newRun(key.Namespace)
+	run, started := r.newRun(key.Namespace), r.Cluster.Now()
 	var verdicts []*analyzer.Verdict
 	run.scope.WithRecover(ctx, key, func() {
 		verdicts = run.reconcile(ctx, request{key: key})
@@ -74,6 +75,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key analyzer.Key) *finding.R
 			}
 		}
 	})
+	run.track(ctx, tracker.Observation{Started: started, Verdicts: verdicts})
 	return run.report(verdicts)
 }
 

@@ -42,6 +42,7 @@ func (r *Reconciler) Sweep(ctx context.Context, namespace string) *finding.Repor
 	for _, one := range concurrently(scanned, func(ns *scannedNamespace) *finding.Report { return ns.finish(ctx) }) {
 		report.Add(one)
 	}
+	trackAll(ctx, scanned, started)
 	report.Started, report.Time = started, r.Cluster.Now()
 	report.Sort()
 	r.Listener.Swept(ctx, report)
@@ -61,6 +62,8 @@ type scannedNamespace struct {
 	*run
 	named    bool
 	verdicts []*analyzer.Verdict
+	// enrolled means that the sweep was meant to read the namespace, and whole that it read all of it.
+	enrolled, whole bool
 	// unrecorded are the incidents that are not on the cluster's Lease, and unannounced those to announce here.
 	unrecorded  []*incident.Incident
 	unannounced []*finding.Incident
@@ -164,6 +167,7 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 		report.Skipped = []string{name}
 		return
 	}
+	ns.enrolled = true
 	ns.scope.RecordError(err)
 	if kube.Unreadable(err) {
 		// The RoleBindings of a namespace that is being deleted are among the first things to go.
@@ -173,7 +177,8 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 		return
 	}
 	ns.verdicts = scan(ctx, ns.scope)
-	if len(report.Errors) == 0 && ctx.Err() == nil && name != "" {
+	ns.whole = len(report.Errors) == 0 && ctx.Err() == nil
+	if ns.whole && name != "" {
 		report.Namespaces = []string{name}
 	}
 	if !ns.DryRun && slices.ContainsFunc(ns.verdicts, func(v *analyzer.Verdict) bool { return len(v.Subject.Events) > 0 }) {
@@ -185,9 +190,9 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 func (ns *scannedNamespace) finish(ctx context.Context) *finding.Report {
 	ns.scope.WithRecover(ctx, ns.namespaceRef(), func() { ns.recordIncidents(ctx) })
 	verdicts := slices.DeleteFunc(ns.verdicts, func(v *analyzer.Verdict) bool { return !selected(ns.Selector, v) })
-	verdicts = ns.remediateAll(ctx, verdicts)
+	ns.verdicts = ns.remediateAll(ctx, verdicts)
 	ns.scope.Report.Unfinished = ns.scope.Report.Unfinished || ctx.Err() != nil
-	return ns.report(verdicts)
+	return ns.report(ns.verdicts)
 }
 
 // listPods fills the run's list of pods, without which a namespace cannot be swept.

@@ -26,6 +26,9 @@ const longestMessage = 1000
 func (r *Recorder) createEvents(ctx context.Context, v *analyzer.Verdict) bool {
 	f, id := &v.Finding, v.Finding.ID()
 	reason, message := eventText(f)
+	if v.ApprovedBy != "" {
+		message = "Approved by " + v.ApprovedBy + ". " + message
+	}
 	if top := v.Subject.Top(); top.UID != f.UID {
 		owner := reference(top.Type, f.Namespace, top.Name, top.UID)
 		r.createEvent(ctx, finding.Digest(id, string(top.UID)), owner, reason, f.Object().String()+": "+message)

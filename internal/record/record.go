@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 )
@@ -56,9 +57,14 @@ func New(reader kube.Reader, writer EventWriter, listener finding.Listener) *Rec
 	return &Recorder{reader: reader, writer: writer, listener: listener, limiters: lru.New(groupsRemembered)}
 }
 
-// Action records a remedy that was applied or has failed. That is owed even if the caller's time is up.
+// Action records a remedy that was applied or has failed, and its finding if nobody has heard of that.
+// That is owed even if the caller's time is up.
 func (r *Recorder) Action(ctx context.Context, v *analyzer.Verdict) {
 	ctx = context.WithoutCancel(ctx)
+	firstSight := !slices.ContainsFunc(v.Subject.Events, func(e facts.Event) bool { return strings.HasPrefix(e.Name, eventName("")) })
+	if firstSight && r.limiterOf(&v.Finding).AllowN(r.reader.Now(), 1) {
+		r.listener.Found(ctx, &v.Finding)
+	}
 	r.listener.Acted(ctx, &v.Finding, r.reader.Now())
 	r.createEvents(ctx, v)
 }

@@ -95,7 +95,11 @@ func (r *Remediator) apply(ctx context.Context, obj kube.Object, subresource str
 }
 
 func (r *Remediator) mark(v *analyzer.Verdict) map[string]string {
-	return map[string]string{wellknown.Cause: string(v.Finding.Cause), wellknown.ActedAt: r.client.Now().Format(time.RFC3339)}
+	marks := map[string]string{wellknown.Cause: string(v.Finding.Cause), wellknown.ActedAt: r.client.Now().Format(time.RFC3339)}
+	if v.ApprovedBy != "" {
+		marks[wellknown.ApprovedBy] = v.ApprovedBy
+	}
+	return marks
 }
 
 func (r *Remediator) condition(name batchv1.JobConditionType, f *finding.Finding) batchv1.JobCondition {

@@ -23,6 +23,7 @@ import (
 	"go.uber.org/zap"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 
+	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/httpclient"
 	"github.com/unstick/unstick/internal/text"
@@ -34,6 +35,7 @@ const (
 	sinkActionType   = "dev.unstick.action.v1"
 	sinkIncidentType = "dev.unstick.incident.v1"
 	sinkSweepType    = "dev.unstick.sweep.v1"
+	sinkEndType      = "dev.unstick.episode.ended.v1"
 
 	// The queue is bounded in events, and in bytes because a finding may carry many termination messages.
 	sinkQueueEvents = 1024
@@ -141,6 +143,20 @@ func (s *Sink) Incident(_ context.Context, i *finding.Incident) {
 	if s != nil {
 		s.enqueue(sinkEvent(sinkIncidentType, i.ID(), i.Since, map[string]string{"namespace": i.Namespace}), i)
 	}
+}
+
+// Ended sends a dev.unstick.episode.ended.v1.
+func (s *Sink) Ended(ended *episode.Episode) {
+	if s == nil {
+		return
+	}
+	record := ended.Record()
+	id := finding.Digest(ended.Namespace, ended.Name, record.Since.UTC().Format(time.RFC3339))
+	e := sinkEvent(sinkEndType, id, record.Ended, map[string]string{
+		"namespace": record.Namespace, "name": record.Name, "cause": string(record.Cause), "outcome": string(record.Outcome),
+	})
+	e.SetSubject("Episode/" + url.PathEscape(record.Name))
+	s.enqueue(e, record)
 }
 
 // Swept sends a dev.unstick.sweep.v1.

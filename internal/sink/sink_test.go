@@ -20,6 +20,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/unstick/unstick/internal/episode"
+	"github.com/unstick/unstick/internal/episode/episodetest"
 	"github.com/unstick/unstick/internal/finding"
 )
 
@@ -291,4 +293,21 @@ func TestSinkRefusesBadSettings(t *testing.T) {
 		_, err := New(env, nil)
 		assert.ErrorContains(t, err, c.name, c.value)
 	}
+}
+
+func TestSinkSendsTheEndOfAnEpisode(t *testing.T) {
+	receiver := &sinkReceiver{t: t}
+	sink, _ := receiver.sink("")
+	ended := episodetest.Hostile(sinkNoon)
+	sink.Ended(ended)
+	require.NoError(t, sink.Close(t.Context()))
+
+	require.Len(t, receiver.received(), 1)
+	e := receiver.received()[0]
+	assert.Equal(t, "dev.unstick.episode.ended.v1", e.Type())
+	assert.Equal(t, sinkNoon, e.Time())
+	assert.Equal(t, map[string]any{"namespace": "shop", "name": ended.Name, "cause": "volume-source-missing", "outcome": "healed"}, e.Extensions())
+	var record episode.Record
+	require.NoError(t, e.DataAs(&record))
+	assert.Equal(t, ended.Record(), record)
 }

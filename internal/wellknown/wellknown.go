@@ -46,7 +46,7 @@ const (
 )
 
 // known lists every key that unstick reads or writes on a workload or a Namespace.
-var known = []string{Mode, Ignore, Grace, Sidecars, Cause, ActedAt, Evidence, Waits, Connects, "unstick/from-text"}
+var known = []string{Mode, Ignore, Grace, Sidecars, Cause, ActedAt, ApprovedBy, Evidence, Waits, Connects, "unstick/from-text"}
 
 // Misspelt reports whether the key of a label or an annotation is addressed to unstick, and is none that it knows.
 func Misspelt(key string) bool {

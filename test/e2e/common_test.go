@@ -66,13 +66,13 @@ func failedJobs(c *lab.Cluster, namespace string) []string {
 	return names
 }
 
-// workloadWrites lists the writes that changed anything but Events and the budget, as "METHOD namespace/resource/name".
+// workloadWrites lists the writes that changed anything but Events, Leases and episodes, as "METHOD namespace/resource/name".
 func workloadWrites(proxies ...*proxy.Proxy) []string {
 	var writes []string
 	for _, p := range proxies {
 		for _, write := range p.Writes() {
 			_, path, _ := strings.Cut(write.Path, "/namespaces/")
-			if !strings.HasSuffix(path, "/events") && !strings.Contains(path, "/leases/") {
+			if !strings.HasSuffix(path, "/events") && !strings.Contains(path, "/leases/") && !write.IsEpisode() {
 				writes = append(writes, write.Method+" "+path)
 			}
 		}

@@ -73,7 +73,7 @@ func TestObserveWritesNoWorkloadAndOneLabelEnforces(t *testing.T) {
 		if strings.HasSuffix(request.Path, "/namespaces/default/leases/unstick-cluster") {
 			continue // An observed workload counts towards an outage too.
 		}
-		assert.False(t, request.IsWrite() && !strings.HasSuffix(request.Path, "/events"), "it tried %s", request)
+		assert.False(t, request.IsWrite() && !request.IsEpisode() && !strings.HasSuffix(request.Path, "/events"), "it tried %s", request)
 	}
 
 	c.SetMode(namespace, policy.Enforce)

@@ -24,22 +24,29 @@ import (
 
 // The image's function watches every namespace that it has access to, so this test
 // is not parallel: it must not meet the workloads of the others.
-func TestTheImageRunsAsAPodAndFailsAStuckJob(t *testing.T) {
+func TestTheImageFailsAStuckJobBeforeAndAfterAnUpgradeOfTheManifests(t *testing.T) {
 	c := lab.Connect(t)
 	c.ResetClusterLease()
 	image := buildImage(t)
 	namespace := c.Namespace("image", policy.Enforce)
 	c.Apply(namespace, jobOf("healthy", busybox, ""))
 
-	manifests := strings.ReplaceAll(c.Kubectl("kustomize", lab.Path("config", "standalone")), "ko://github.com/unstick/unstick/cmd/unstick", image)
-	manifests = strings.Replace(manifests, "replicas: 1", "replicas: 0", 1)
-	_, err := lab.Kubectl(manifests, "apply", "-f", "-")
-	require.NoError(t, err)
+	apply := func(manifests string) {
+		_, err := lab.Kubectl(strings.ReplaceAll(manifests, "ko://github.com/unstick/unstick/cmd/unstick", image), "apply", "-f", "-")
+		require.NoError(t, err)
+	}
 	t.Cleanup(func() {
 		c.Kubectl("delete", "deployment", "unstick", "-n", "unstick", "--cascade=foreground")
 		c.Kubectl("apply", "-k", lab.Path("config", "base"))
 	})
-	c.Kubectl("patch", "configmap", "unstick-policy", "-n", "unstick", "-p", `{"data":{"policy.yaml":"causes: {image-invalid: {grace: 3s}}"}}`)
+	c.Kubectl("annotate", "namespace", namespace, "unstick/grace=3s")
+
+	// It begins on the first release's manifests, which know nothing of what has been added since.
+	c.Kubectl("delete", "-n", "unstick", "-l", "app.kubernetes.io/name=unstick",
+		"crd,clusterroles,roles,rolebindings,validatingadmissionpolicybindings,validatingadmissionpolicies")
+	first, err := os.ReadFile("testdata/first-release.yaml")
+	require.NoError(t, err)
+	apply(strings.Replace(string(first), "replicas: 1", "replicas: 0", 1))
 	// The lab has no Service routing, so the pod is given the API server's own address.
 	server := strings.Fields(c.Kubectl("get", "endpointslice", "kubernetes", "-n", "default", "-o", "jsonpath={.endpoints[0].addresses[0]} {.ports[0].port}"))
 	c.Kubectl("set", "env", "deployment/unstick", "-n", "unstick", "KUBERNETES_SERVICE_HOST="+server[0], "KUBERNETES_SERVICE_PORT="+server[1])
@@ -50,7 +57,23 @@ func TestTheImageRunsAsAPodAndFailsAStuckJob(t *testing.T) {
 	c.Apply(namespace, jobOf("typo", "localhost/UPPER:1", ""))
 	c.Eventually(patience/2, "the Job to fail", func() bool { return len(failedJobs(c, namespace)) > 0 })
 	assert.Equal(t, []string{"typo"}, failedJobs(c, namespace))
-	assert.Contains(t, c.Kubectl("logs", "deployment/unstick", "-n", "unstick"), `"message":"Remedy applied"`)
+	log := c.Kubectl("logs", "deployment/unstick", "-n", "unstick")
+	assert.Contains(t, log, `"message":"Remedy applied"`)
+	assert.NotContains(t, strings.ToLower(log), "episode")
+	assert.NotContains(t, log, `"severity":"ERROR"`)
+	_, stderr, status := lab.Run(t, "history", "-n", namespace)
+	assert.Equal(t, 2, status)
+	assert.Contains(t, stderr, "keeps no history")
+
+	apply(c.Kubectl("kustomize", lab.Path("config", "standalone")))
+	c.Kubectl("wait", "--for=condition=Established", "crd/episodes.unstick.dev")
+	c.Kubectl("rollout", "status", "deployment/unstick", "-n", "unstick", "--timeout", patience.String())
+	c.Apply(namespace, jobWithoutClaim("later"))
+	c.Eventually(patience/2, "the next remedy to be on record", func() bool {
+		_, episodes := historyOf(t, namespace)
+		return episodes["job/later"].Applied == 1 && len(failedJobs(c, namespace)) > 1
+	})
+	assert.Equal(t, []string{"later", "typo"}, failedJobs(c, namespace))
 }
 
 // buildImage builds the image with ko, on an empty base, and puts it on the node.

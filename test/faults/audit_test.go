@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/wellknown"
 	"github.com/unstick/unstick/test/proxy"
 )
@@ -34,6 +36,8 @@ func (s *stage) audit() {
 		require.Contains(s.t, r.Path, "/namespaces/"+s.namespace+"/", "a write outside the namespace")
 		switch {
 		case write == reserve, write == s.landed:
+		case r.IsEpisode():
+			s.auditEpisode(r, stuck)
 		case write == announce:
 			s.auditEvent(r, stuck)
 		case !slices.Contains(want, write):
@@ -68,6 +72,16 @@ func (s *stage) auditEvent(r proxy.Record, stuck []string) {
 		allowed = slices.Concat(allowed, s.raced, []string{patient})
 	}
 	assert.True(s.t, isAbout("/"+event.InvolvedObject.Name, allowed...), "a wrong Event on %s: %s", event.InvolvedObject.Name, event.Message)
+}
+
+func (s *stage) auditEpisode(r proxy.Record, stuck []string) {
+	s.t.Helper()
+	var e episode.Episode
+	require.NoError(s.t, json.Unmarshal(r.Body, &e))
+	if e.Status.Applied == 0 {
+		stuck = slices.Concat(stuck, s.raced, []string{patient})
+	}
+	assert.True(s.t, isAbout(e.Spec.Workload, stuck...), "a wrong episode of %s", e.Spec.Workload)
 }
 
 // assertUntouched checks a bare pod, or a Job and its pods, for any trace of a remedy.

@@ -54,8 +54,15 @@ func describe(r *proxy.Request) string {
 	return r.Method + " " + rest
 }
 
+// isOfRemedy matches the writes of a remedy, with its reservation and its Events.
+func isOfRemedy(r *proxy.Request) bool { return r.IsWrite() && !r.IsEpisode() }
+
+func (s *stage) remedyWrites() []proxy.Record {
+	return slices.DeleteFunc(s.proxy.Writes(), func(r proxy.Record) bool { return r.IsEpisode() })
+}
+
 func isAction(r *proxy.Request) bool {
-	return r.IsWrite() && !is(reserve, share, announce)(r)
+	return isOfRemedy(r) && !is(reserve, share, announce)(r)
 }
 
 // matcher picks the requests that a fault meets.

@@ -50,8 +50,8 @@ func rehearse(t *testing.T, w workload) int {
 		s.awaitDue()
 		s.finish(s.start())
 		if slices.Equal(s.actions(), w.remedy) {
-			require.Greater(t, len(s.proxy.Writes()), len(w.remedy))
-			return len(s.proxy.Writes())
+			require.Greater(t, len(s.remedyWrites()), len(w.remedy))
+			return len(s.remedyWrites())
 		}
 	}
 	require.FailNow(t, "the remedy never took just one round")
@@ -67,7 +67,7 @@ func killAfter(t *testing.T, w workload, n int) {
 		turn sync.Mutex
 		left = n
 	)
-	s.spoil((*proxy.Request).IsWrite, func(r *proxy.Request, forward proxy.Forward) (*http.Response, error) {
+	s.spoil(isOfRemedy, func(r *proxy.Request, forward proxy.Forward) (*http.Response, error) {
 		turn.Lock()
 		defer turn.Unlock()
 		if left == 0 {
@@ -85,7 +85,7 @@ func killAfter(t *testing.T, w workload, n int) {
 		_, err := doomed.Send(apiserversource.NewPing(s.namespace, time.Now()))
 		return err != nil
 	})
-	writes := describeAll(s.proxy.Writes())
+	writes := describeAll(s.remedyWrites())
 	require.Len(t, writes, n, "it died at the intended point")
 	if slices.Contains(writes, "DELETE pods/"+w.name+"-*") {
 		assert.Contains(t, s.job(w.name).Annotations, wellknown.Evidence, "a pod went before its evidence was saved")
@@ -93,7 +93,7 @@ func killAfter(t *testing.T, w workload, n int) {
 
 	s.proxy.Intercept(nil)
 	s.finish(s.start())
-	assert.LessOrEqual(t, count(describeAll(s.proxy.Writes()), reserve), 1, "the second look shares the first one's place in the budget")
+	assert.LessOrEqual(t, count(describeAll(s.remedyWrites()), reserve), 1, "the second look shares the first one's place in the budget")
 }
 
 func TestAWriteWhoseAnswerIsLostIsNotDoneTwice(t *testing.T) {
@@ -109,7 +109,7 @@ func TestAWriteWhoseAnswerIsLostIsNotDoneTwice(t *testing.T) {
 			s.finish(f)
 
 			heard := func(r proxy.Record) bool { return r.Status != 0 }
-			lost := describeAll(slices.DeleteFunc(s.proxy.Writes(), heard))
+			lost := describeAll(slices.DeleteFunc(s.remedyWrites(), heard))
 			assert.Subset(t, lost, append([]string{announce}, w.remedy...), "each write succeeded once without unstick hearing of it")
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -26,6 +27,9 @@ type Request struct {
 
 // IsWrite reports whether the request would change something.
 func (r Request) IsWrite() bool { return r.Method != http.MethodGet && r.Method != http.MethodHead }
+
+// IsEpisode reports whether the request is about episodes, which are no part of any remedy.
+func (r Request) IsEpisode() bool { return strings.HasPrefix(r.Path, "/apis/unstick.dev/") }
 
 // IsWatch reports whether the request opens a watch.
 func (r Request) IsWatch() bool { return r.Query.Get("watch") == "true" || r.Query.Get("watch") == "1" }

@@ -36,9 +36,9 @@ type Call struct {
 // IsWrite reports whether the call would change something.
 func (c Call) IsWrite() bool { return c.Verb != Get && c.Verb != List }
 
-// IsAction reports whether the call would change a workload, as opposed to an Event or the budget's Lease.
+// IsAction reports whether the call would change a workload, as opposed to an Event, a Lease or an episode.
 func (c Call) IsAction() bool {
-	return c.IsWrite() && c.Kind != kube.Events && c.Kind != kube.Leases
+	return c.IsWrite() && c.Kind != kube.Events && c.Kind != kube.Leases && !c.Kind.Is(kube.Episodes)
 }
 
 // String says what the call does, as in "patch Job/etl/status FailureTarget",
