@@ -62,21 +62,14 @@ func printerFor(fields sections) *printer {
 	if fields.has("API Version") {
 		return nil
 	}
-	p := printerOf(kube.Namespaces.Name)
-	// A Namespace has no key of its own, but no other kind without a namespace has these phases.
-	if _, ok := canonical(fields.get("Status").value, "Active", "Terminating"); !ok || fields.has("Namespace") {
-		p = nil
-	}
 	if at := slices.IndexFunc(printers, func(p *printer) bool { return fields.has(p.uniqueKeys...) }); at >= 0 {
-		p = printers[at]
+		return printers[at]
 	}
-	if p == nil {
-		return nil
+	// A Namespace has no key of its own, but no other kind without a namespace has these phases.
+	if _, ok := canonical(fields.get("Status").value, "Active", "Terminating"); ok && !fields.has("Namespace") {
+		return printerOf(kube.Namespaces.Name)
 	}
-	if _, kept := builtinNamed(p.kind); !kept {
-		return nil
-	}
-	return p
+	return nil
 }
 
 // collectBlock consumes a description, up to the start of anything else.

@@ -79,6 +79,8 @@ var (
 	jsonStart = pattern(`^(?:\[\s*)?\{\s*(?:["“'}]|$)|^\[\s*\]`)
 	// kubectl's KYAML has braces too, but no quotes around its keys.
 	flowStart = pattern(`^\{\s*\w+: `)
+	// These keys are YAML's too, but only kubectl describe aligns their values.
+	describedStatus = pattern(`^(?:Status|Reason|Type):\s{2,}\w`)
 )
 
 // form tells what the current line starts, without consuming it.
@@ -101,7 +103,7 @@ func (f *file) form() form {
 		return description
 	case stateStart().MatchString(line):
 		return containerStateLines
-	case startsYAML(line):
+	case startsYAML(line) && !describedStatus().MatchString(line):
 		return yamlDocument
 	}
 	switch t, _ := f.tableAt(line); {

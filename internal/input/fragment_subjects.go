@@ -29,6 +29,10 @@ var eventKinds = map[string]string{
 	"FailedBinding": "PersistentVolumeClaim", "VolumeMismatch": "PersistentVolumeClaim",
 	"WaitForFirstConsumer": "PersistentVolumeClaim", "WaitForPodScheduled": "PersistentVolumeClaim",
 
+	// These are no Events, but the conditions and errors that bareMessages names so.
+	"ProgressDeadlineExceeded": "Deployment", "EvictionRefused": "PodDisruptionBudget",
+	"NamespaceDeletionDiscoveryFailure": "Namespace", "NamespaceFinalizersRemaining": "Namespace", "NamespaceContentRemaining": "Namespace",
+
 	// Every workload's controller uses these. The source or the message tells which it was.
 	"FailedCreate": "Job", "SuccessfulCreate": "Job",
 }
@@ -61,6 +65,11 @@ var bareMessages = []struct {
 	{"ProvisioningFailed", pattern(`storageclass\.storage\.k8s\.io "[^"]+" not found|[Ff]ailed to provision volume with StorageClass`)},
 	{"ExternalProvisioning", pattern(`[Ww]aiting for a volume to be created`)},
 	{"FailedBinding", pattern(`no persistent volumes available for this claim`)},
+	{"ProgressDeadlineExceeded", pattern(`deployment "[^"]+" exceeded its progress deadline|ReplicaSet "[^"]+" has timed out progressing`)},
+	{"EvictionRefused", pattern(`Cannot evict pod as it would violate`)},
+	{"NamespaceDeletionDiscoveryFailure", pattern(`Discovery failed for some groups`)},
+	{"NamespaceFinalizersRemaining", pattern(`Some content in the namespace has finalizers remaining`)},
+	{"NamespaceContentRemaining", pattern(`Some resources are remaining: `)},
 }
 
 // findMessage returns the message in a line of prose or of a log, up to the quotation mark that closes it.
@@ -94,6 +103,8 @@ var namesInMessages = []struct {
 }{
 	{"Pod", pattern(`^Successfully assigned (?:(?P<namespace>\S+)/)?(?P<name>` + nameExpr + `) to `)},
 	{"Pod", pattern(`\bpod[ =]"?(?P<name>` + nameExpr + `)_(?P<namespace>[a-z0-9-]+)\(`)},
+	{"Deployment", pattern(`^deployment "(?P<name>` + nameExpr + `)"`)},
+	{"Deployment", pattern(`^ReplicaSet "(?P<name>` + nameExpr + `)-\w+"`)},
 	{"StatefulSet", pattern(` in StatefulSet (?P<name>` + nameExpr + `)`)},
 	{"ReplicaSet", pattern(`(?:pods "|Created pod: )(?P<name>` + nameExpr + `-` + hashExpr + `)-[a-z0-9]{0,5}(?:"|$)`)},
 	{"", pattern(`(?:pods "|Created pod: )(?P<name>` + nameExpr + `)-[a-z0-9]{0,5}(?:"|$)`)},

@@ -89,12 +89,16 @@ func TestEventsAloneShowTheirObjectAndItsState(t *testing.T) {
 		"Warning  Unhealthy  1m (x9 over 9m)  kubelet  Readiness probe failed: 503":                "Pod default/NAME Running running",
 		"Warning  FailedMount  pod/a  " + noConfigMap:                                              "Pod default/a Pending ContainerCreating",
 
-		`Error creating: pods "web-6f9c7d8b5-"` + refused:                                      "ReplicaSet shop/web-6f9c7d8b5",
-		`Error creating: pods "sync-29971176-"` + refused:                                      "Job shop/sync-29971176",
-		`Warning  FailedCreate  1m  daemonset-controller  Error creating: pods "a-"` + refused: "DaemonSet shop/a",
-		`create Pod db-0 in StatefulSet db failed error: pods "db-0"` + refused:                "StatefulSet shop/db",
-		`storageclass.storage.k8s.io "fast" not found`:                                         "PersistentVolumeClaim default/NAME",
-		"Warning  SyncLoadBalancerFailed  1m  service-controller  no subnet":                   "",
+		`Error creating: pods "web-6f9c7d8b5-"` + refused:                                                                          "ReplicaSet shop/web-6f9c7d8b5",
+		`Error creating: pods "sync-29971176-"` + refused:                                                                          "Job shop/sync-29971176",
+		`Warning  FailedCreate  1m  daemonset-controller  Error creating: pods "a-"` + refused:                                     "DaemonSet shop/a",
+		`create Pod db-0 in StatefulSet db failed error: pods "db-0"` + refused:                                                    "StatefulSet shop/db",
+		`storageclass.storage.k8s.io "fast" not found`:                                                                             "PersistentVolumeClaim default/NAME",
+		`error: deployment "web" exceeded its progress deadline`:                                                                   "Deployment default/web",
+		"Discovery failed for some groups, 1 failing: metrics.k8s.io/v1beta1":                                                      "Namespace /NAME",
+		"Normal  Started  9m  kubelet  Started container m\nWarning  Unhealthy  9m (x2 over 9m)  kubelet  Readiness probe failed":  "",
+		"Normal  Started  9m  kubelet  Started container m\nWarning  Unhealthy  4m (x60 over 9m)  kubelet  Readiness probe failed": "Pod default/NAME Running running",
+		"Warning  SyncLoadBalancerFailed  1m  service-controller  no subnet":                                                       "",
 
 		"1m  Warning  BackOff  pod/a  Back-off restarting failed container":                                                   "Pod default/a Running CrashLoopBackOff",
 		"1m  Warning  BackOff  pod/a  Back-off restarting failed container\n9s  Normal  Killing  pod/a  Stopping container m": "",
@@ -184,9 +188,10 @@ func TestTheCommandThatTellsTheRest(t *testing.T) {
 	for text, want := range map[string]string{
 		podYAML("a"): "",
 		mountRow:     get + " -A -o yaml",
-		"$ kubectl describe pod a -n etl\n" + mountRow:                     get + " -n etl -o yaml",
-		"NAME  STATUS  AGE\nold  Terminating  5m":                          get + ",namespaces -A -o yaml",
-		"NAME  STATUS  ROLES  AGE  VERSION\nn  NotReady  <none>  5m  v1.3": get + ",pdb,nodes -A -o yaml",
+		"$ kubectl describe pod a -n etl\n" + mountRow:                      get + " -n etl -o yaml",
+		"Cannot evict pod as it would violate the pod's disruption budget.": get + ",pdb,nodes -A -o yaml",
+		"NAME  STATUS  AGE\nold  Terminating  5m":                           get + ",namespaces -A -o yaml",
+		"NAME  STATUS  ROLES  AGE  VERSION\nn  NotReady  <none>  5m  v1.3":  get + ",pdb,nodes -A -o yaml",
 	} {
 		assert.Equal(t, want, sound(t, text+"\n").Command, text)
 	}

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/unstick/unstick/internal/kube"
@@ -97,6 +98,9 @@ func inferCronJob(s *partialObject, cronJob *batchv1.CronJob, entries sections) 
 
 func inferClaim(s *partialObject, claim *corev1.PersistentVolumeClaim, entries sections) {
 	if inferDeletion(s, entries, time.Time{}) {
+		if users := entries.get("Used By", "Mounted By").list(); users != nil {
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, kube.UsedBy, strings.Join(users, " "))
+		}
 		claim.Status.Phase = corev1.ClaimPending
 		if claim.Spec.VolumeName != "" {
 			claim.Status.Phase = corev1.ClaimBound

@@ -110,7 +110,8 @@ func (c *collection) command() string {
 		scope = "-n " + text.Name(slices.Collect(maps.Keys(c.namespaces))[0])
 	}
 	shows := func(kind string) bool {
-		return slices.ContainsFunc(c.partials, func(s *partialObject) bool { return kube.KindOf(s.object).Name == kind })
+		return c.asked[identity{kind: kind, name: unnamed}] ||
+			slices.ContainsFunc(c.partials, func(s *partialObject) bool { return kube.KindOf(s.object).Name == kind })
 	}
 	if shows(kube.Nodes.Name) || shows("PodDisruptionBudget") {
 		resources, scope = resources+",pdb,nodes", "-A"

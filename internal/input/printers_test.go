@@ -15,7 +15,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/input"
 	"github.com/unstick/unstick/internal/kube"
 )
@@ -77,8 +76,7 @@ func TestTablesAndDescriptionsOfEachKindAgreeWithTheirObjects(t *testing.T) {
 			assert.NotEmpty(t, shown[name].GetAnnotations()[kube.FromText])
 			compared[kube.KindOf(want).Name] = true
 		}
-		_, budgets := registry.Kinds().Named("pdb")
-		assert.Len(t, compared, map[bool]int{true: 10, false: 9}[budgets], form)
+		assert.Len(t, compared, 10, form)
 	}
 }
 
@@ -92,9 +90,6 @@ func TestARowMeansTheSameWithoutItsHeader(t *testing.T) {
 				header = line
 			case line != "\n":
 				want := everything(t, paste(header+line))
-				if _, budgets := registry.Kinds().Named("pdb"); !budgets && strings.Contains(header, "DISRUPTIONS") {
-					continue
-				}
 				require.Len(t, want, 1, line)
 				// Only a header tells labels from a selector.
 				want[0].SetLabels(nil)

@@ -34,8 +34,8 @@ var podSymptoms = []symptom{
 	{"ErrImageNeverPull", "Pulled Started", anyMessage, "ErrImageNeverPull"},
 	{"Failed", "Pulled Started", pattern(`InvalidImageName`), "InvalidImageName"},
 	{"Failed BackOff", "Pulled Started", pattern(`pull(?:ing)? image|ImagePull`), "ImagePullBackOff"},
+	{"Failed", "Started", pattern(`(?i)Error: .*(?:containerd task|start container|OCI runtime)`), "CreateContainerError"},
 	{"BackOff FailedPostStartHook", "", anyMessage, "CrashLoopBackOff"},
-	{"Failed", "Started", pattern(`(?i)Error: .*(?:containerd task|start container|OCI runtime)`), "RunContainerError"},
 	{"Failed", "Created Started", pattern(`^(?:\(.*\): )?Error: `), "CreateContainerConfigError"},
 	{"Unhealthy", "", anyMessage, "Running"},
 	{"FailedCreatePodSandBox NetworkNotReady", afterSandbox, anyMessage, "ContainerCreating"},
@@ -45,13 +45,33 @@ var podSymptoms = []symptom{
 	{"FailedScheduling", afterSandbox + " Scheduled", anyMessage, "Pending"},
 }
 
-var (
-	claimSymptoms = []symptom{
+var refusals = []symptom{{"FailedCreate", "SuccessfulCreate " + strings.Join(jobFailures, " "), anyMessage, "Refused"}}
+
+var symptomsByKind = map[string][]symptom{
+	"Pod": podSymptoms, "ReplicaSet": refusals, "StatefulSet": refusals, "DaemonSet": refusals, "Job": refusals, "CronJob": refusals,
+	"Deployment": {{"ProgressDeadlineExceeded", "", anyMessage, "Stalled"}},
+	"Namespace": {
+		{"NamespaceDeletionDiscoveryFailure NamespaceFinalizersRemaining NamespaceContentRemaining", "", anyMessage, "Terminating"},
+	},
+	"PersistentVolumeClaim": {
 		{"ProvisioningFailed ExternalProvisioning FailedBinding VolumeMismatch", "ProvisioningSucceeded", anyMessage, "Pending"},
 		{"WaitForFirstConsumer WaitForPodScheduled", "ProvisioningSucceeded", anyMessage, "Pending"},
+	},
+}
+
+// withoutSlowStart drops the failed probes that stopped soon after a start. No Event says that a probe has passed.
+func withoutSlowStart(events []facts.Event, now time.Time) []facts.Event {
+	const soon = 2 * time.Minute
+	var started time.Time
+	for _, event := range events {
+		if event.Reason == "Started" {
+			started = event.Last
+		}
 	}
-	workloadSymptoms = []symptom{{"FailedCreate", "SuccessfulCreate " + strings.Join(jobFailures, " "), anyMessage, "Refused"}}
-)
+	return slices.DeleteFunc(events, func(e facts.Event) bool {
+		return e.Reason == "Unhealthy" && e.Last.Sub(started) < soon && now.Sub(e.Last) >= soon
+	})
+}
 
 // statusShown returns the state that Events leave their object in, or nothing.
 // Those that were last seen before stale are taken to be over.
@@ -116,24 +136,17 @@ func (l *linker) addStandIns() {
 }
 
 func (l *linker) addStandIn(id identity, events []facts.Event, stale time.Time) {
-	symptoms := workloadSymptoms
-	switch id.kind {
-	case kube.Pods.Name:
-		symptoms = podSymptoms
-	case kube.Claims.Name:
-		symptoms = claimSymptoms
-	}
-	status := statusShown(symptoms, events, stale)
+	status := statusShown(symptomsByKind[id.kind], withoutSlowStart(slices.Clone(events), l.snapshot.Now()), stale)
 	n := node{kind: objectNode}
 	n.set("metadata.name", textNode(0, id.name))
 	obj, err := l.decoder.decode(n, typeNamed(id.kind), nil)
-	if _, known := builtinNamed(id.kind); status == "" || !known || err != nil {
+	if status == "" || err != nil {
 		return
 	}
 	first, _ := facts.Span(events)
 	obj.SetNamespace(id.namespace)
 	obj.SetCreationTimestamp(metav1.NewTime(first))
-	markAsText(obj, "Events alone do not show the "+id.kind+" itself, or whether it still exists")
+	markAsText(obj, kube.EventsAlone+" do not show the "+id.kind+" itself, or whether it still exists")
 	s := &partialObject{object: obj, source: fromEvents}
 	// A controller that tries to create a pod lacks at least one.
 	switch obj := obj.(type) {
@@ -141,6 +154,18 @@ func (l *linker) addStandIn(id identity, events []facts.Event, stale time.Time) 
 		listedPod{partial: s, pod: obj}.fill(status, 1)
 	case *corev1.PersistentVolumeClaim:
 		obj.Status.Phase = corev1.ClaimPending
+	case *corev1.Namespace:
+		obj.Status.Phase, obj.DeletionTimestamp = corev1.NamespaceTerminating, &obj.CreationTimestamp
+		for _, event := range events {
+			obj.Status.Conditions = append(obj.Status.Conditions, corev1.NamespaceCondition{
+				Type: corev1.NamespaceConditionType(event.Reason), Status: corev1.ConditionTrue, Message: event.Message,
+			})
+		}
+	case *appsv1.Deployment:
+		obj.Spec.Replicas = new(int32(1))
+		obj.Status.Conditions = []appsv1.DeploymentCondition{
+			{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionFalse, Reason: "ProgressDeadlineExceeded"},
+		}
 	case *appsv1.ReplicaSet:
 		obj.Spec.Replicas = new(int32(1))
 	case *appsv1.StatefulSet:
@@ -149,5 +174,9 @@ func (l *linker) addStandIn(id identity, events []facts.Event, stale time.Time) 
 		obj.Status.DesiredNumberScheduled, obj.Status.NumberUnavailable = 1, 1
 	}
 	s.date(l.snapshot.Now())
+	if status == "Terminating" && id.kind == kube.Pods.Name {
+		failedKills := slices.DeleteFunc(events, func(e facts.Event) bool { return e.Reason != "FailedKillPod" })
+		obj.GetDeletionTimestamp().Time, _ = facts.Span(failedKills)
+	}
 	l.chosen[id] = s
 }

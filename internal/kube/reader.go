@@ -25,6 +25,12 @@ var (
 // descriptions. Its value says what that text does not show. No action is planned on one.
 const FromText = "unstick/from-text"
 
+// EventsAlone starts FromText's value on an object that is known only from its Events, and whose counts are unknown.
+const EventsAlone = "Events alone"
+
+// UsedBy is the annotation on a described claim that lists the pods that kubectl found to use it.
+const UsedBy = "unstick/used-by"
+
 // Reader is where the pipeline gets its facts, and the time to evaluate them at.
 type Reader interface {
 	Get(ctx context.Context, kind Kind, namespace, name string) (Object, error)

@@ -54,7 +54,7 @@ func (w *workload) unavailable() *analyzer.Diagnosis {
 		return nil
 	}
 	d := &analyzer.Diagnosis{
-		Cause: &replicasUnavailable, Since: w.onset(), Overdue: w.DeadlineExceeded, Summary: w.Shortfall(),
+		Cause: &replicasUnavailable, Since: w.onset(), Overdue: w.DeadlineExceeded, Summary: w.shortfall(),
 		Fix:      "see its Events and those of its pods",
 		Commands: []string{text.Kubectl(w.Namespace(), "describe %s %s", strings.ToLower(w.Ref().Kind), w.Ref().Name)},
 	}
@@ -106,7 +106,7 @@ func (w *workload) onset() time.Time {
 			moved = facts.Latest(moved, ready.LastTransitionTime.Add(w.MinReady))
 		}
 	}
-	if moved.IsZero() && w.Available > 0 && (w.Outdated > 0 || w.Unobserved) {
+	if moved.IsZero() && w.Available > 0 && (w.Outdated > 0 || w.Unobserved || w.FromText != "") {
 		return moved
 	}
 	return facts.Latest(moved, w.Object.GetCreationTimestamp().Time)

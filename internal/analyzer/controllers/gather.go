@@ -41,6 +41,18 @@ func gather(ctx context.Context, scope *analyzer.Scope, obj kube.Object, replica
 	return w
 }
 
+// shortfall gives no counts for a workload that is known only from its Events.
+func (w *workload) shortfall() string {
+	switch {
+	case !strings.HasPrefix(w.FromText, kube.EventsAlone):
+		return w.Shortfall()
+	case w.DeadlineExceeded:
+		return "the rollout has not finished"
+	default:
+		return "it lacks pods"
+	}
+}
+
 func (w *workload) readReplicaSets(ctx context.Context, scope *analyzer.Scope) {
 	sets := listOwned[*appsv1.ReplicaSet](ctx, scope, w, kube.ReplicaSets, w.Object)
 	if len(sets) == 0 {

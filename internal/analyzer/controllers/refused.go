@@ -26,7 +26,7 @@ func (w *workload) refused() *analyzer.Diagnosis {
 		meaning := messages.Read(messages.Admit, message, messages.Context{Namespace: w.Namespace()}, w.Policy.Messages)
 		return &analyzer.Diagnosis{
 			Cause: &replicasRefused, Since: since, Message: message,
-			Summary: w.Shortfall() + ": " + meaning.Summary, Fix: meaning.Fix, Commands: meaning.Commands,
+			Summary: w.shortfall() + ": " + meaning.Summary, Fix: meaning.Fix, Commands: meaning.Commands,
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -45,6 +46,10 @@ func overdue(cronJob *batchv1.CronJob, now time.Time) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	last := facts.Latest(timeOf(cronJob.Status.LastScheduleTime), cronJob.CreationTimestamp.Time)
+	if cronJob.Annotations[kube.FromText] != "" {
+		// A description does not show when the CronJob was created.
+		last = timeOf(cronJob.Status.LastScheduleTime)
+	}
 	schedule := facts.Schedule(cronJob)
 	if schedule == nil || last.IsZero() {
 		return time.Time{}, true

@@ -34,11 +34,18 @@ func diagnose(ctx context.Context, scope *analyzer.Scope, obj kube.Object) *anal
 	foreign := slices.DeleteFunc(slices.Clone(finalizers), func(name string) bool {
 		return name == claimProtection || name == metav1.FinalizerDeleteDependents
 	})
+	var users []string
+	for _, pod := range staying {
+		users = append(users, pod.GetName())
+	}
+	if annotations := obj.GetAnnotations(); len(awaited) == 0 && annotations[kube.FromText] != "" {
+		users = strings.Fields(annotations[kube.UsedBy])
+	}
 	switch {
-	case kind == kube.Claims && len(staying) > 0:
-		d.Summary = fmt.Sprintf("the claim is deleted, but Pod %q still uses it", staying[0].GetName())
-		if len(staying) > 1 {
-			d.Summary += fmt.Sprintf(", as do %d more", len(staying)-1)
+	case kind == kube.Claims && len(users) > 0:
+		d.Summary = fmt.Sprintf("the claim is deleted, but Pod %q still uses it", users[0])
+		if len(users) > 1 {
+			d.Summary += fmt.Sprintf(", as do %d more", len(users)-1)
 		}
 		d.Fix = fmt.Sprintf("delete the pods that use it, also those that have finished; finalizer %q then goes by itself",
 			claimProtection)
