@@ -125,23 +125,26 @@ func TestAnOutageThatIsFirstSeenPastTheGrace(t *testing.T) {
 		require.Len(t, report.Incidents, 1)
 		assert.Len(t, report.Incidents[0].Namespaces, 8)
 	})
-	t.Run("by pings that tick together", func(t *testing.T) {
-		env, next := rt.NewEnv(t, "", given), 0
-		// While one sweep waits, the next begins.
-		var sweepNext func()
-		sweepNext = func() {
-			if next < len(pods) {
-				next++
-				env.Pipeline().Sweep(env.Context(), pods[next-1].GetNamespace())
+	for _, write := range []time.Duration{0, 5 * time.Second} {
+		t.Run("by pings that tick together, and a first write of "+write.String(), func(t *testing.T) {
+			env, next := rt.NewEnv(t, "", given), 0
+			env.JustBefore("put Lease/"+lease.ClusterName, func() { env.Advance(write) })
+			// While one sweep waits, the next begins.
+			var sweepNext func()
+			sweepNext = func() {
+				if next < len(pods) {
+					next++
+					env.Pipeline().Sweep(env.Context(), pods[next-1].GetNamespace())
+				}
 			}
-		}
-		env.Options.Cluster = sleeping{env.Fake, sweepNext}
-		for range pods {
-			sweepNext()
-		}
-		assert.Empty(t, env.Changes())
-		assert.EqualValues(t, 1, env.Listener.Incidents.Load())
-	})
+			env.Options.Cluster = sleeping{env.Fake, sweepNext}
+			for range pods {
+				sweepNext()
+			}
+			assert.Empty(t, env.Changes())
+			assert.EqualValues(t, 1, env.Listener.Incidents.Load())
+		})
+	}
 	t.Run("one namespace after another, it costs at most four", func(t *testing.T) {
 		env := rt.NewEnv(t, "", given)
 		for _, pod := range pods {

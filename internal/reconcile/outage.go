@@ -21,6 +21,13 @@ import (
 // its grace, that lets the sweeps of other namespaces, whose pings tick together, add theirs.
 const settleTime = 2 * time.Second
 
+const (
+	// slowWrite is how long a write to the Lease may take in a storm. An entry is dated before it is sent.
+	slowWrite = 10 * time.Second
+	// settleRounds bounds the wait for a Lease that is still filling.
+	settleRounds = 3
+)
+
 // sleeper is a cluster whose clock runs by itself.
 type sleeper interface {
 	Sleep(context.Context, time.Duration)
@@ -60,7 +67,8 @@ func (r *run) share(ctx context.Context, members []incident.Member) error {
 	return r.unlessDenied(ctx, shared.AddFailing(ctx, r.Policy(), incident.Failing(unrecorded...)))
 }
 
-// settle waits until the members have been on the cluster's Lease for settleTime, and then reads it again.
+// settle gives others settleTime to join members that are new on the cluster's Lease, and then reads it again.
+// While others are joining, and are not yet enough for an outage, it waits again.
 func (r *run) settle(ctx context.Context, due []incident.Member) error {
 	clock, runs := r.Cluster.(sleeper)
 	if !runs || !r.enforces() || r.clusterLease.Lease == nil {
@@ -70,14 +78,22 @@ func (r *run) settle(ctx context.Context, due []incident.Member) error {
 	for _, workload := range incident.Failing(due...) {
 		added = facts.Latest(added, r.clusterLease.AddedAt(workload))
 	}
-	wait := added.Add(settleTime).Sub(r.Cluster.Now())
-	if added.IsZero() || wait <= 0 {
+	if added.IsZero() || r.Cluster.Now().Sub(added) >= slowWrite {
 		return nil
 	}
-	clock.Sleep(ctx, min(wait, settleTime))
-	r.clusterLease = opened{}
-	_, err := r.openClusterLease(ctx)
-	return err
+	for range settleRounds {
+		before := len(r.clusterLease.Failing(r.Policy()))
+		clock.Sleep(ctx, settleTime)
+		r.clusterLease = opened{}
+		shared, err := r.openClusterLease(ctx)
+		if err != nil || shared == nil {
+			return err
+		}
+		if now := len(shared.Failing(r.Policy())); now <= before || now >= r.Policy().Guards.SharedCause.Workloads {
+			break
+		}
+	}
+	return nil
 }
 
 // count compares members with each other, and with those on the cluster's Lease.

@@ -49,7 +49,8 @@ func markIncidents(ctx context.Context, lead *run, index *incident.Index, scanne
 				var isNew bool
 				onRecord, isNew = lead.recordInCluster(ctx, found)
 				inCluster[found] = onRecord
-				ns.reportIncident(found, isNew || !onRecord)
+				// Out of time, every namespace of a storm would announce it. A later sweep does so once.
+				ns.reportIncident(found, isNew || !onRecord && ctx.Err() == nil)
 			}
 			if !onRecord {
 				ns.unrecorded = append(ns.unrecorded, found)
