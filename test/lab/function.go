@@ -195,6 +195,8 @@ func (f *Function) Send(e *event.Event) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	// With this key, which is not sent, the client sends again if the function has just closed an idle connection.
+	request.Header["Idempotency-Key"] = nil
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, err
