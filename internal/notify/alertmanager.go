@@ -75,7 +75,7 @@ func alertsOf(episodes []*episode.Episode, now time.Time, expiry time.Duration) 
 	}
 	// The next episode of a series has the same labels as the one before.
 	resolved = slices.DeleteFunc(resolved, func(a alert) bool { return fires[labels.Set(a.Labels).String()] })
-	alerts := append(resolved, firing...)
+	alerts := slices.Concat(resolved, firing)
 	for i := range alerts {
 		// Alertmanager refuses an alert that ends before it starts, and a node's clock may be ahead.
 		if a := &alerts[i]; a.StartsAt.After(a.EndsAt) {
