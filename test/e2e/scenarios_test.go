@@ -115,8 +115,7 @@ func startScenarios(t *testing.T) *scenarios {
 	pingEvery(t, 10*time.Second, f, namespaces...)
 
 	apply := exec.Command(lab.Path("test", "lab", "scenarios", "apply"))
-	crd := lab.Path("..", "shared", "foundationdb", "crd.yaml")
-	if _, err := os.Stat(crd); err == nil {
+	if crd, ok := lab.Shared("foundationdb", "crd.yaml"); ok {
 		s.hasFDB, apply.Env = true, append(os.Environ(), "FDB_CRD="+crd)
 	}
 	out, err := apply.CombinedOutput()
@@ -319,7 +318,7 @@ func (s *scenarios) templatesArePatched(t *testing.T) {
 
 func (s *scenarios) leftoversAreDeleted(t *testing.T) {
 	if !s.hasFDB {
-		t.Skip("the FoundationDB operator's CRD is not in ../shared/foundationdb")
+		t.Skip("needs the FoundationDB operator's CRD as $UNSTICK_SHARED/foundationdb/crd.yaml")
 	}
 	left := func() []string { return strings.Fields(s.Kubectl("get", "pvc,service", "-n", "fdb", "-o", "name")) }
 	s.Eventually(patience, "two objects to go", func() bool { return len(left()) <= 4 })

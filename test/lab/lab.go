@@ -73,6 +73,14 @@ func Path(elements ...string) string {
 	return filepath.Join(append([]string{filepath.Dir(root)}, elements...)...)
 }
 
+// Shared returns a path in $UNSTICK_SHARED, which holds other projects' files, and whether it exists.
+func Shared(elements ...string) (string, bool) {
+	dir := os.Getenv("UNSTICK_SHARED")
+	path := filepath.Join(append([]string{dir}, elements...)...)
+	_, err := os.Stat(path)
+	return path, dir != "" && err == nil
+}
+
 // Kubectl runs kubectl with some input, and returns its output.
 func Kubectl(input string, args ...string) (string, error) {
 	cmd := exec.Command("kubectl", args...)

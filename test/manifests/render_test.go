@@ -27,13 +27,13 @@ func read(t *testing.T, path string) []byte {
 	return data
 }
 
-// upstream returns the path of one of Knative's own files, which are kept beside the checkout.
+// upstream returns the path of one of Knative's own files, which are no part of the checkout.
 func upstream(t *testing.T, name string) string {
 	t.Helper()
-	path, err := filepath.Abs(filepath.Join(root, "../shared/knative", name))
-	require.NoError(t, err)
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("needs Knative's %s in ../shared/knative", name)
+	dir := os.Getenv("UNSTICK_SHARED")
+	path := filepath.Join(dir, "knative", name)
+	if _, err := os.Stat(path); dir == "" || err != nil {
+		t.Skipf("needs Knative's %s in $UNSTICK_SHARED/knative", name)
 	}
 	return path
 }
