@@ -43,7 +43,7 @@ func TestAPodFailurePolicyIsNotOverruled(t *testing.T) {
 	}}}
 	tr.create(retry, ignore)
 
-	tr.awaitRetry(ignore.Name, "FailedMount")
+	tr.awaitMountRetry(ignore.Name)
 	tr.awaitExplanation(retry.Name)
 	tr.awaitExplanation(ignore.Name)
 	tr.assertLeftAlone()
@@ -63,7 +63,7 @@ func TestAMarkOnTheNamespaceHoldsItsJobs(t *testing.T) {
 			tr := startTrial(t, "team")
 			tr.Kubectl("annotate", "namespace", tr.namespace, key+"="+value)
 			tr.create(jobWithoutSecret("unmarked", nil))
-			tr.awaitRetry("unmarked", "FailedMount")
+			tr.awaitMountRetry("unmarked")
 			tr.assertLeftAlone()
 
 			tr.Kubectl("annotate", "namespace", tr.namespace, key+"-")
@@ -78,7 +78,7 @@ func TestALowerModeOrAnUnreadableGraceHoldsAJob(t *testing.T) {
 		jobWithoutSecret("own-mode", map[string]string{wellknown.Mode: "observe"}),
 		jobWithoutSecret("typo-grace", map[string]string{wellknown.Grace: "1 day"}))
 	for _, name := range []string{"own-mode", "typo-grace"} {
-		tr.awaitRetry(name, "FailedMount")
+		tr.awaitMountRetry(name)
 		tr.awaitExplanation(name)
 	}
 

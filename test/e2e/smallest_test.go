@@ -54,7 +54,7 @@ func TestOneBadNodeDoesNotFailAJobWhoseOtherPodsWork(t *testing.T) {
 	job.Spec.Completions, job.Spec.BackoffLimit = new(int32(200)), new(int32(0))
 	tr.create(pod, job)
 
-	tr.awaitRetry(pod.Name, "FailedMount")
+	tr.awaitMountRetry(pod.Name)
 	tr.awaitExplanation(pod.Name)
 	done := tr.job(job.Name).Status.Succeeded
 	tr.await("five more completions", func() bool { return tr.job(job.Name).Status.Succeeded >= done+5 })

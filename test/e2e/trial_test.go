@@ -152,11 +152,11 @@ func (tr *trial) events(prefix string, reasons ...string) []*corev1.Event {
 	})
 }
 
-// awaitRetry waits until the kubelet has repeated a complaint about a pod well after the grace.
-func (tr *trial) awaitRetry(prefix, reason string) {
+// awaitMountRetry waits until the kubelet has failed to mount a volume of a pod well after the grace.
+func (tr *trial) awaitMountRetry(prefix string) {
 	tr.t.Helper()
-	tr.await(reason+" after the grace", func() bool {
-		return slices.ContainsFunc(tr.events(prefix, reason), func(e *corev1.Event) bool {
+	tr.await("a failed mount after the grace", func() bool {
+		return slices.ContainsFunc(tr.events(prefix, "FailedMount"), func(e *corev1.Event) bool {
 			return e.LastTimestamp.Sub(e.CreationTimestamp.Time) > 2*trialGrace
 		})
 	})
