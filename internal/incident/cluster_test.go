@@ -130,8 +130,7 @@ func TestAnOutageThatIsFirstSeenPastTheGrace(t *testing.T) {
 			env, next := rt.NewEnv(t, "", given), 0
 			env.JustBefore("put Lease/"+lease.ClusterName, func() { env.Advance(write) })
 			// While one sweep waits, the next begins.
-			var sweepNext func()
-			sweepNext = func() {
+			sweepNext := func() {
 				if next < len(pods) {
 					next++
 					env.Pipeline().Sweep(env.Context(), pods[next-1].GetNamespace())

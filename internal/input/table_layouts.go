@@ -40,7 +40,7 @@ func headed(line string) *table {
 	for _, p := range printers {
 		for _, header := range p.headers {
 			if 0 <= name && name < age && sameColumns(strings.Fields(header), t.columns[name+1:age]) {
-				columns := append(t.columns[:age+1:age+1], "REST")
+				columns := append(slices.Clone(t.columns[:age+1]), "REST")
 				if t.columns[len(t.columns)-1] == "LABELS" {
 					columns = append(columns, "LABELS")
 				}

@@ -21,9 +21,11 @@ import (
 const (
 	// NamespaceName is the name of the Lease in each namespace.
 	NamespaceName = "unstick-budget"
-	// ClusterName is the name of the one Lease for all. It is in the one namespace that every cluster has and
+	// ClusterName is the name of the one Lease for all.
+	ClusterName = "unstick-cluster"
+	// ClusterNamespace holds that Lease. It is the one namespace that every cluster has and
 	// lets an administrator write to, so that a laptop finds it with nothing installed.
-	ClusterName, ClusterNamespace = "unstick-cluster", metav1.NamespaceDefault
+	ClusterNamespace = metav1.NamespaceDefault
 )
 
 // Writer stores a Lease at its resourceVersion, or creates one that has none, and updates it with the answer.

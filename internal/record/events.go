@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -77,23 +75,4 @@ func eventText(f *finding.Finding) (reason, message string) {
 		}
 	}
 	return reason, fmt.Sprintf("%s: %s.%s Fix: %s", f.Cause, text.Cut(f.Summary, longestMessage/2), outcome, f.Fix)
-}
-
-// nextIncident numbers the incidents of one thing, so that replicas agree on an Event's name. The onset
-// would not do: it moves as workloads come and go. An incident has been announced if one of its workloads
-// was already failing at an earlier announcement.
-func nextIncident(ctx context.Context, listed kube.Reader, incident *finding.Incident) (id string, announced bool) {
-	series, last := finding.Digest(incident.Shared)+".", 0
-	prefix := eventName(series)
-	// Without the list, the first name still stops most repeats.
-	earlier, _ := listed.List(ctx, kube.Events, kube.Query{
-		Namespace: incident.Namespace,
-		Keep:      func(event kube.Object) bool { return strings.HasPrefix(event.GetName(), prefix) },
-	})
-	for _, event := range earlier {
-		number, _ := strconv.Atoi(strings.TrimPrefix(event.GetName(), prefix))
-		last = max(last, number)
-		announced = announced || !incident.Since.After(event.GetCreationTimestamp().Time)
-	}
-	return series + strconv.Itoa(last+1), announced
 }

@@ -1,6 +1,7 @@
 package causes_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -86,7 +87,7 @@ func TestAnOldPodThatNeverBecomesReady(t *testing.T) {
 	host := []corev1.EnvVar{{Name: "HOST", Value: "db"}}
 	for want, given := range map[string]ct.Scene{
 		"rollout-blocked: delete-pod": edited(func(c *corev1.Container) { c.Env = host }),
-		explained:                     edited(func(c *corev1.Container) { c.Env = host[:1] }, ct.Spec("main", func(c *corev1.Container) { c.Env = append(host, corev1.EnvVar{Name: "INJECTED"}) })),
+		explained:                     edited(func(c *corev1.Container) { c.Env = host[:1] }, ct.Spec("main", func(c *corev1.Container) { c.Env = slices.Concat(host, []corev1.EnvVar{{Name: "INJECTED"}}) })),
 	} {
 		assert.Equal(t, want, rt.Verdicts(rt.NewEnv(t, "", given).Sweep().Findings))
 	}

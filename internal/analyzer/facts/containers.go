@@ -49,7 +49,7 @@ func (c *Container) Succeeded() bool {
 // Failed reports whether the container's last finished run failed. A proxy that runs again has lost nothing.
 func (c *Container) Failed() bool {
 	proxy := c.Role == policy.MeshProxy || c.Role == policy.DatabaseProxy
-	return c.LastExit() != nil && c.LastExit().ExitCode != 0 && !(proxy && c.Running())
+	return c.LastExit() != nil && c.LastExit().ExitCode != 0 && (!proxy || !c.Running())
 }
 
 // Retrying reports whether a container has failed, is to be restarted, and is not yet in a crash loop.

@@ -81,7 +81,7 @@ const askTheOperator = "an operator of v1.3.0 or later deletes them itself unles
 	`so read its log for "not removing" or "Block removal of Coordinator"`
 
 func (r *orphans) optedOut() bool {
-	return facts.OptedOut(r.db.object) || slices.ContainsFunc(r.objects(), func(obj kube.Object) bool { return facts.OptedOut(obj) })
+	return facts.OptedOut(r.db.object) || slices.ContainsFunc(r.objects(), facts.OptedOut)
 }
 
 // nextToRemove returns the one process group that may be deleted from, or that the others wait for.

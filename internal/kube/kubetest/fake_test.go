@@ -57,12 +57,14 @@ func TestAStatusPatchMergesConditionsAndLeavesTheSpec(t *testing.T) {
 
 func TestOnlyTheFirstPutCreatesALease(t *testing.T) {
 	f, lease := New(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: Home, Name: "budget"}}
-	require.NoError(t, f.Put(t.Context(), lease))
+	require.NoError(t, f.Put(t.Context(), lease.DeepCopy()))
 	assert.True(t, apierrors.IsInvalid(f.Put(t.Context(), lease)))
 
 	read := Stored(f, lease)
+	stale := read.DeepCopy()
 	require.NoError(t, f.Put(t.Context(), read))
-	assert.True(t, apierrors.IsConflict(f.Put(t.Context(), read)))
+	assert.True(t, apierrors.IsConflict(f.Put(t.Context(), stale)))
+	assert.NoError(t, f.Put(t.Context(), read), "a put leaves the new version in its argument")
 }
 
 func TestAPodThatAKubeletRunsOutlastsItsDeletion(t *testing.T) {
