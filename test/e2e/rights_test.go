@@ -26,7 +26,7 @@ func TestWithoutTheClusterLeaseANamespaceIsStillGuarded(t *testing.T) {
 		out, _ := lab.Kubectl("", "auth", "can-i", "get", "leases/unstick-cluster", "-n", "default", "--as", "system:serviceaccount:unstick:unstick")
 		return strings.HasPrefix(out, "yes")
 	}
-	c.Kubectl("delete", "rolebinding", "unstick-lease", "-n", "default")
+	c.Kubectl("delete", "clusterrolebinding", "unstick-lease")
 	t.Cleanup(func() {
 		c.Kubectl("apply", "-k", lab.Path("config", "base"))
 		c.Eventually(patience, "the right to be back", mayRead)

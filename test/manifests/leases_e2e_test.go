@@ -91,7 +91,7 @@ func (l *lab) tryLeases(t *testing.T, enforced string) {
 
 	t.Run("others", func(t *testing.T) {
 		l.check(t, l.put(t, enforced, nil, lease("leader", own, "")), byRBAC)
-		l.check(t, l.put(t, enforced, nil, lease("unstick-cluster", own, "")), byRBAC)
+		l.check(t, l.put(t, enforced, nil, lease("unstick-cluster", own, "")), names)
 		l.check(t, l.put(t, "default", nil, lease("leader", own, "")), byRBAC)
 		l.check(t, remove(t, lease("", "", "").in(l.unstick, "default"), "unstick-cluster"), byRBAC)
 	})

@@ -49,8 +49,8 @@ func TestEveryGrantedWritePassesAnAdmissionPolicy(t *testing.T) {
 			for _, resource := range rule.Resources {
 				for _, operation := range rule.Operations {
 					verb := verbs[operation]
-					if resource == "episodes" && operation == admissionv1.Update {
-						verb = "update" // An episode is replaced whole.
+					if (resource == "episodes" || resource == "leases") && operation == admissionv1.Update {
+						verb = "update" // These are replaced whole.
 					}
 					guarded = append(guarded, permission{verb, rule.APIGroups[0], resource})
 				}
@@ -68,12 +68,15 @@ func TestEveryGrantedWritePassesAnAdmissionPolicy(t *testing.T) {
 }
 
 func TestOverlaysBindWhatTheySayAndNoMore(t *testing.T) {
-	const unstick = " to unstick/unstick"
+	const (
+		unstick = " to unstick/unstick"
+		lease   = "lease everywhere" + unstick
+	)
 	for name, test := range map[string]struct {
 		dir  string
 		want []string
 	}{
-		"an installation": {shipped("knative"), []string{"cluster everywhere" + unstick}},
+		"an installation": {shipped("knative"), []string{"cluster everywhere" + unstick, lease}},
 		"an enrolment": {
 			userOverlay(t, "team", "enrol/streaming", "logs"),
 			[]string{"observe in team" + unstick, "enforce in team" + unstick, "logs in team" + unstick, "source in team to team/unstick-source"},
@@ -81,11 +84,11 @@ func TestOverlaysBindWhatTheySayAndNoMore(t *testing.T) {
 		"observe-only": {userOverlay(t, "team", "enrol/access", "observe-only"), []string{"observe in team" + unstick}},
 		"cluster-wide": {
 			shipped("cluster-wide"),
-			[]string{"cluster everywhere" + unstick, "observe everywhere" + unstick, "enforce everywhere" + unstick, "source everywhere to unstick/unstick-source"},
+			[]string{"cluster everywhere" + unstick, lease, "observe everywhere" + unstick, "enforce everywhere" + unstick, "source everywhere to unstick/unstick-source"},
 		},
 		"cluster-wide with components": {
 			userOverlay(t, "", "cluster-wide-sweep-only", "observe-only", "foundationdb", "everywhere"),
-			[]string{"cluster everywhere" + unstick, "observe everywhere" + unstick, "foundationdb everywhere" + unstick},
+			[]string{"cluster everywhere" + unstick, lease, "observe everywhere" + unstick, "foundationdb everywhere" + unstick},
 		},
 	} {
 		rendered := render(t, test.dir)
