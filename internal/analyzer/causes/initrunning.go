@@ -1,7 +1,10 @@
 package causes
 
 import (
+	"fmt"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
@@ -32,6 +35,12 @@ func detectInitRunning(s *facts.Subject) *analyzer.Diagnosis {
 		d.Summary = named(c) + " is still waiting, so the pod's other containers cannot start"
 		d.Fix = "see in its log what it waits for, and check that this is running and can be reached from the pod"
 		d.ReportNow = s.Now.Sub(d.Since) >= ordinaryWait
+	}
+	// Each run may be too long for a crash loop, and too short for this grace.
+	if exit := c.LastExit(); exit != nil && exit.ExitCode != 0 && c.Status.RestartCount > 1 && s.Pod.Status.Phase == corev1.PodPending {
+		d.Since = s.PlacedAt()
+		d.Summary += fmt.Sprintf("; it has been restarted %d times, and its last run %s", c.Status.RestartCount, ending(exit))
+		d.Fix = "read the log of its last run, and mend what it complains of"
 	}
 	return d
 }

@@ -102,7 +102,7 @@ func detectProbeFailing(s *facts.Subject) *analyzer.Diagnosis {
 		if !c.Running() || !failing.exists() {
 			continue
 		}
-		if c.Status.RestartCount == 0 {
+		if c.Status.RestartCount == 0 || wasReadyInLastRun(s, c) {
 			d.Since = facts.Latest(d.Since, s.NodeTime(c.Status.State.Running.StartedAt).Add(allowed))
 		}
 		if first, _ := facts.Span(failing.failures); c.StartupProbe != nil && failing.kind == "readiness" {
@@ -113,6 +113,12 @@ func detectProbeFailing(s *facts.Subject) *analyzer.Diagnosis {
 		return d
 	}
 	return nil
+}
+
+// wasReadyInLastRun tells a service that starts afresh, and has its whole delay again, from one that never comes up.
+func wasReadyInLastRun(s *facts.Subject, c *facts.Container) bool {
+	exit := c.LastExit()
+	return exit != nil && !exit.StartedAt.IsZero() && unreadySince(s).Sub(s.NodeTime(exit.StartedAt)) >= facts.HealthyRun
 }
 
 // awaitedProbe returns the probe that a running container has yet to pass, and how long its spec allows for that.

@@ -47,7 +47,17 @@ func TestProbeFailing(t *testing.T) {
 		looping := ct.CrashLoop(ct.Pod("web", rt.Long, rt.Always), "main", code).But(rt.OnPods(ct.Restarted("main", restarts, code, time.Second, 0)))
 		return looping.With(ct.Of("main", ct.Complaint(looping[0], "Unhealthy", "Liveness probe failed: HTTP probe failed with statuscode: 404")))
 	}
+	restarted := func(unready time.Duration) ct.Scene {
+		return starting(60).But(ct.Each(func(pod *corev1.Pod) {
+			status := &pod.Status.ContainerStatuses[0]
+			status.RestartCount, status.State.Running.StartedAt = 1, ct.Ago(15*time.Minute)
+			status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 255, StartedAt: ct.Ago(rt.Long), FinishedAt: ct.Ago(16 * time.Minute)}
+			pod.Status.Conditions[2].LastTransitionTime = ct.Ago(unready)
+		}))
+	}
 	rt.Run(t, []rt.Row{
+		{Name: "a slow start after a reboot", Given: restarted(16 * time.Minute)},
+		{Name: "a second start that follows no good run", Given: restarted(rt.Long), Want: "probe-failing: explained"},
 		{Name: "an ordinary start", Given: scene(30 * time.Second)},
 		{Name: "within its initial delay", Given: neverReady("web", rt.Long, ct.Spec("main", func(c *corev1.Container) { c.ReadinessProbe.InitialDelaySeconds = 3600 }))},
 		{Name: "within what its startup probe allows", Given: starting(60)},
@@ -72,7 +82,26 @@ func TestAnOldPodThatNeverBecomesReady(t *testing.T) {
 	newImage := func(c *corev1.Container) { c.Image = "reg.example.com/shop/main:2" }
 	deleted := []string{rt.Reserve, "delete Pod/db-0"}
 	wasReady := ct.Each(func(pod *corev1.Pod) { pod.Status.Conditions[2].LastTransitionTime = ct.Ago(20 * time.Minute) })
+	withData := func(revision string, setAge time.Duration, replicas int32) ct.Scene {
+		return edited(newImage).But(ct.Each(func(pod *corev1.Pod) {
+			claim := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}
+			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: "data", VolumeSource: claim})
+			pod.Labels[appsv1.StatefulSetRevisionLabel] = revision
+		}), ct.Each(func(set *appsv1.StatefulSet) {
+			set.CreationTimestamp, set.Spec.Replicas, set.Status.ReadyReplicas = ct.Ago(setAge), &replicas, 0
+		}))
+	}
+	answers := func(answer string) ct.Scene {
+		return edited(newImage).But(ct.Each(func(e *corev1.Event) { e.Message = "Readiness probe failed: " + answer }))
+	}
+	behindKuma := ct.Spec("main", func(c *corev1.Container) {
+		c.ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/tcp/8080"}}}
+	})
 	rt.Run(t, []rt.Row{
+		{Name: "it was made again over old data", Given: withData("db-old", 24*time.Hour, 1), Want: explained, Says: "data on its claim"},
+		{Name: "the rollout has passed a pod of its revision", Given: withData("db-bad", 24*time.Hour, 2), Want: explained, Says: "data on its claim"},
+		{Name: "it is the set's first pod", Given: withData("db-old", rt.Long, 1), Want: "rollout-blocked: delete-pod", Writes: deleted, Followed: true},
+		{Name: "it is its revision's first pod", Given: withData("db-bad", 24*time.Hour, 1), Want: "rollout-blocked: delete-pod", Writes: deleted, Followed: true},
 		{Name: "a new image", Given: edited(newImage), Want: "rollout-blocked: delete-pod", Writes: deleted, Followed: true},
 		{Name: "a corrected probe", Given: edited(func(c *corev1.Container) { c.ReadinessProbe = tcpProbe(5432) }), Want: "rollout-blocked: delete-pod", Writes: deleted, Followed: true},
 		{Name: "nothing that matters has changed", Given: edited(func(*corev1.Container) {}), Want: explained, Says: "the same image"},
@@ -82,6 +111,23 @@ func TestAnOldPodThatNeverBecomesReady(t *testing.T) {
 		{Name: "none has failed since the grace", Given: edited(newImage).But(rt.SilentFor(38 * time.Minute)), Want: "rollout-blocked: delete-pod held by unconfirmed"},
 		{Name: "the template is the pod's own", Given: neverReady("db-0", rt.Long).Under(ct.StatefulSet("db", 1)), Want: "probe-failing: explained"},
 	})
+
+	// A recording has neither a probe's path nor its answer, so these are no rows.
+	for name, given := range map[string]ct.Scene{
+		"it is loading its data":         answers("LOADING Redis is loading the dataset in memory"),
+		"it replays its log":             answers("/var/run/postgresql:5432 - rejecting connections"),
+		"a mesh has rewritten its probe": edited(func(c *corev1.Container) { c.ReadinessProbe = tcpProbe(8080) }, behindKuma),
+	} {
+		assert.Equal(t, explained, rt.Verdicts(rt.NewEnv(t, "", given).Sweep().Findings), name)
+	}
+
+	options := func(value string) func(*corev1.Container) {
+		return func(c *corev1.Container) { c.Env = []corev1.EnvVar{{Name: "JAVA_TOOL_OPTIONS", Value: value}} }
+	}
+	for running, want := range map[string]string{"-Xmx1g -javaagent:/agent.jar": explained, "-Xmx1gb": "rollout-blocked: delete-pod"} {
+		given := edited(options("-Xmx1g"), ct.Spec("main", options(running)))
+		assert.Equal(t, want, rt.Verdicts(rt.NewEnv(t, "", given).Sweep().Findings), running)
+	}
 
 	// A recording has no environment, so this is no row.
 	host := []corev1.EnvVar{{Name: "HOST", Value: "db"}}
@@ -101,7 +147,16 @@ func TestAPodThatDoesNotEnd(t *testing.T) {
 	initialising := func(age time.Duration) ct.Scene {
 		return rt.InJob(ct.Scene{rt.ETL(age, ct.Init("restore"), ct.Running("restore", age))})
 	}
+	retrying := func(restarts int32) ct.Scene {
+		return initialising(5 * time.Hour).But(ct.Each(func(pod *corev1.Pod) {
+			status := &pod.Status.InitContainerStatuses[0]
+			status.RestartCount, status.State.Running.StartedAt = restarts, ct.Ago(8*time.Minute)
+			status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, StartedAt: ct.Ago(30 * time.Minute), FinishedAt: ct.Ago(9 * time.Minute)}
+		}))
+	}
 	rt.Run(t, []rt.Row{
+		{Name: "an init container fails slowly, again and again", Given: retrying(14), Want: "init-running: explained", Says: "restarted 14 times"},
+		{Name: "or has failed once", Given: retrying(1)},
 		{Name: "what runs on is named like a sidecar", Given: rt.InJob(rt.Outlived(0, rt.Long, "datadog-agent")), Want: want},
 		{Name: "what runs on may be the work", Given: rt.InJob(rt.Outlived(0, rt.Long, "backup"))},
 		{Name: "Argo's wait hangs", Given: rt.Outlived(0, rt.Long, "wait").Under(ct.Custom("argoproj.io/v1alpha1", "Workflow", "etl")), Want: want, Says: "Workflow's controller"},

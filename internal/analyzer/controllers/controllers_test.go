@@ -102,6 +102,12 @@ func TestReplicasUnavailable(t *testing.T) {
 		{Name: "a Job is new", Given: ct.Scene{ct.Job("etl", time.Minute)}},
 		{Name: "a gate holds its pod", Given: podless().With(ct.Scene{gated}.Under(podless()...)...), Want: unavailable, Says: "example.com/queue"},
 		{Name: "a rollout has stopped", Given: behind(func(*appsv1.StatefulSet) {}), Want: unavailable, Says: "replace 2 pods"},
+		{Name: "it may have been scaled up a moment ago", Want: "replicas-unavailable: waiting", Given: behind(func(set *appsv1.StatefulSet) {
+			set.ManagedFields, set.Status.ReadyReplicas, set.Status.UpdatedReplicas = nil, 2, 3
+		})},
+		{Name: "its status has not moved since", Want: unavailable, Given: behind(func(set *appsv1.StatefulSet) {
+			set.Status.ReadyReplicas, set.Status.UpdatedReplicas = 2, 3
+		})},
 		{Name: "a rollout moves", Given: behind(func(set *appsv1.StatefulSet) { set.ManagedFields[0].Time = new(ct.Ago(time.Minute)) })},
 		{Name: "a partition", Given: behind(func(set *appsv1.StatefulSet) { set.Spec.UpdateStrategy.RollingUpdate.Partition = new(int32(2)) })},
 		{Name: "OnDelete", Given: behind(func(set *appsv1.StatefulSet) {

@@ -84,7 +84,7 @@ func (w *workload) unavailable() *analyzer.Diagnosis {
 	return d
 }
 
-// onset returns when the workload last made progress. It is zero for a rollout that shows no time, and may be moving.
+// onset returns when the workload last made progress. It is zero for a rollout or a scale-up that shows no time, and may be moving.
 func (w *workload) onset() time.Time {
 	if w.DeadlineExceeded && !w.Stalled.Since.IsZero() {
 		return w.Stalled.Since
@@ -105,6 +105,11 @@ func (w *workload) onset() time.Time {
 		if ready := facts.Condition(pod, corev1.PodReady); ready.Status == corev1.ConditionTrue {
 			moved = facts.Latest(moved, ready.LastTransitionTime.Add(w.MinReady))
 		}
+	}
+	// Scaling leaves no time in a Deployment's conditions, nor a new node in a DaemonSet's.
+	undated := len(w.pods) == 0 && moved.Equal(w.Progressed) && facts.ChangedAt(w.Object, "status").IsZero()
+	if undated && w.Available > 0 && w.Outdated == 0 && w.Stalled.Reason == "" && w.ProgressDue.IsZero() {
+		return time.Time{}
 	}
 	if moved.IsZero() && w.Available > 0 && (w.Outdated > 0 || w.Unobserved || w.FromText != "") {
 		return moved

@@ -39,7 +39,14 @@ func TestACronJobThatStartsNothing(t *testing.T) {
 		return ct.Scene{late, ct.Warning(late, "FailedCreate", overQuota, age, 0)}
 	}
 	rt.AroundGrace(t, 5*time.Minute, scene, rt.Row{Want: "jobs-refused: explained", Says: `ResourceQuota "q"`})
+	silent := func(schedule string, ago time.Duration) ct.Scene {
+		cronJob := nightly(ago)
+		cronJob.Spec.Schedule, cronJob.Status.LastScheduleTime, cronJob.CreationTimestamp = schedule, new(ct.Ago(ago)), ct.Ago(ago)
+		return ct.Scene{cronJob}
+	}
 	rt.Run(t, []rt.Row{
+		{Name: "it is overdue in every time zone", Given: silent("0 * * * *", 48*time.Hour), Want: "runs-missed: explained", Says: "no Event says why"},
+		{Name: "a daily run may be yet to come", Given: silent("0 3 * * *", 27*time.Hour)},
 		{Name: "it has started a run since", Given: scene(rt.Long).With(nightly(time.Minute))},
 		{Name: "it is suspended", Given: scene(rt.Long).But(ct.Each(func(c *batchv1.CronJob) { c.Spec.Suspend = new(true) }))},
 		{Name: "it may only be in another time zone", Given: ct.Scene{late}},
@@ -59,6 +66,7 @@ func TestRunsFailing(t *testing.T) {
 	rt.Run(t, []rt.Row{
 		{Name: "twice, of which Kubernetes keeps one", Given: twice, Want: failing, Says: `Job "run-2" failed with BackoffLimitExceeded`},
 		{Name: "its pod says how", Given: twice.With(rt.FailedPods("run-2", 1, time.Minute, twice[1])[0]), Want: failing, Says: "exit code 1"},
+		{Name: "once after a suspension, as it would have kept more", Given: twice.But(ct.Each(func(c *batchv1.CronJob) { c.Spec.FailedJobsHistoryLimit = new(int32(3)) }))},
 		{Name: "once", Given: once},
 		{Name: "a run has succeeded since", Given: twice.With(ended(nightly(25*time.Minute), "run-3", 0, batchv1.JobComplete)...)},
 		{Name: "it keeps no failed Job", Given: removed(func(c *batchv1.CronJob) { c.Spec.FailedJobsHistoryLimit = new(int32(0)) }), Want: failing},

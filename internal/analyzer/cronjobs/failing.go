@@ -78,6 +78,9 @@ func (r *runs) diagnose(ctx context.Context, scope *analyzer.Scope) *analyzer.Di
 	}
 	last := r.failed[len(r.failed)-1]
 	first, scheduled := r.scheduledUpTo(last.CreationTimestamp.Time)
+	if r.keepsEveryFailure() {
+		scheduled = 0 // The other runs never started, as while it was suspended.
+	}
 	d.Since = r.failed[0].CreationTimestamp.Time
 	if scheduled > 0 && first.Before(d.Since) {
 		d.Since = first
@@ -105,6 +108,13 @@ func (r *runs) diagnose(ctx context.Context, scope *analyzer.Scope) *analyzer.Di
 		d.Commands = []string{text.Kubectl(last.Namespace, "describe job %s", last.Name)}
 	}
 	return d
+}
+
+// keepsEveryFailure reports whether no failed Job can have been removed since the last success.
+func (r *runs) keepsEveryFailure() bool {
+	spec := r.cronJob.Spec
+	removed := spec.JobTemplate.Spec.TTLSecondsAfterFinished != nil || spec.ConcurrencyPolicy == batchv1.ReplaceConcurrent
+	return r.complete && !removed && len(r.failed) < int(ptr.Deref(spec.FailedJobsHistoryLimit, 1))
 }
 
 // diagnoseWithoutJobs serves a CronJob whose failed Jobs are removed, or are not in the input.

@@ -25,7 +25,7 @@ var jobsRefused = analyzer.CauseSpec{
 var runsMissed = analyzer.CauseSpec{
 	Name: "runs-missed", Grace: 15 * time.Minute, Action: policy.Explain,
 	Symptom:  "a CronJob makes no Job",
-	Evidence: "a run is overdue, and its controller warns of the schedule, the time zone or missed starts",
+	Evidence: "a run is overdue, and its controller warns of the schedule, the time zone or missed starts; or no time zone explains the delay",
 	Remedy:   "none",
 }
 
@@ -58,7 +58,7 @@ func overdue(cronJob *batchv1.CronJob, now time.Time) (time.Time, bool) {
 	return due, !due.After(now)
 }
 
-// diagnoseNotStarted needs the controller's own complaint. The schedule alone is no proof, as
+// diagnoseNotStarted prefers the controller's own complaint. The schedule alone is weak proof, as
 // it is read in the controller's time zone unless it names one.
 func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Time) *analyzer.Diagnosis {
 	_, started := facts.Span(s.EventsWith("SuccessfulCreate"))
@@ -77,13 +77,35 @@ func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Tim
 	}
 	complaints := current(slices.Collect(maps.Keys(scheduleFixes))...)
 	if len(complaints) == 0 {
-		return nil
+		return diagnoseSilence(s, cronJob, started)
 	}
 	first, _ := facts.Span(complaints)
 	last := complaints[len(complaints)-1]
 	return &analyzer.Diagnosis{
 		Cause: &runsMissed, Since: facts.Latest(first, due), Message: last.Message,
 		Summary: "the CronJob has missed its run: " + last.Message, Fix: scheduleFixes[last.Reason],
+		Commands: []string{text.Kubectl(s.Namespace(), "describe cronjob %s", cronJob.Name)},
+	}
+}
+
+// diagnoseSilence reports a run that is overdue in every time zone. Without a starting
+// deadline the controller makes up for a missed run at once, also after a suspension.
+func diagnoseSilence(s *facts.Subject, cronJob *batchv1.CronJob, started time.Time) *analyzer.Diagnosis {
+	const widestOffset = 14 * time.Hour
+	schedule := facts.Schedule(cronJob)
+	last := facts.Latest(started, cronJob.CreationTimestamp.Time, timeOf(cronJob.Status.LastSuccessfulTime))
+	mayWait := cronJob.Spec.StartingDeadlineSeconds != nil || len(cronJob.Status.Active) > 0
+	if schedule == nil || last.IsZero() || mayWait {
+		return nil
+	}
+	due := schedule.Next(last.Add(widestOffset))
+	if due.IsZero() || s.Now.Before(due.Add(widestOffset)) {
+		return nil
+	}
+	return &analyzer.Diagnosis{
+		Cause: &runsMissed, Since: facts.Latest(due, facts.ChangedAt(cronJob, "")),
+		Summary:  "the CronJob has started no run since " + last.UTC().Format(time.RFC3339) + ", and no Event says why",
+		Fix:      "see its Events, and check that kube-controller-manager is running",
 		Commands: []string{text.Kubectl(s.Namespace(), "describe cronjob %s", cronJob.Name)},
 	}
 }

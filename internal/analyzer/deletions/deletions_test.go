@@ -69,3 +69,15 @@ func TestANamespacePastItsDeletionIsOneFinding(t *testing.T) {
 		assert.Equal(t, want, rt.Verdicts(env.Sweep().Findings), "after its RoleBindings have gone")
 	}
 }
+
+func TestANamespaceThatWaitsForItsPods(t *testing.T) {
+	const pods = "Some resources are remaining: pods. has 1 resource instances"
+	verdicts := func(message string, deadline time.Duration) string {
+		pod := held(ct.Pod("db-0", 2*time.Hour, ct.Running("main", 2*time.Hour)), deadline)
+		env := rt.NewEnv(t, "", ct.Scene{dying(corev1.NamespaceContentRemaining, message)[0], pod})
+		return rt.Verdicts(env.Sweep().Findings)
+	}
+	assert.Empty(t, verdicts(pods, -time.Hour), "the pod has time left")
+	assert.Equal(t, "terminating: explained", verdicts(pods, rt.Long))
+	assert.Equal(t, want, verdicts(pods+", widgets.example.com has 1 resource instances", -time.Hour))
+}

@@ -23,7 +23,7 @@ const (
 // diagnose returns nil for an object that only waits for others, which have their own findings.
 func diagnose(ctx context.Context, scope *analyzer.Scope, obj kube.Object) *analyzer.Diagnosis {
 	if namespace, ok := obj.(*corev1.Namespace); ok {
-		return diagnoseNamespace(namespace)
+		return allowForPods(ctx, scope, namespace, diagnoseNamespace(namespace))
 	}
 	kind := kube.KindOf(obj)
 	show := text.Kubectl(obj.GetNamespace(), "get %s %s -o yaml --show-managed-fields", strings.ToLower(kind.Name), obj.GetName())

@@ -72,6 +72,7 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 	if kube.Unreadable(err) {
 		return nil, err
 	}
+	every := slices.Clone(all)
 	all = slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool {
 		return !exhausted(b) || key.Name != "" && b.Name != key.Name
 	})
@@ -95,6 +96,8 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 		return nil, err
 	}
 
+	dropUndrained(drains, every, pods)
+
 	var verdicts []*analyzer.Verdict
 	for i, budget := range all {
 		blocking := slices.DeleteFunc(protected[i], func(pod *corev1.Pod) bool { return drains[pod.Spec.NodeName] == nil })
@@ -108,6 +111,26 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 		verdicts = append(verdicts, analyzer.One(v)...)
 	}
 	return verdicts, nil
+}
+
+// dropUndrained forgets the nodes that are only cordoned: a drain would have evicted a pod that no budget covers.
+func dropUndrained(drains map[string]*drain, all []*policyv1.PodDisruptionBudget, pods []*corev1.Pod) {
+	for _, pod := range pods {
+		drain, owner := drains[pod.Spec.NodeName], kube.OwnerOf(pod)
+		if drain == nil || drain.state != drainTaints[corev1.TaintNodeUnschedulable] || owner == nil {
+			continue
+		}
+		// One that tolerates the cordon may have come back.
+		stays := owner.Kind == kube.DaemonSets.Name || owner.Kind == kube.Nodes.Name ||
+			!drain.since.IsZero() && pod.CreationTimestamp.After(drain.since)
+		covered := slices.ContainsFunc(all, func(budget *policyv1.PodDisruptionBudget) bool {
+			selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+			return err != nil || selector.Matches(labels.Set(pod.Labels))
+		})
+		if !stays && !covered && pod.DeletionTimestamp == nil {
+			delete(drains, pod.Spec.NodeName)
+		}
+	}
 }
 
 func exhausted(budget *policyv1.PodDisruptionBudget) bool {

@@ -41,7 +41,12 @@ func TestDrainBlocked(t *testing.T) {
 	node := func(spec corev1.NodeSpec) ct.Edit { return ct.Each(func(n *corev1.Node) { n.Spec = spec }) }
 	daemon := ct.Scene{replica("web-1", ct.Node)}.Under(&appsv1.DaemonSet{ObjectMeta: ct.Meta("DaemonSet", "web", time.Hour)})
 	rt.AroundGrace(t, 15*time.Minute, blocked, rt.Row{Want: want, SweepOnly: true, Says: `cannot evict Pod "web-1": PodDisruptionBudget "web"`})
+	neighbour := func(node string) ct.Scene {
+		return ct.Scene{replica("cache-1", node)}.But(rt.Labelled("Pod", "app", "cache")).Under(ct.Deployment("cache")...)
+	}
 	rt.Run(t, []rt.Row{
+		{Name: "a drain would have evicted its neighbour", SweepOnly: true, Given: blocked(rt.Long).With(neighbour(ct.Node)...)},
+		{Name: "and has", SweepOnly: true, Want: want, Given: blocked(rt.Long).With(neighbour("node-2")...)},
 		{Name: "no drain waits for it", SweepOnly: true, Given: blocked(rt.Long).But(node(corev1.NodeSpec{}))},
 		{Name: "it allows a disruption", SweepOnly: true, Given: blocked(rt.Long).But(ct.Each(func(b *policyv1.PodDisruptionBudget) { b.Status.DisruptionsAllowed = 1 }))},
 		{Name: "it covers other pods", SweepOnly: true, Given: blocked(rt.Long).But(rt.Labelled("Pod", "app", "db"))},
