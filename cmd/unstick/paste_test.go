@@ -29,6 +29,7 @@ func TestAFragmentGetsAnAnswerAndNoPlan(t *testing.T) {
 		{"Warning  Unhealthy  9s (x90 over 47m)  kubelet  Readiness probe failed: 503", `readiness probe: 503`, finding.Stuck},
 		{`Warning  Failed  9s (x9 over 47m)  kubelet  Error: failed to start container "a": exec: "run": executable file not found in $PATH`, `executable|"run"`, finding.Stuck},
 		{"Warning  FailedKillPod  9s (x90 over 47m)  kubelet  error killing pod: busy", `past its deletion deadline`, finding.Stuck},
+		{"NAME  READY  STATUS  RESTARTS  AGE\nweb  0/1  Unknown  0  52m", `^the pod is not Ready`, finding.Stuck},
 		{deployments + "web  0/2  0  0  52m", `^0 of 2 pods ready$`, finding.Stuck},
 		{deployments + "web  0/1  1  0  52m\npod/web-6f9c7d8b5-x2k4p  0/1  ImagePullBackOff  0  52m", `image cannot be pulled`, finding.Stuck},
 		{

@@ -85,7 +85,8 @@ func ungatedAt(s *facts.Subject, all []classifiedEvent) time.Time {
 func neverConsidered(s *facts.Subject) *analyzer.Diagnosis {
 	const ordinaryDelay = 2 * time.Minute
 	since := facts.Latest(s.Pod.CreationTimestamp.Time, ungatedAt(s, nil))
-	if s.OnNode() || s.Now.Sub(since) < ordinaryDelay {
+	// A pasted row may not name the node, but only a pod that has one can be Unknown.
+	if s.OnNode() || s.Pod.Status.Phase == corev1.PodUnknown || s.Now.Sub(since) < ordinaryDelay {
 		return nil
 	}
 	d := &analyzer.Diagnosis{

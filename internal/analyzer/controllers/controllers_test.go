@@ -99,6 +99,9 @@ func TestReplicasUnavailable(t *testing.T) {
 			Given: podless().But(condition(appsv1.DeploymentProgressing, corev1.ConditionFalse, "ProgressDeadlineExceeded", time.Second))},
 		{Name: "a rollout within its own deadline", Given: down(rt.Long).But(condition(appsv1.DeploymentProgressing, corev1.ConditionTrue, "ReplicaSetUpdated", 30*time.Minute))},
 		{Name: "a Job gets no pod", Given: ct.Scene{ct.Job("etl", rt.Long)}, Want: unavailable, Says: "no pod"},
+		{Name: "a Job gets no further pod", Given: halfway(ct.Written("kube-controller-manager", "status", ct.Ago(time.Hour))), Want: unavailable, Says: "no further pod"},
+		{Name: "a Job is in back-off", Given: halfway(ct.Written("kube-controller-manager", "status", ct.Ago(9*time.Minute)))},
+		{Name: "a Job may be between two pods", Given: halfway()},
 		{Name: "a Job is new", Given: ct.Scene{ct.Job("etl", time.Minute)}},
 		{Name: "a gate holds its pod", Given: podless().With(ct.Scene{gated}.Under(podless()...)...), Want: unavailable, Says: "example.com/queue"},
 		{Name: "a rollout has stopped", Given: behind(func(*appsv1.StatefulSet) {}), Want: unavailable, Says: "replace 2 pods"},
@@ -124,4 +127,12 @@ func TestAWorkloadIsNotReportedBesideItsPod(t *testing.T) {
 		{Name: "a cause that the policy ignores", Policy: "causes: {image-unavailable: {action: ignore}}", Given: broken(rt.Long)},
 		{Name: "a new pod does not end the outage", Given: broken(time.Minute), Want: "image-unavailable: explained"},
 	})
+}
+
+// halfway is a Job with one of three completions, and no pod.
+func halfway(written ...metav1.ManagedFieldsEntry) ct.Scene {
+	job := ct.Job("etl", rt.Long)
+	job.ManagedFields, job.Spec.Completions = written, new(int32(3))
+	job.Status.Active, job.Status.Succeeded, job.Status.Failed = 0, 1, 1
+	return ct.Scene{job}
 }
