@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
@@ -161,6 +163,11 @@ func TestEnforcingUnblocksARolloutAndKeepsAFailingCronJobInSight(t *testing.T) {
 	s.apply("enforced.yaml")
 	s.kubectl("create", "job", "run-1", "--from", "cronjob/billing")
 	pingEvery(t, 3*time.Second, lab.Start(t, s.Account(), s.policy), s.namespace)
+	// Until the Job controller has removed it, the run's pod has a finding of its own.
+	s.Eventually(patience, "the first run to fail and its pod to go", func() bool {
+		run := lab.Get[*batchv1.Job](s.Cluster, kube.Jobs, s.namespace, "run-1")
+		return run.Status.Failed > 0 && len(lab.List[*corev1.Pod](s.Cluster, kube.Pods, s.namespace, "run-1")) == 0
+	})
 	s.await(map[string]string{"cronjob/billing": `Job "run-1" failed with ContainerConfig: `, "statefulset/db": "readiness probe"})
 
 	s.kubectl("patch", "statefulset", "db", "--type", "json", "-p", `[{"op":"remove","path":"/spec/template/spec/containers/0/readinessProbe"}]`)
