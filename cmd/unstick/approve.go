@@ -37,7 +37,8 @@ func (p *process) approve() *cobra.Command {
 your own rights. Your user name is recorded with it.
 
 It releases a hold by the namespace's mode, an outage or a budget. It never releases maxMode,
-an opt-out, or a rule that protects running work.
+an opt-out, or a rule that protects running work. It knows the installed policy's maxMode
+only if you may read that policy, and warns if you may not.
 
 Exit status: 0 if the remedy was applied; 1 if it was not; 2 on an error.`,
 		Example: p.examples(

@@ -245,13 +245,13 @@ func TestAnOutageIsOneMessageAcrossNamespacesAndSweeps(t *testing.T) {
 		assert.Len(t, w.chat, 1, "one is still stuck")
 		w.Advance(stragglers)
 		w.sweep(namespaces...)
-		assert.Equal(t, []string{"Outage", "Ended"}, w.leads())
+		assert.Equal(t, []string{"Outage", "Partly ended"}, w.leads())
 		assert.Contains(t, w.chat[1], "29 healed, 1 still stuck")
 
 		w.Advance(outageLasts)
 		w.open("team-0", "job/later", `registry "example.com"`)
 		w.sweep("team-0")
-		assert.Equal(t, []string{"Outage", "Ended", "Outage"}, w.leads())
+		assert.Equal(t, []string{"Outage", "Partly ended", "Outage"}, w.leads())
 	})
 }
 
@@ -278,5 +278,6 @@ func TestTextFromTheClusterPingsNobody(t *testing.T) {
 		}
 	}
 	assert.NotRegexp(t, "<!|<@|<http|@here", fmt.Sprint(alertAnnotations(e)))
+	assert.NotContains(t, plain("@@channel"), "@channel")
 	assert.Equal(t, "etl@sha256:ab me@example.com", plain("etl@sha256:ab me@example.com"))
 }

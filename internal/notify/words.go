@@ -17,9 +17,9 @@ import (
 const workloadsNamed = 10
 
 // mention is an @ that begins a word. Mattermost and Discord ping for one in plain text.
-var mention = regexp.MustCompile(`(^|[^\pL\pN])@`)
+var mention = regexp.MustCompile(`(^|[^\pL\pN])(@+)`)
 
-func withoutMentions(s string) string { return mention.ReplaceAllString(s, "$1@\u200b") }
+func withoutMentions(s string) string { return mention.ReplaceAllString(s, "$1$2\u200b") }
 
 var chatEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'")
 
@@ -94,10 +94,12 @@ func outageEndWords(episodes []*episode.Episode, open int) string {
 	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
 		counts = append(counts, fmt.Sprintf("%d %s", outcomes[outcome], outcome))
 	}
+	heading := "Ended"
 	if open > 0 {
+		heading = "Partly ended"
 		counts = append(counts, fmt.Sprintf("%d still stuck", open))
 	}
-	return fmt.Sprintf("Ended: the outage of %s, for %s: %s.", code(episodes[0].Status.Incident),
+	return fmt.Sprintf("%s: the outage of %s, for %s: %s.", heading, code(episodes[0].Status.Incident),
 		text.Count(len(episodes), "workload"), strings.Join(counts, ", ")) + list(episodes)
 }
 

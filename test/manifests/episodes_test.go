@@ -100,7 +100,8 @@ func TestTheSchemaOfEpisodesHasEveryField(t *testing.T) {
 	spec := only[definition](t, render(t, shipped("base")), "CustomResourceDefinition").Spec
 	require.Len(t, spec.Versions, 1)
 	version := spec.Versions[0]
-	assert.Equal(t, kube.Episodes, kube.Kind{Group: spec.Group, Version: version.Name, Name: spec.Names.Kind, Resource: spec.Names.Plural})
+	served := kube.Kind{Group: spec.Group, Version: version.Name, Name: spec.Names.Kind, Resource: spec.Names.Plural}
+	assert.Equal(t, kube.Episodes, served)
 
 	want, got := map[string]string{".apiVersion": "string", ".kind": "string"}, map[string]string{}
 	goFieldTypes(want, ".spec", reflect.TypeFor[episode.Spec]())

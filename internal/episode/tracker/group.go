@@ -68,10 +68,10 @@ func beingRemoved(v *analyzer.Verdict) bool {
 	})
 }
 
-// unexplained reports whether a verdict says no more than that a pod has not started. That is what
-// becomes of a known cause for as long as the pod's Events are missing.
+// unexplained reports whether a verdict says no more than that a pod has not started, or that pods are lacking.
+// That is what becomes of a known cause for as long as the Events are missing.
 func unexplained(v *analyzer.Verdict) bool {
-	return v.Finding.Cause == messages.NotStarting && v.Finding.Evidence == ""
+	return (v.Finding.Cause == messages.NotStarting || v.Finding.Cause == "replicas-unavailable") && v.Finding.Evidence == ""
 }
 
 func (g *group) acted() bool { return slices.ContainsFunc(g.verdicts, (*analyzer.Verdict).Acted) }

@@ -375,3 +375,21 @@ func TestSweepsPruneByAgeAndNumber(t *testing.T) {
 		assert.ElementsMatch(t, want, kept, policyFile)
 	}
 }
+
+func TestARefusalWhoseEventsExpireHasNotHealed(t *testing.T) {
+	set := ct.StatefulSet("db", 1)
+	set.Status.Replicas, set.Status.ReadyReplicas = 0, 0
+	set.ManagedFields = []metav1.ManagedFieldsEntry{ct.Written("kube-controller-manager", "status", ct.Ago(time.Hour))}
+	refusal := ct.Warning(set, "FailedCreate", `Error creating: pods "db-0" is forbidden: exceeded quota: team, `+
+		`requested: requests.memory=64Mi, used: requests.memory=0, limited: requests.memory=16Mi`, rt.Long, 0)
+	w := newWorld(t, policy.Observe, "", ct.Scene{set, refusal})
+	w.sweep()
+
+	w.removeAll(kube.Events)
+	w.Advance(10 * time.Minute)
+	findings := w.sweep().Findings
+	require.Len(t, findings, 1)
+	require.EqualValues(t, "replicas-unavailable", findings[0].Cause)
+	assert.EqualValues(t, "replicas-refused", w.only().Spec.Cause)
+	assert.True(t, w.only().IsOpen())
+}
