@@ -67,20 +67,8 @@ var containerConfigRows = []row{
 		summary: `$container needs ConfigMap "$name", which the control plane has not yet published in $namespace`,
 		fix:     "wait; if it lasts, check the controller manager", dependency: `ConfigMap "$name"`, transient: true,
 	},
-	{
-		patterns: secretNotFound, cause: ContainerConfig,
-		summary:  `$container needs Secret "$name", which does not exist`,
-		fix:      `create Secret "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get secrets")}, dependency: `Secret "$name"`, missing: "Secret",
-		everyNode: true,
-	},
-	{
-		patterns: configMapNotFound, cause: ContainerConfig,
-		summary:  `$container needs ConfigMap "$name", which does not exist`,
-		fix:      `create ConfigMap "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get configmaps")}, dependency: `ConfigMap "$name"`, missing: "ConfigMap",
-		everyNode: true,
-	},
+	missingObject("Secret", "$container", ContainerConfig, secretNotFound),
+	missingObject("ConfigMap", "$container", ContainerConfig, configMapNotFound),
 	{
 		patterns: []pattern{"^couldn't find key {key} in Secret {namespace}/{name}$"}, cause: ContainerConfig,
 		summary:  `$container needs key "$key", which Secret "$name" does not have`,

@@ -75,20 +75,8 @@ var kubeletVolumeRows = []row{
 		fix:      "wait; if it lasts, check the controller that copies it to every namespace",
 		commands: []command{inNamespace("get configmap $name")}, dependency: `ConfigMap "$name"`, transient: true,
 	},
-	{
-		patterns: secretNotFound, cause: VolumeSourceMissing,
-		summary:  `$volume needs Secret "$name", which does not exist`,
-		fix:      `create Secret "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get secrets")}, dependency: `Secret "$name"`, missing: "Secret",
-		everyNode: true,
-	},
-	{
-		patterns: configMapNotFound, cause: VolumeSourceMissing,
-		summary:  `$volume needs ConfigMap "$name", which does not exist`,
-		fix:      `create ConfigMap "$name" in $namespace, or correct the name`,
-		commands: []command{inNamespace("get configmaps")}, dependency: `ConfigMap "$name"`, missing: "ConfigMap",
-		everyNode: true,
-	},
+	missingObject("Secret", "$volume", VolumeSourceMissing, secretNotFound),
+	missingObject("ConfigMap", "$volume", VolumeSourceMissing, configMapNotFound),
 	{
 		patterns: []pattern{"^references non-existent secret key: {key}$"}, cause: VolumeSourceMissing,
 		summary: `$volume needs key "$key", which its Secret does not have`,

@@ -1,6 +1,11 @@
 package messages
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"github.com/unstick/unstick/internal/finding"
+)
 
 // What volumes and environment variables have in common: both read Secrets and ConfigMaps.
 
@@ -8,6 +13,18 @@ var (
 	secretNotFound    = []pattern{`^secret "{name}" not found$`, `^secrets "{name}" not found$`}
 	configMapNotFound = []pattern{`^configmap "{name}" not found$`, `^configmaps "{name}" not found$`}
 )
+
+// missingObject is the row for a Secret or ConfigMap that a container or a volume needs.
+func missingObject(kind, neededBy string, cause finding.Cause, patterns []pattern) row {
+	object := kind + ` "$name"`
+	return row{
+		patterns: patterns, cause: cause,
+		summary:  neededBy + " needs " + object + ", which does not exist",
+		fix:      "create " + object + " in $namespace, or correct the name",
+		commands: []command{inNamespace("get " + strings.ToLower(kind) + "s")}, dependency: object, missing: kind,
+		everyNode: true,
+	}
+}
 
 var staleCacheRow = row{
 	patterns: staleCaches,

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/controllers"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/episode"
@@ -71,7 +72,7 @@ func beingRemoved(v *analyzer.Verdict) bool {
 // unexplained reports whether a verdict says no more than that a pod has not started, or that pods are lacking.
 // That is what becomes of a known cause for as long as the Events are missing.
 func unexplained(v *analyzer.Verdict) bool {
-	return (v.Finding.Cause == messages.NotStarting || v.Finding.Cause == "replicas-unavailable") && v.Finding.Evidence == ""
+	return (v.Finding.Cause == messages.NotStarting || v.Finding.Cause == controllers.ReplicasUnavailable) && v.Finding.Evidence == ""
 }
 
 func (g *group) acted() bool { return slices.ContainsFunc(g.verdicts, (*analyzer.Verdict).Acted) }
