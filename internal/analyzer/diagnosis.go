@@ -22,6 +22,8 @@ type CauseSpec struct {
 	ReportAfter time.Duration
 	// Config marks a mistake in the workload's configuration, which a podFailurePolicy may match.
 	Config bool
+	// Fallback marks a cause that only restates the symptom, for when no other matches.
+	Fallback bool
 
 	// Symptom, Evidence and Remedy are the cause's row on the reference page.
 	Symptom, Evidence, Remedy string

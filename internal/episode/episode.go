@@ -60,6 +60,8 @@ type Status struct {
 
 	// WouldHave is the first action that only the mode held back.
 	WouldHave *Action `json:"wouldHave,omitempty"`
+	// StuckADayLater means that the workload was seen stuck a day or more after WouldHave.
+	StuckADayLater bool `json:"stuckADayLater,omitempty"`
 	// Actions holds the first that was taken or tried, and the latest. Applied counts all that were taken.
 	Actions []Action `json:"actions,omitempty"`
 	Applied int      `json:"applied,omitempty"`
@@ -84,7 +86,7 @@ const (
 // Reason tells endings of one outcome apart.
 type Reason string
 
-// The reasons of Healed, and then those of Deleted.
+// The reasons of Healed, and then those of Deleted. Remedied has one if the remedy is not what ended the trouble.
 const (
 	Unchanged    Reason = "Unchanged"
 	Edited       Reason = "Edited"
@@ -259,6 +261,15 @@ func (s *Status) AddAction(action Action) {
 // WrongKill reports whether enforce would have acted on a workload that then recovered as it was.
 func (s *Status) WrongKill() bool {
 	return s.WouldHave != nil && s.Outcome == Healed && s.Reason == Unchanged
+}
+
+// RightKill reports whether enforce would have acted on a workload that then needed an edit,
+// failed anyway or stayed stuck.
+func (s *Status) RightKill() bool {
+	if s.WouldHave == nil || s.WrongKill() || s.Applied > 0 {
+		return false
+	}
+	return s.Reason == Edited || s.Reason == Failed || s.StuckADayLater
 }
 
 // Record is an episode as programs are given it: by unstick history, and in a CloudEvent.

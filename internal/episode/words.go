@@ -20,10 +20,12 @@ var endings = map[Reason]string{
 
 // Ending says how the episode ended.
 func (s *Status) Ending() string {
-	switch s.Outcome {
-	case Open:
+	switch {
+	case s.Outcome == Open:
 		return "it is still stuck"
-	case Remedied:
+	case s.Outcome == Remedied && s.Reason != "":
+		return "unstick acted; " + cmp.Or(endings[s.Reason], string(s.Reason))
+	case s.Outcome == Remedied:
 		return "unstick remedied it"
 	default:
 		return cmp.Or(endings[s.Reason], string(s.Outcome))

@@ -12,7 +12,7 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-// enoughCases is the fewest right kills, with no wrong one, from which a grace is said to have held.
+// enoughCases is the fewest workloads with a right kill, and none with a wrong one, from which a grace is said to have held.
 const enoughCases = 10
 
 // Verdict is what the episodes of a cause say about enforcing it.
@@ -39,23 +39,24 @@ func advise(c *Cause) Advice {
 	case c.WrongKills > 0:
 		// Half as much again, as the slowest recovery so far is unlikely to be the slowest.
 		grace := roundUp(c.slowestRecovery * 3 / 2)
-		words := fmt.Sprintf("enforce would have acted on %s, and %d then healed with no change to the spec, the slowest after %s. "+
-			"A grace of %s would have spared %s.", text.Count(c.WouldHaveActed, "workload"), c.WrongKills,
+		words := fmt.Sprintf("enforce would have acted in %s, and %d then healed with no change to the spec, the slowest after %s. "+
+			"A grace of %s would have spared %s.", text.Count(c.WouldHaveActed, "episode"), c.WrongKills,
 			text.Span(c.slowestRecovery), spell(policy.Duration(grace)), pronoun(c.WrongKills))
-		if c.WrongKills+c.RightKills < enoughCases {
+		if c.decided.Len() < enoughCases {
 			words += " The evidence is too thin to say that this is long enough."
 		}
 		return Advice{Verdict: LongerGrace, Grace: policy.Duration(grace), Text: words}
-	case c.RightKills >= enoughCases:
+	case c.decided.Len() >= enoughCases:
 		// The one-sided 95% bound on a rate of which no case was seen.
-		bound := 1 - math.Pow(0.05, 1/float64(c.RightKills))
+		bound := 1 - math.Pow(0.05, 1/float64(c.decided.Len()))
 		return Advice{Verdict: GraceHeld, Text: fmt.Sprintf(
 			"The present grace held: none of %s healed by itself. With that many, up to %.0f%% of kills could still be wrong.",
-			text.Count(c.RightKills, "decided case"), math.Ceil(100*bound))}
+			text.Count(c.decided.Len(), "workload"), math.Ceil(100*bound))}
 	case c.WouldHaveActed > 0:
 		return Advice{Verdict: TooThin, Text: fmt.Sprintf(
-			"The evidence is too thin: enforce would have acted on %s, of which %d proved right and none wrong so far. A verdict takes %d.",
-			text.Count(c.WouldHaveActed, "workload"), c.RightKills, enoughCases)}
+			"The evidence is too thin: enforce would have acted in %s. That proved right for %s, and wrong for none so far. "+
+				"A verdict takes %d.",
+			text.Count(c.WouldHaveActed, "episode"), text.Count(c.decided.Len(), "workload"), enoughCases)}
 	default:
 		return Advice{Verdict: NoCases, Text: "No remedy was held by the mode alone, so there is no evidence on enforcing."}
 	}
@@ -113,11 +114,11 @@ func (h *History) Conclusion() string {
 	case totals.WouldHaveActed == 0:
 		return "No remedy was held by the mode alone, so this shows nothing about whether enforce is safe."
 	case totals.WrongKills > 0:
-		return fmt.Sprintf("enforce would have acted on %s, wrongly on %d that then healed with no change to the spec.",
-			text.Count(totals.WouldHaveActed, "workload"), totals.WrongKills)
+		return fmt.Sprintf("enforce would have acted in %s, wrongly in %d that then healed with no change to the spec.",
+			text.Count(totals.WouldHaveActed, "episode"), totals.WrongKills)
 	default:
-		return fmt.Sprintf("enforce would have acted on %s: %d proved right, none wrong so far, and %d prove nothing yet.",
-			text.Count(totals.WouldHaveActed, "workload"), totals.RightKills, totals.WouldHaveActed-totals.RightKills)
+		return fmt.Sprintf("enforce would have acted in %s: %d proved right, none wrong so far, and %d prove nothing yet.",
+			text.Count(totals.WouldHaveActed, "episode"), totals.RightKills, totals.WouldHaveActed-totals.RightKills)
 	}
 }
 

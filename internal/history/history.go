@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
 )
@@ -36,7 +38,8 @@ type Counts struct {
 	// Acted counts those in which unstick applied a remedy.
 	Acted int `json:"acted"`
 	// WouldHaveActed counts those in which only the mode held a remedy back. Of these, WrongKills healed as
-	// they were, and RightKills needed an edit, failed anyway or stayed stuck for a day. The rest prove nothing.
+	// they were, and RightKills needed an edit, failed anyway or were seen stuck a day later.
+	// The rest prove nothing.
 	WouldHaveActed int `json:"wouldHaveActed"`
 	WrongKills     int `json:"wrongKills"`
 	RightKills     int `json:"rightKills"`
@@ -52,10 +55,9 @@ type Cause struct {
 
 	// slowestRecovery is the longest that a wrong kill's target took to heal.
 	slowestRecovery time.Duration
+	// decided holds the workloads with a right or a wrong kill. The episodes of one workload repeat one case.
+	decided sets.Set[string]
 }
-
-// hopeless is how long after the action that it was spared a workload must stay stuck for that to count as right.
-const hopeless = 24 * time.Hour
 
 // New sums up the episodes that were open at any time since from, which may be zero.
 func New(episodes []*episode.Episode, namespace string, from, now time.Time) *History {
@@ -80,12 +82,15 @@ func New(episodes []*episode.Episode, namespace string, from, now time.Time) *Hi
 		if !known {
 			place = len(h.Causes)
 			places[key{r.Namespace, r.Cause}] = place
-			h.Causes = append(h.Causes, Cause{Namespace: r.Namespace, Cause: r.Cause})
+			h.Causes = append(h.Causes, Cause{Namespace: r.Namespace, Cause: r.Cause, decided: sets.New[string]()})
 		}
 		c := &h.Causes[place]
-		h.Totals.add(r, now)
-		c.add(r, now)
+		h.Totals.add(r)
+		c.add(r)
 		c.LongestSeconds = max(c.LongestSeconds, int64(h.Duration(r).Seconds()))
+		if r.WrongKill || r.RightKill() {
+			c.decided.Insert(r.Workload)
+		}
 		if r.WrongKill {
 			c.slowestRecovery = max(c.slowestRecovery, r.Ended.Sub(cmp.Or(r.WouldHave.Since, r.Since)))
 		}
@@ -116,7 +121,7 @@ func rank(r *episode.Record) int {
 	}
 }
 
-func (c *Counts) add(r *episode.Record, now time.Time) {
+func (c *Counts) add(r *episode.Record) {
 	count := func(counter *int, holds bool) {
 		if holds {
 			*counter++
@@ -130,12 +135,5 @@ func (c *Counts) add(r *episode.Record, now time.Time) {
 	count(&c.Acted, r.Applied > 0)
 	count(&c.WouldHaveActed, r.WouldHave != nil)
 	count(&c.WrongKills, r.WrongKill)
-	count(&c.RightKills, rightKill(r, now))
-}
-
-func rightKill(r *episode.Record, now time.Time) bool {
-	if r.WouldHave == nil || r.WrongKill || r.Applied > 0 {
-		return false
-	}
-	return r.Reason == episode.Edited || r.Reason == episode.Failed || cmp.Or(r.Ended, now).Sub(r.WouldHave.At) >= hopeless
+	count(&c.RightKills, r.RightKill())
 }

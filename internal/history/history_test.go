@@ -21,8 +21,8 @@ var now = time.Date(2026, 3, 9, 12, 0, 0, 0, time.UTC)
 
 // spared returns episodes that began some time ago, and in which only the mode held a remedy back.
 func spared(n int, ago, lasted time.Duration, outcome episode.Outcome, reason episode.Reason) (episodes []*episode.Episode) {
-	for range n {
-		e := episodetest.Observed("no", "job/load", now.Add(-ago))
+	for i := range n {
+		e := episodetest.Observed("no", "job/load"+strings.Repeat("s", i), now.Add(-ago))
 		if outcome != episode.Open {
 			e.Status.Outcome, e.Status.Reason, e.Status.Ended = outcome, reason, e.Spec.Since.Add(lasted)
 		}
@@ -38,6 +38,11 @@ func TestOnlyDecidedCasesAreEvidence(t *testing.T) {
 		e.Status.WouldHave = nil
 	}
 	edited := func(n int) []*episode.Episode { return spared(n, day, time.Hour, episode.Healed, episode.Edited) }
+	oneWorkload, seenStuck := edited(50), spared(50, 2*day, 0, episode.Open, "")
+	for i := range 50 {
+		oneWorkload[i].Spec.Workload = "cronjob/nightly"
+		seenStuck[i].Status.StuckADayLater = true
+	}
 	for name, test := range map[string]struct {
 		episodes     []*episode.Episode
 		verdict      history.Verdict
@@ -51,7 +56,10 @@ func TestOnlyDecidedCasesAreEvidence(t *testing.T) {
 		"deleted unseen":                         {spared(50, day, time.Hour, episode.Deleted, episode.Gone), history.TooThin, 0, 0},
 		"stuck on something else":                {spared(50, day, time.Hour, episode.Healed, episode.AnotherCause), history.TooThin, 0, 0},
 		"open, and may yet heal":                 {spared(50, day, 0, episode.Open, ""), history.TooThin, 0, 0},
-		"open for over a day":                    {spared(50, 2*day, 0, episode.Open, ""), history.GraceHeld, 0, 50},
+		"open for over a day":                    {spared(50, 2*day, 0, episode.Open, ""), history.TooThin, 0, 0},
+		"gone when unstick came back":            {spared(50, 9*day, 8*day, episode.Deleted, episode.Gone), history.TooThin, 0, 0},
+		"seen stuck a day later":                 {seenStuck, history.GraceHeld, 0, 50},
+		"one workload, over and over":            {oneWorkload, history.TooThin, 0, 50},
 	} {
 		h := history.New(test.episodes, "", time.Time{}, now)
 		require.Len(t, h.Causes, 1, name)

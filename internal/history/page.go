@@ -85,7 +85,7 @@ func (h *History) pageEpisode(r *episode.Record) pageEpisode {
 	e := pageEpisode{
 		Namespace: r.Namespace, Workload: text.Line(r.Workload), Cause: string(r.Cause), Outcome: r.Outcome,
 		Since: r.Since, Ended: r.Ended, Lasted: text.Span(h.Duration(r)),
-		Acted: r.Applied > 0, WouldHave: r.WouldHave != nil, WrongKill: r.WrongKill, RightKill: rightKill(r, h.Time),
+		Acted: r.Applied > 0, WouldHave: r.WouldHave != nil, WrongKill: r.WrongKill, RightKill: r.RightKill(),
 		Summary: text.Line(r.Finding.Summary), Evidence: text.Line(r.Finding.Evidence), Fix: text.Line(r.Finding.Fix),
 		Incident: text.Line(r.Incident), Done: text.Line(Done(r)), Ending: text.Line(r.Ending()),
 	}

@@ -64,7 +64,7 @@ function showAdvice(episodes) {
   const right = count(cases, (e) => e.rightKill);
   byId("conclusion").textContent = cases.length === 0
     ? "No remedy was held by the mode alone, so this shows nothing about whether enforce is safe."
-    : `It would have acted on ${counted(cases.length, "workload")}. Wrong, as they healed with no change to the spec: ${number(wrong)}. ` +
+    : `It would have acted in ${counted(cases.length, "episode")}. Wrong, as they healed with no change to the spec: ${number(wrong)}. ` +
       `Right: ${number(right)}. Not decided: ${number(cases.length - wrong - right)}.`;
 
   // A grace belongs to a namespace and a cause, so advice rests on all of their episodes, whatever is filtered out.

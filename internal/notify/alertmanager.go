@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -97,8 +98,9 @@ func alertLabels(e *episode.Episode) map[string]string {
 	return set
 }
 
-// slackControls would be obeyed if a template of Alertmanager passed them on to chat, which does not escape them.
-var slackControls = strings.NewReplacer("<!", "< !", "<@", "< @", "<#", "< #", "<http", "< http")
+// slackControls matches the start of a mention or a link, but not a word such as <none>. Chat would obey one
+// if a template of Alertmanager passed it on, as those do not escape.
+var slackControls = regexp.MustCompile(`<([!@#]|[^\s<>]*[:.|])`)
 
 func alertAnnotations(e *episode.Episode) map[string]string {
 	status := &e.Status
@@ -111,7 +113,7 @@ func alertAnnotations(e *episode.Episode) map[string]string {
 	}
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
 	for key, value := range annotations {
-		annotations[key] = withoutMentions(slackControls.Replace(text.Line(value)))
+		annotations[key] = withoutMentions(slackControls.ReplaceAllString(text.Line(value), "< $1"))
 	}
 	return annotations
 }

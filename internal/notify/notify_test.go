@@ -278,6 +278,8 @@ func TestTextFromTheClusterPingsNobody(t *testing.T) {
 		}
 	}
 	assert.NotRegexp(t, "<!|<@|<http|@here", fmt.Sprint(alertAnnotations(e)))
+	e.Status.Finding.Evidence = "<mailto:a@b|click> <slack://open> <example.com|click> <<!here> <none>"
+	assert.Equal(t, "< mailto:a@b|click> < slack://open> < example.com|click> << !here> <none>", alertAnnotations(e)["evidence"])
 	assert.NotContains(t, plain("@@channel"), "@channel")
 	assert.Equal(t, "etl@sha256:ab me@example.com", plain("etl@sha256:ab me@example.com"))
 }

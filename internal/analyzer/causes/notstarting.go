@@ -14,7 +14,7 @@ import (
 )
 
 var notStarting = analyzer.CauseSpec{
-	Name: messages.NotStarting, Grace: 30 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute,
+	Name: messages.NotStarting, Grace: 30 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute, Fallback: true,
 	Symptom:  "Pending on a node",
 	Evidence: "nothing runs, and no known cause applies",
 	Remedy:   "`fail-job`, `fail-pod`; never during an image pull",

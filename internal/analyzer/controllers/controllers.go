@@ -24,11 +24,8 @@ var replicasRefused = analyzer.CauseSpec{
 	Remedy:   "none",
 }
 
-// ReplicasUnavailable is the cause of a workload that lacks pods, when nothing shows why.
-const ReplicasUnavailable = "replicas-unavailable"
-
 var replicasUnavailable = analyzer.CauseSpec{
-	Name: ReplicasUnavailable, Grace: 15 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute,
+	Name: "replicas-unavailable", Grace: 15 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute, Fallback: true,
 	Symptom:  "one of those stays short of its spec, or a Job gets no pod, and no pod shows why",
 	Evidence: "its counts, conditions and Events; at once for ProgressDeadlineExceeded",
 	Remedy:   "none",

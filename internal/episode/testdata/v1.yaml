@@ -22,6 +22,7 @@ status:
     remedy: {action: fail-job, status: held, guard: mode, reason: the namespace's mode is observe, release: label the Namespace}
   object: {apiVersion: v1, kind: Pod, resource: pods, name: nightly-1-x7k2p, uid: pod-uid, generation: 1, digest: 1f2e3d4c5b6a79880716}
   owner: {apiVersion: batch/v1, kind: CronJob, resource: cronjobs, name: nightly, uid: cronjob-uid, generation: 3, digest: 61708897a6b5c4d3e2f1}
+  stuckADayLater: true
   wouldHave: {action: fail-job, target: Job/nightly-1, at: "2026-03-02T11:26:00Z", since: "2026-03-02T11:20:00Z"}
   actions:
   - {action: fail-job, target: Job/nightly-1, at: "2026-03-02T11:40:00Z", since: "2026-03-02T11:20:00Z", error: etcd is unavailable, approvedBy: admin}

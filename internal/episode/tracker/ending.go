@@ -53,7 +53,11 @@ func (end *ending) apply(e *episode.Episode, now time.Time) {
 	}
 	status.Outcome, status.Reason, status.Ended = end.outcome, end.reason, now
 	if status.Applied > 0 && len(status.Actions) > 0 && end.reason != episode.Ignored {
-		status.Outcome, status.Reason = episode.Remedied, ""
+		status.Outcome = episode.Remedied
+		// A remedy itself fails or deletes the work, and lets its next run succeed.
+		if slices.Contains([]episode.Reason{episode.Failed, episode.Gone, episode.Unchanged}, end.reason) {
+			status.Reason = ""
+		}
 		status.Finding.Remedy = episode.Remedy{Action: status.Actions[len(status.Actions)-1].Action, Status: finding.Applied}
 	}
 	// A node's clock may be wrong either way.
@@ -155,7 +159,8 @@ func (v *view) judgeJob(e *episode.Episode, w *workload, job *batchv1.Job) *endi
 	}
 }
 
-// judgeCronJob waits for a run that ends by itself. One that has merely started may yet get stuck at its end.
+// judgeCronJob waits for a run that ends by itself. An edit may be as wrong as what it replaced,
+// and a run that has merely started may yet get stuck at its end.
 func (v *view) judgeCronJob(e *episode.Episode, w *workload, cronJob *batchv1.CronJob) *ending {
 	status := &e.Status
 	wasEdited := edited(status.Owner, cronJob)
@@ -184,8 +189,6 @@ func (v *view) judgeCronJob(e *episode.Episode, w *workload, cronJob *batchv1.Cr
 		return deleted(episode.Suspended, time.Time{})
 	case succeeded != nil && !completedByUnstick(w.jobs, succeeded.Time):
 		return healed(wasEdited, succeeded.Time)
-	case wasEdited:
-		return healed(true, time.Time{})
 	case failed != nil:
 		return deleted(episode.Failed, failed.LastTransitionTime.Time)
 	default:

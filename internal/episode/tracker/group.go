@@ -10,9 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/analyzer"
-	"github.com/unstick/unstick/internal/analyzer/controllers"
 	"github.com/unstick/unstick/internal/analyzer/facts"
-	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/text"
@@ -72,7 +70,7 @@ func beingRemoved(v *analyzer.Verdict) bool {
 // unexplained reports whether a verdict says no more than that a pod has not started, or that pods are lacking.
 // That is what becomes of a known cause for as long as the Events are missing.
 func unexplained(v *analyzer.Verdict) bool {
-	return (v.Finding.Cause == messages.NotStarting || v.Finding.Cause == controllers.ReplicasUnavailable) && v.Finding.Evidence == ""
+	return v.Diagnosis.Cause.Fallback && v.Finding.Evidence == ""
 }
 
 func (g *group) acted() bool { return slices.ContainsFunc(g.verdicts, (*analyzer.Verdict).Acted) }
@@ -92,7 +90,7 @@ func (g *group) change(ctx context.Context, o *Observation, latest map[episode.S
 		e = episode.New(&g.verdicts[0].Finding, previous)
 	}
 	// Each of these runs, whatever the others return.
-	changes := []bool{g.noteFinding(o, e), g.noteActions(e), g.noteWouldHave(ctx, o, e), g.noteIncident(e)}
+	changes := []bool{g.noteFinding(o, e), g.noteActions(e), g.noteWouldHave(ctx, o, e), noteStuckADayLater(o, e), g.noteIncident(e)}
 	if !slices.Contains(changes, true) {
 		return nil
 	}
@@ -201,6 +199,16 @@ func (g *group) noteWouldHave(ctx context.Context, o *Observation, e *episode.Ep
 		}
 	}
 	return false
+}
+
+// noteStuckADayLater records what only a sighting proves: an episode also stays open while nothing looks at it.
+func noteStuckADayLater(o *Observation, e *episode.Episode) bool {
+	status := &e.Status
+	if status.StuckADayLater || status.WouldHave == nil || o.Started.Sub(status.WouldHave.At) < 24*time.Hour {
+		return false
+	}
+	status.StuckADayLater = true
+	return true
 }
 
 func (g *group) noteIncident(e *episode.Episode) bool {

@@ -187,6 +187,11 @@ func TestHowAnEpisodeEnds(t *testing.T) {
 				c.Generation, c.Spec.JobTemplate.Spec.Template.Spec.Volumes = 2, []corev1.Volume{{Name: "a"}}
 			})
 		}, "healed Edited 6", false},
+		"no run has tried its new template": {cronJob, func(w *world) {
+			w.changeCronJob(func(c *batchv1.CronJob) {
+				c.Generation, c.Spec.JobTemplate.Spec.Template.Spec.Volumes = 2, []corev1.Volume{{Name: "a"}}
+			})
+		}, "open", false},
 		"it is suspended": {cronJob, func(w *world) {
 			w.changeCronJob(func(c *batchv1.CronJob) { c.Spec.Suspend = new(true) })
 		}, "deleted Suspended 10", false},
@@ -215,6 +220,46 @@ func TestHowAnEpisodeEnds(t *testing.T) {
 			assert.Equal(t, test.wrong, status.WrongKill())
 			assert.Empty(t, w.Actions())
 		})
+	}
+}
+
+func TestAKillIsRightOnlyIfTheWorkloadIsSeenStuckADayLater(t *testing.T) {
+	for name, test := range map[string]struct {
+		after  time.Duration
+		change func(*world)
+		right  bool
+	}{
+		"still stuck":       {24 * time.Hour, func(*world) {}, true},
+		"a minute too soon": {24*time.Hour - time.Minute, func(*world) {}, false},
+		"gone meanwhile":    {48 * time.Hour, func(w *world) { w.removeAll(kube.Pods, kube.Jobs) }, false},
+		"not swept":         {48 * time.Hour, func(w *world) { w.Set(ct.Namespace(ct.Home, policy.Off)) }, false},
+	} {
+		w := newWorld(t, policy.Observe, "", rt.InJob(rt.NoSecret()))
+		w.sweep()
+		test.change(w)
+		w.sweepAfter(test.after)
+		writes := w.episodeWrites()
+		w.sweepAfter(time.Second)
+		assert.Equal(t, test.right, w.only().Status.RightKill(), name)
+		assert.Equal(t, writes, w.episodeWrites(), name)
+	}
+}
+
+func TestARemedyDoesNotTakeTheCreditForAnotherEnding(t *testing.T) {
+	for want, edit := range map[string]func(*batchv1.CronJob){
+		"unstick remedied it":                               func(c *batchv1.CronJob) { c.Status.LastSuccessfulTime = new(minute(6)) },
+		"unstick acted; it was suspended or scaled to zero": func(c *batchv1.CronJob) { c.Spec.Suspend = new(true) },
+		"unstick acted; it healed after its spec was edited": func(c *batchv1.CronJob) {
+			c.Status.LastSuccessfulTime = new(minute(6))
+			c.Generation, c.Spec.JobTemplate.Spec.Template.Spec.Volumes = 2, []corev1.Volume{{Name: "a"}}
+		},
+	} {
+		w := newWorld(t, policy.Enforce, "", rt.InCronJob(rt.NoSecret(), batchv1.ForbidConcurrent))
+		w.sweep()
+		w.changeCronJob(edit)
+		w.sweepAfter(10 * time.Minute)
+		assert.Equal(t, episode.Remedied, w.only().Status.Outcome)
+		assert.Equal(t, want, w.only().Status.Ending())
 	}
 }
 
