@@ -34,7 +34,7 @@ func TestThePolicyPageIsTrue(t *testing.T) {
 }
 
 func TestEveryPolicyInTheDocsLoads(t *testing.T) {
-	for _, name := range []string{"policy", "history", "airflow", "foundationdb"} {
+	for _, name := range []string{"policy", "notifications", "airflow", "foundationdb"} {
 		page, err := os.ReadFile("../docs/" + name + ".md")
 		require.NoError(t, err)
 		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)

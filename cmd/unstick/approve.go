@@ -106,6 +106,7 @@ func (a *approve) show(p *reconcile.Proposal) {
 	a.say("Workload: %s in namespace %s", f.Workload, f.Namespace)
 	a.say("Cause:    %s: %s", f.Cause, f.Summary)
 	a.say("Fix:      %s", f.Fix)
+	a.say("Manual:   %s", finding.Manual(f.Cause))
 	if remedy := p.Approved.Remedy; remedy.Target != nil && p.Deletes > 1 {
 		a.say("Remedy:   %s on %s, which deletes %d objects", remedy.Action, remedy.Target, p.Deletes)
 	} else if remedy.Target != nil {

@@ -132,11 +132,14 @@ func TestItWorksAsAPluginOfKubectl(t *testing.T) {
 	assert.Contains(t, run(t, "completion", "zsh").out, "#compdef unstick")
 }
 
-func TestTheREADMEShowsRealOutput(t *testing.T) {
+func TestTheDocsShowRealOutput(t *testing.T) {
 	t.Chdir("../..")
-	shown := regexp.MustCompile("(?s)\n\\$ (?:go run ./cmd/)?unstick ([^\n]*)\n(.*?)```").FindAllStringSubmatch(read(t, "README.md"), -1)
-	require.NotEmpty(t, shown)
-	for _, session := range shown {
-		assert.Equal(t, result{out: session[2]}, run(t, strings.Fields(session[1])...))
+	sessions := regexp.MustCompile("(?s)\n\\$ (?:go run ./cmd/)?unstick ([^\n]*)\n(.*?)```")
+	for _, page := range []string{"README.md", "docs/diagnose.md"} {
+		shown := sessions.FindAllStringSubmatch(read(t, page), -1)
+		require.NotEmpty(t, shown, page)
+		for _, session := range shown {
+			assert.Equal(t, result{out: session[2]}, run(t, strings.Fields(session[1])...), page)
+		}
 	}
 }

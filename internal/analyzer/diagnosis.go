@@ -24,9 +24,8 @@ type CauseSpec struct {
 	Config bool
 	// Fallback marks a cause that only restates the symptom, for when no other matches.
 	Fallback bool
-
-	// Symptom, Evidence and Remedy are the cause's row on the reference page.
-	Symptom, Evidence, Remedy string
+	// Remedies are the actions that the cause can lead to, as its entry in the manual lists them.
+	Remedies []finding.Action
 }
 
 // FailureClass is what would come of running the pod again, which decides the remedy.

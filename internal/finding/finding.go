@@ -24,6 +24,13 @@ func (c Cause) Reason() string {
 	return reason.String()
 }
 
+// ManualPage has an entry for each cause, whose anchor is the cause's name. The path is the same
+// in the repository and in a release archive.
+const ManualPage = "docs/causes.md"
+
+// Manual names a cause's entry in the manual.
+func Manual(c Cause) string { return ManualPage + "#" + string(c) }
+
 // State tells whether a finding's grace has ended.
 type State string
 

@@ -122,3 +122,10 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 	assert.NotContains(t, page, "<img")
 	assert.Contains(t, page, "{{js}}", "the text is not taken for a placeholder")
 }
+
+func TestTheHistoryNamesTheCausesEntry(t *testing.T) {
+	for _, format := range []report.Format{report.Table, report.Markdown, report.HTML} {
+		page := written(t, format, spared(1, time.Hour, 0, episode.Open, "")...)
+		assert.Contains(t, strings.ReplaceAll(page, `\#`, "#"), "docs/causes.md#volume-source-missing", format)
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/unstick/unstick/internal/episode"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -55,6 +56,7 @@ type pageEpisode struct {
 	Evidence string   `json:"evidence,omitempty"`
 	Fix      string   `json:"fix,omitempty"`
 	Commands []string `json:"commands,omitempty"`
+	Manual   string   `json:"manual"`
 	Incident string   `json:"incident,omitempty"`
 	Done     string   `json:"done"`
 	Ending   string   `json:"ending"`
@@ -88,6 +90,7 @@ func (h *History) pageEpisode(r *episode.Record) pageEpisode {
 		Acted: r.Applied > 0, WouldHave: r.WouldHave != nil, WrongKill: r.WrongKill, RightKill: r.RightKill(),
 		Summary: text.Line(r.Finding.Summary), Evidence: text.Line(r.Finding.Evidence), Fix: text.Line(r.Finding.Fix),
 		Incident: text.Line(r.Incident), Done: text.Line(Done(r)), Ending: text.Line(r.Ending()),
+		Manual: text.Line(finding.Manual(r.Cause)),
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
 		e.Teams = append(e.Teams, text.Line(key+"="+r.Labels[key]))

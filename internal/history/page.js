@@ -123,7 +123,7 @@ function episodeRow(e, period) {
   const code = (content) => content && element("pre", "", content);
   const facts = [
     ["What is wrong", e.summary], ["Evidence", code(e.evidence)], ["Fix", e.fix], ["Commands", code(e.commands?.join("\n"))],
-    ["Outage", e.incident], ["unstick", e.done], ["Outcome", e.ending],
+    ["Outage", e.incident], ["unstick", e.done], ["Outcome", e.ending], ["Manual", e.manual],
     ["Time", `${moment(e.start)} to ${e.ended ? moment(e.end) + " UTC" : "now"}`],
   ].filter(([, value]) => value);
   const where = [e.namespace, e.cause, e.lasted, ...(e.teams ?? [])].filter(Boolean).join(" · ");

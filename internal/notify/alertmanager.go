@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/episode"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -106,7 +107,7 @@ func alertAnnotations(e *episode.Episode) map[string]string {
 	status := &e.Status
 	annotations := map[string]string{
 		"summary": status.Finding.Summary, "fix": status.Finding.Fix, "evidence": status.Finding.Evidence,
-		"remedy": status.Response(), "incident": status.Incident, "episode": e.Name,
+		"remedy": status.Response(), "incident": status.Incident, "episode": e.Name, "manual": finding.Manual(e.Spec.Cause),
 	}
 	if !e.IsOpen() {
 		annotations["outcome"] = status.Ending()

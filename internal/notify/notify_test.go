@@ -137,13 +137,14 @@ func TestChatHearsEachThingOnceAndTheAlertIsRenewed(t *testing.T) {
 		assert.Empty(t, w.Writes())
 		assert.Equal(t, []string{"Stuck: `job/load` in `shop` (`team=data`), on `volume-source-missing`\n```\n" +
 			"Secret \"db-login\" does not exist\nFix: create it, or correct its name\n" +
-			"unstick: fail-job is held: the namespace's mode is observe\n```"}, w.chat)
+			"unstick: fail-job is held: the namespace's mode is observe\nManual: docs/causes.md#volume-source-missing\n```"}, w.chat)
 		require.Len(t, w.alerts, 2)
 		require.Len(t, w.alerts[1], 1)
 		assert.Equal(t, w.Now().Add(time.Hour), w.alerts[1][0].EndsAt)
 		assert.Equal(t, map[string]string{
 			"alertname": "WorkloadStuck", "namespace": "shop", "workload": "job/load", "cause": "volume-source-missing", "team": "data",
 		}, w.alerts[1][0].Labels)
+		assert.Equal(t, "docs/causes.md#volume-source-missing", w.alerts[1][0].Annotations["manual"])
 
 		w.change(e, remedy)
 		w.sweep("shop")

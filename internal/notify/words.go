@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/episode"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -49,7 +50,7 @@ func subject(e *episode.Episode) string {
 
 func details(e *episode.Episode, response string) string {
 	found := &e.Status.Finding
-	return block(found.Summary, "Fix: "+found.Fix, "unstick: "+response)
+	return block(found.Summary, "Fix: "+found.Fix, "unstick: "+response, "Manual: "+finding.Manual(e.Spec.Cause))
 }
 
 func stuckWords(e *episode.Episode) string {

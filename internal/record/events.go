@@ -74,5 +74,6 @@ func eventText(f *finding.Finding) (reason, message string) {
 			outcome += fmt.Sprintf(" Container %q ended with exit code %d (%s).", exit.Container, exit.Code, exit.Reason)
 		}
 	}
-	return reason, fmt.Sprintf("%s: %s.%s Fix: %s", f.Cause, text.Cut(f.Summary, longestMessage/2), outcome, f.Fix)
+	summary := text.Cut(f.Summary, longestMessage/2)
+	return reason, fmt.Sprintf("%s: %s.%s Fix: %s. Manual: %s", f.Cause, summary, outcome, f.Fix, finding.Manual(f.Cause))
 }

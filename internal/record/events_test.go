@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/finding"
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
@@ -74,4 +75,17 @@ func TestARefusedWriteIsReportedWithItsReason(t *testing.T) {
 		assert.Contains(t, env.Events(), "create Event RemedyFailed on Job/etl")
 		assert.Empty(t, env.Actions(), "no other remedy is tried in its place")
 	})
+}
+
+func TestAnEventNamesItsCausesEntry(t *testing.T) {
+	env := rt.NewEnv(t, "", rt.InJob(rt.NoSecret()).With(ct.Namespace(ct.Home, policy.Observe)))
+	env.Sweep()
+	var naming int
+	for _, write := range env.Writes() {
+		if event, ok := write.Object.(*corev1.Event); ok {
+			assert.Contains(t, event.Message, ". Manual: docs/causes.md#volume-source-missing")
+			naming++
+		}
+	}
+	assert.Equal(t, 2, naming)
 }

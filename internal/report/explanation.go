@@ -33,6 +33,7 @@ func (p *printer) explanation(e *finding.Explanation) {
 		for _, command := range r.Commands {
 			p.line(span{plain, "    "}, span{green, command})
 		}
+		p.paragraph("  ", faint, manual([]finding.Cause{r.Cause}))
 		p.section("What unstick would do")
 		p.paragraph("  ", plain, describeRemedy(r, e, p.Files))
 		if len(r.Unknown) > 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unstick/unstick/internal/episode"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/history"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -51,6 +52,14 @@ func historyTotals(h *history.History) string {
 	t := h.Totals
 	return fmt.Sprintf("%s%s: %d open, %d healed, %d remedied, %d deleted.",
 		text.Count(t.Episodes, "episode"), scopeOf(h), t.Open, t.Healed, t.Remedied, t.Deleted)
+}
+
+func historyManual(h *history.History) string {
+	var causes []finding.Cause
+	for i := range h.Causes {
+		causes = append(causes, h.Causes[i].Cause)
+	}
+	return manual(causes)
 }
 
 func episodeCells(h *history.History, r *episode.Record) []string {
@@ -112,6 +121,7 @@ func (p *printer) historyTable(h *history.History) {
 		}
 	}
 	p.line()
+	p.paragraph("", faint, historyManual(h))
 	p.paragraph("", plain, historyTotals(h))
 	p.paragraph("", bold, h.Conclusion())
 	if h.SuggestedPolicy != "" {
@@ -161,6 +171,8 @@ func (p *printer) historyMarkdown(h *history.History) {
 		cells[3] = r.Since.UTC().Format(time.RFC3339) // A ticket is read later.
 		p.markdownRow(append(cells, r.Finding.Summary, story(r), cmp.Or(r.Finding.Fix, "-")))
 	}
+	p.line()
+	p.line(span{text: text.Markdown(historyManual(h))})
 }
 
 func (p *printer) markdownRow(cells []string) {

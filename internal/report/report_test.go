@@ -116,3 +116,15 @@ func TestWrappingLosesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportNamesEachCausesEntryOnce(t *testing.T) {
+	for _, format := range []Format{Table, Wide, Markdown} {
+		var out strings.Builder
+		require.NoError(t, Write(&out, &finding.Report{Time: noon, Findings: mixed()}, Options{Format: format}))
+		assert.Contains(t, strings.ReplaceAll(out.String(), `\#`, "#"), "\nManual: docs/causes.md#crash-loop, #failed-pile\n", format)
+
+		out.Reset()
+		require.NoError(t, Write(&out, &finding.Report{Time: noon}, Options{Format: format}))
+		assert.NotContains(t, out.String(), "Manual", format)
+	}
+}

@@ -53,7 +53,23 @@ func (p *printer) sentences(report *finding.Report) []string {
 		at := report.Time.UTC().Format(time.RFC3339)
 		sentences = append(sentences, "Judged at "+at+" from the input alone; nothing was changed.")
 	}
+	var causes []finding.Cause
+	for i := range report.Findings {
+		causes = append(causes, report.Findings[i].Cause)
+	}
+	if len(causes) > 0 {
+		sentences = append(sentences, manual(causes))
+	}
 	return sentences
+}
+
+// manual names the entries of some causes, each once. They are all on one page.
+func manual(causes []finding.Cause) string {
+	var anchors []string
+	for _, cause := range slices.Compact(slices.Sorted(slices.Values(causes))) {
+		anchors = append(anchors, "#"+string(cause))
+	}
+	return "Manual: " + finding.ManualPage + strings.Join(anchors, ", ")
 }
 
 func (p *printer) verdict(report *finding.Report, counts Counts) string {

@@ -20,9 +20,7 @@ import (
 
 var taskAbandoned = analyzer.CauseSpec{
 	Name: "task-abandoned", Grace: 2 * time.Minute, Action: policy.Remedy,
-	Symptom:  "a Pending Airflow worker that nobody waits for",
-	Evidence: "its task has left queued, running and deferred; needs [a connection](airflow.md)",
-	Remedy:   "`delete-pod`",
+	Remedies: []finding.Action{finding.DeletePod},
 }
 
 // overStates are those in which Airflow expects nothing of any pod. A cleared task has the

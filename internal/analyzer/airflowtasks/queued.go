@@ -24,9 +24,7 @@ import (
 
 var taskQueued = analyzer.CauseSpec{
 	Name: "task-queued", Grace: 45 * time.Minute, Action: policy.Explain, ReportAfter: 5 * time.Minute,
-	Symptom:  "an Airflow task stays `queued`",
-	Evidence: "a task of a Kubernetes executor is queued and has no unfinished pod; needs [a connection](airflow.md)",
-	Remedy:   "`fail-task`, which forfeits the task's retries",
+	Remedies: []finding.Action{finding.FailTask},
 }
 
 // airflowNotices is ample time for the executor to hear that a pod has failed.

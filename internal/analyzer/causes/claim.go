@@ -6,14 +6,13 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 var claimMissing = analyzer.CauseSpec{
 	Name: messages.ClaimMissing, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Symptom:  "Pending, with no node",
-	Evidence: "the scheduler does not find a PersistentVolumeClaim, and neither does unstick",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 func detectClaimMissing(s *facts.Subject) *analyzer.Diagnosis {

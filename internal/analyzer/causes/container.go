@@ -15,9 +15,7 @@ import (
 
 var containerConfig = analyzer.CauseSpec{
 	Name: messages.ContainerConfig, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Symptom:  "CreateContainerConfigError, CreateContainerError",
-	Evidence: "a message that retrying cannot cure, such as a missing Secret in `env` or a refused user",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 func createFailure(cause finding.Cause) detectFunc {

@@ -6,14 +6,13 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 var containerFailed = analyzer.CauseSpec{
 	Name: "container-failed", Grace: 15 * time.Minute, Action: policy.Remedy,
-	Symptom:  "Error, while the pod stays Running",
-	Evidence: "one container has failed and will not be restarted, and other work runs on: the pod cannot succeed",
-	Remedy:   "`fail-pod`; only if it is the named main container that failed",
+	Remedies: []finding.Action{finding.FailPod},
 }
 
 func detectContainerFailed(s *facts.Subject) *analyzer.Diagnosis {

@@ -10,14 +10,13 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 var crashLoop = analyzer.CauseSpec{
 	Name: "crash-loop", Grace: 15 * time.Minute, Action: policy.Remedy,
-	Symptom:  "CrashLoopBackOff",
-	Evidence: "at least 5 restarts, and both the last and the current run under 10m",
-	Remedy:   "`fail-job`, `fail-pod`; not while the container runs, nor if a deadline or a `backoffLimit` of 10 or less will end the Job",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {

@@ -16,23 +16,17 @@ import (
 
 var imageInvalid = analyzer.CauseSpec{
 	Name: messages.ImageInvalid, Grace: 2 * time.Minute, Action: policy.Remedy, Config: true,
-	Symptom:  "InvalidImageName, ErrImageNeverPull",
-	Evidence: "the container's status",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 var imageUnavailable = analyzer.CauseSpec{
 	Name: messages.ImageUnavailable, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Symptom:  "ErrImagePull, ImagePullBackOff",
-	Evidence: "the registry answered: there is no such image, or it is not allowed",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 var imagePullFailing = analyzer.CauseSpec{
 	Name: messages.ImagePullFailing, Grace: 15 * time.Minute, Action: policy.Explain,
-	Symptom:  "ErrImagePull, ImagePullBackOff",
-	Evidence: "any other failure to pull, such as a network error or a rate limit",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 var pullReasons = []string{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
@@ -19,9 +20,7 @@ import (
 
 var initOrder = analyzer.CauseSpec{
 	Name: "init-order", Grace: 10 * time.Minute, Action: policy.Remedy, PatchTemplate: new(false), Config: true,
-	Symptom:  "Init:0/2 or Init:CrashLoopBackOff for ever",
-	Evidence: "an init container hangs or crashes, and a database or mesh proxy starts only after it",
-	Remedy:   "`fail-job`, `fail-pod`, and `patch-template` on opt-in; only if the container has never succeeded, crashes or is plainly a wait, and its command or name shows that it needs the proxy",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod, finding.PatchTemplate},
 }
 
 // capture is an init container after which the pod's traffic goes to a mesh's proxy.

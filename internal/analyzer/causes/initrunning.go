@@ -14,9 +14,6 @@ import (
 
 var initRunning = analyzer.CauseSpec{
 	Name: "init-running", Grace: time.Hour, Action: policy.Explain, ReportAfter: time.Hour,
-	Symptom:  "Init:0/1 for ever",
-	Evidence: "an init container has run for all of the grace",
-	Remedy:   "none",
 }
 
 func detectInitRunning(s *facts.Subject) *analyzer.Diagnosis {

@@ -16,9 +16,6 @@ import (
 
 var nodeLost = analyzer.CauseSpec{
 	Name: "node-lost", Grace: 5 * time.Minute, Action: policy.Explain,
-	Symptom:  "pods stay Pending or not Ready on one node",
-	Evidence: "the node is not Ready. Its pods share one row of a table",
-	Remedy:   "none",
 }
 
 const lostNodeFix = "bring the node back; or, once it is certainly off, " +

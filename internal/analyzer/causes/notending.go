@@ -14,9 +14,6 @@ import (
 
 var notEnding = analyzer.CauseSpec{
 	Name: "not-ending", Grace: 30 * time.Minute, Action: policy.Explain, ReportAfter: 2 * time.Minute,
-	Symptom:  "NotReady or Error, and the pod never ends",
-	Evidence: "the main container has ended or a workflow's step has failed, and another container runs on",
-	Remedy:   "none",
 }
 
 // helperWords suggest that a container serves another. That is enough for a report, and never for an action.

@@ -18,9 +18,6 @@ import (
 
 var notReady = analyzer.CauseSpec{
 	Name: "not-ready", Grace: 15 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute,
-	Symptom:  "any other pod that is not Ready",
-	Evidence: "a readiness gate, a hook, a container's first crashes, or else Kubernetes' own words",
-	Remedy:   "none",
 }
 
 func detectNotReady(s *facts.Subject) *analyzer.Diagnosis {

@@ -9,15 +9,14 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
 var notStarting = analyzer.CauseSpec{
 	Name: messages.NotStarting, Grace: 30 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute, Fallback: true,
-	Symptom:  "Pending on a node",
-	Evidence: "nothing runs, and no known cause applies",
-	Remedy:   "`fail-job`, `fail-pod`; never during an image pull",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 func detectNotStarting(s *facts.Subject) *analyzer.Diagnosis {

@@ -19,9 +19,6 @@ import (
 
 var probeFailing = analyzer.CauseSpec{
 	Name: "probe-failing", Grace: 10 * time.Minute, Action: policy.Explain, ReportAfter: time.Minute,
-	Symptom:  "Running and not Ready, or restarted by a probe",
-	Evidence: "a readiness, startup or liveness probe fails, beyond the delay that it allows; names its last answer",
-	Remedy:   "none",
 }
 
 // The exit codes of a program that a signal has ended.

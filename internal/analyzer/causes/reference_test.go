@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,19 +15,21 @@ import (
 	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
 )
 
-// documented returns the number that the pattern captures in a cause's row of the reference page.
+// documented returns the number that the pattern captures in a cause's entry on the reference page.
 func documented(t *testing.T, cause, pattern string) int {
 	t.Helper()
 	page, err := os.ReadFile("../../../docs/causes.md")
 	require.NoError(t, err)
-	match := regexp.MustCompile("(?m)^\\| `" + cause + "` .*?" + pattern).FindSubmatch(page)
-	require.NotNil(t, match, "the row of %s does not say %q", cause, pattern)
-	n, err := strconv.Atoi(string(match[1]))
+	_, entry, _ := strings.Cut(string(page), "\n### "+cause+"\n")
+	entry, _, _ = strings.Cut(entry, "\n#")
+	match := regexp.MustCompile(pattern).FindStringSubmatch(entry)
+	require.NotNil(t, match, "the entry of %s does not say %q", cause, pattern)
+	n, err := strconv.Atoi(match[1])
 	require.NoError(t, err)
 	return n
 }
 
-// The page's evidence is prose, which a changed constant would leave as it is.
+// These figures are in the page's prose, which a changed constant would leave as it is.
 func TestTheThresholdsOfTheReferencePageHold(t *testing.T) {
 	restarts := int32(documented(t, "crash-loop", `at least (\d+) restarts`))
 	shortRun := time.Duration(documented(t, "crash-loop", `under (\d+)m`)) * time.Minute

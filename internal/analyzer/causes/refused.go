@@ -14,16 +14,12 @@ import (
 
 var podsRefused = analyzer.CauseSpec{
 	Name: messages.PodsRefused, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Symptom:  "a Job with no pod",
-	Evidence: "FailedCreate that retrying cannot cure, such as a missing ServiceAccount or a policy's denial",
-	Remedy:   "`fail-job`",
+	Remedies: []finding.Action{finding.FailJob},
 }
 
 var podsDelayed = analyzer.CauseSpec{
 	Name: messages.PodsDelayed, Grace: 15 * time.Minute, Action: policy.Explain,
-	Symptom:  "a Job with no pod",
-	Evidence: "any other FailedCreate, such as a quota in use or a webhook that is down",
-	Remedy:   "`fail-job`",
+	Remedies: []finding.Action{finding.FailJob},
 }
 
 func createRefusal(cause finding.Cause) detectFunc {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
@@ -16,9 +17,7 @@ import (
 
 var rolloutBlocked = analyzer.CauseSpec{
 	Name: "rollout-blocked", Grace: 5 * time.Minute, Action: policy.Remedy,
-	Symptom:  "a StatefulSet's fixed template never arrives",
-	Evidence: "a pod with another cause, or one that never becomes Ready, is of an old revision, and a rolling update covers it",
-	Remedy:   "`delete-pod`, one at a time",
+	Remedies: []finding.Action{finding.DeletePod},
 }
 
 func detectRolloutBlocked(s *facts.Subject, inner *analyzer.Diagnosis) *analyzer.Diagnosis {

@@ -6,14 +6,13 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 var sandboxFailing = analyzer.CauseSpec{
 	Name: messages.SandboxFailing, Grace: 15 * time.Minute, Action: policy.Explain,
-	Symptom:  "ContainerCreating for a long time",
-	Evidence: "FailedCreatePodSandBox, or a node whose network is not ready",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 // sandboxFailed comes only after every volume is mounted.

@@ -6,15 +6,14 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
 var scheduleBlocked = analyzer.CauseSpec{
 	Name: "schedule-blocked", Grace: 15 * time.Minute, Action: policy.Explain,
-	Symptom:  "a `Forbid` CronJob has stopped firing",
-	Evidence: "it has missed 3 runs behind a Job that has no other finding",
-	Remedy:   "`fail-job`; never while a pod runs work",
+	Remedies: []finding.Action{finding.FailJob},
 }
 
 func detectScheduleBlocked(s *facts.Subject) *analyzer.Diagnosis {

@@ -15,9 +15,7 @@ const sidecarOutlivesName finding.Cause = "sidecar-outlives"
 
 var sidecarOutlives = analyzer.CauseSpec{
 	Name: sidecarOutlivesName, Grace: 2 * time.Minute, UploadGrace: 30 * time.Minute, Action: policy.Remedy,
-	Symptom:  "NotReady or Error, and the Job never ends",
-	Evidence: "there is work, all of it has ended for good, and only known sidecars still run",
-	Remedy:   "`complete-job` if the work succeeded, `fail-pod` if it failed",
+	Remedies: []finding.Action{finding.CompleteJob, finding.FailPod},
 }
 
 func detectSidecarOutlives(s *facts.Subject) *analyzer.Diagnosis {

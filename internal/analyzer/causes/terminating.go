@@ -17,9 +17,6 @@ import (
 
 var terminating = analyzer.CauseSpec{
 	Name: "terminating", Grace: 15 * time.Minute, Action: policy.Explain, ReportAfter: time.Minute,
-	Symptom:  "Terminating for ever",
-	Evidence: "past its deletion deadline; names the finalizer or the lost node",
-	Remedy:   "none: unstick never forces a deletion or removes a finalizer",
 }
 
 func detectTerminating(s *facts.Subject) *analyzer.Diagnosis {

@@ -11,15 +11,14 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
 var unschedulable = analyzer.CauseSpec{
 	Name: messages.Unschedulable, Grace: 15 * time.Minute, Action: policy.Explain,
-	Symptom:  "Pending, with no node",
-	Evidence: "FailedScheduling other than a missing claim, or no word from the pod's scheduler",
-	Remedy:   "`fail-job`, `fail-pod`; never while a node is coming or a queue holds the pod",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {

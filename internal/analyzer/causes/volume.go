@@ -19,23 +19,17 @@ import (
 
 var volumeSourceMissing = analyzer.CauseSpec{
 	Name: messages.VolumeSourceMissing, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Symptom:  "ContainerCreating for ever",
-	Evidence: "FailedMount: a Secret, a ConfigMap or a key of one is not found",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 var volumeRefused = analyzer.CauseSpec{
 	Name: messages.VolumeRefused, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Symptom:  "ContainerCreating for ever",
-	Evidence: "FailedMount that retrying cannot cure, such as a hostPath of the wrong type",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 var volumeFailing = analyzer.CauseSpec{
 	Name: messages.VolumeFailing, Grace: 15 * time.Minute, Action: policy.Explain,
-	Symptom:  "ContainerCreating for a long time",
-	Evidence: "any other failure to attach or mount",
-	Remedy:   "`fail-job`, `fail-pod`",
+	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
 }
 
 // mountRetry is a little over the kubelet's longest pause between two tries of one volume.

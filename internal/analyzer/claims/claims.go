@@ -19,9 +19,6 @@ import (
 
 var claimUnbound = analyzer.CauseSpec{
 	Name: "claim-unbound", Grace: 10 * time.Minute, Action: policy.Explain, ReportAfter: time.Minute,
-	Symptom:  "a PersistentVolumeClaim stays Pending, or is Lost",
-	Evidence: "its Events and its StorageClass. If a pod waits for it, the pod's finding says the same instead",
-	Remedy:   "none",
 }
 
 var storageClasses = kube.Kind{Group: storagev1.GroupName, Version: "v1", Name: "StorageClass", Resource: "storageclasses"}

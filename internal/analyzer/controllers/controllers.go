@@ -19,16 +19,10 @@ import (
 
 var replicasRefused = analyzer.CauseSpec{
 	Name: "replicas-refused", Grace: 5 * time.Minute, Action: policy.Explain,
-	Symptom:  "a Deployment, ReplicaSet, StatefulSet or DaemonSet lacks pods",
-	Evidence: "FailedCreate, such as a quota or a policy's denial; or pods that the kubelet rejects or evicts as they come",
-	Remedy:   "none",
 }
 
 var replicasUnavailable = analyzer.CauseSpec{
 	Name: "replicas-unavailable", Grace: 15 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute, Fallback: true,
-	Symptom:  "one of those stays short of its spec, or a Job gets no pod, and no pod shows why",
-	Evidence: "its counts, conditions and Events; at once for ProgressDeadlineExceeded",
-	Remedy:   "none",
 }
 
 var kinds = []kube.Kind{kube.Deployments, kube.StatefulSets, kube.DaemonSets, kube.ReplicaSets, kube.Jobs}

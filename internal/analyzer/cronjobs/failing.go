@@ -24,9 +24,6 @@ import (
 
 var runsFailing = analyzer.CauseSpec{
 	Name: "runs-failing", Grace: 15 * time.Minute, Action: policy.Explain,
-	Symptom:  "a CronJob's runs fail one after another",
-	Evidence: "two runs have failed since the last success; at once if unstick has failed one. It lasts until a run succeeds",
-	Remedy:   "none",
 }
 
 // runs is what is left of a CronJob's runs since its last success.

@@ -17,16 +17,10 @@ import (
 
 var jobsRefused = analyzer.CauseSpec{
 	Name: "jobs-refused", Grace: 5 * time.Minute, Action: policy.Explain,
-	Symptom:  "a CronJob makes no Job",
-	Evidence: "a run is overdue, and FailedCreate says why, such as a quota",
-	Remedy:   "none",
 }
 
 var runsMissed = analyzer.CauseSpec{
 	Name: "runs-missed", Grace: 15 * time.Minute, Action: policy.Explain,
-	Symptom:  "a CronJob makes no Job",
-	Evidence: "a run is overdue, and its controller warns of the schedule, the time zone or missed starts; or no time zone explains the delay",
-	Remedy:   "none",
 }
 
 // scheduleFixes holds the fix for each reason with which the controller gives up a run.

@@ -17,9 +17,6 @@ import (
 
 var deletionBlocked = analyzer.CauseSpec{
 	Name: "deletion-blocked", Grace: 15 * time.Minute, Action: policy.Explain, ReportAfter: time.Minute,
-	Symptom:  "a Namespace, a claim or a workload stays Terminating",
-	Evidence: "names the finalizer, the pods that use the claim, or the API that does not answer",
-	Remedy:   "none: unstick never removes a finalizer",
 }
 
 var kinds = []kube.Kind{

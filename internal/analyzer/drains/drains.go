@@ -27,9 +27,6 @@ import (
 
 var drainBlocked = analyzer.CauseSpec{
 	Name: "drain-blocked", Grace: 15 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute,
-	Symptom:  "a drain never ends",
-	Evidence: "a PodDisruptionBudget allows no disruption, and covers a pod on a node that is cordoned or that an autoscaler is removing",
-	Remedy:   "none",
 }
 
 var budgets = kube.Kind{Group: policyv1.GroupName, Version: "v1", Name: "PodDisruptionBudget", Resource: "poddisruptionbudgets"}

@@ -13,6 +13,7 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
@@ -20,9 +21,7 @@ import (
 
 var failedPile = analyzer.CauseSpec{
 	Name: "failed-pile", Grace: 15 * time.Minute, Action: policy.Remedy,
-	Symptom:  "hundreds of Error or Evicted pods",
-	Evidence: "Failed pods of one workload beyond its newest 3, the newest of each Job and index, and the newest of each distinct failure",
-	Remedy:   "`delete-pod`",
+	Remedies: []finding.Action{finding.DeletePod},
 }
 
 // failure is what makes two Failed pods the same evidence.

@@ -19,9 +19,7 @@ import (
 
 var leftover = analyzer.CauseSpec{
 	Name: "leftover", Grace: time.Hour, Action: policy.Explain,
-	Symptom:  "a FoundationDB process group stays `ResourcesTerminating`",
-	Evidence: "it is marked for removal and excluded, its pod is gone, and its claim or Service remains",
-	Remedy:   "`delete-leftovers`, under [further conditions](foundationdb.md)",
+	Remedies: []finding.Action{finding.DeleteLeftovers},
 }
 
 // orphans is what is left of one process group.

@@ -1,14 +1,20 @@
 package reconciletest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 // assertWrites compares writes in their order. Only the pods of a pile are deleted concurrently.
@@ -18,6 +24,23 @@ func assertWrites(t *testing.T, want, got []string, findings []finding.Finding) 
 		want, got = sortDeletions(want), sortDeletions(got)
 	}
 	assert.Equal(t, strings.Join(want, "\n"), strings.Join(got, "\n"), "the writes, in order")
+}
+
+// assertDocumented checks that a finding's action is among those that the manual lists for its cause.
+func assertDocumented(t *testing.T, f *finding.Finding, given ct.Scene) {
+	t.Helper()
+	action := cmp.Or(f.Remedy.Next, f.Remedy.Action)
+	failedPod := slices.ContainsFunc(given, func(obj kube.Object) bool {
+		pod, ok := obj.(*corev1.Pod)
+		return ok && pod.Name == f.Name && pod.Status.Phase == corev1.PodFailed
+	})
+	// An Airflow pod that unstick has failed is deleted later, under its first cause. The table of owners says so.
+	if action == finding.None || action == finding.DeletePod && failedPod {
+		return
+	}
+	causes := registry.Causes()
+	cause := causes[slices.IndexFunc(causes, func(c *analyzer.CauseSpec) bool { return c.Name == f.Cause })]
+	assert.Contains(t, cause.Remedies, action, "the Remedies of %s", f.Cause)
 }
 
 // sortDeletions sorts each unbroken run of deletions of pods, and leaves every other write in its place.

@@ -142,6 +142,7 @@ func (r Row) check(t *testing.T, reconcile func(*Env) *finding.Report) {
 	for _, f := range report.Findings {
 		assert.NotEmpty(t, f.Summary)
 		assert.NotEmpty(t, f.Fix)
+		assertDocumented(t, &f, r.Given)
 		if f.Remedy.Status == finding.Held {
 			assert.NotEmpty(t, f.Remedy.Rule, "a held finding names its rule")
 			assert.NotEmpty(t, f.Remedy.Release, "and how to release it")
