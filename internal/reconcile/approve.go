@@ -13,6 +13,7 @@ import (
 	"github.com/unstick/unstick/internal/explain"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
+	"github.com/unstick/unstick/internal/incident"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 )
@@ -25,6 +26,8 @@ type Proposal struct {
 	Deletes, Others int
 
 	verdict *analyzer.Verdict
+	// outage is the incident that the workload is part of, if any.
+	outage *incident.Incident
 }
 
 // Propose returns the remedy of a workload that comes nearest to being approvable, the oldest first,
@@ -42,7 +45,8 @@ func (r *Reconciler) Propose(ctx context.Context, key analyzer.Key, user string)
 		return nil, err
 	}
 	verdicts := scan(ctx, scope)
-	findIncidents(ctx, []*scannedNamespace{{run: unapproved, verdicts: verdicts}})
+	scanned := &scannedNamespace{run: unapproved, verdicts: verdicts}
+	findIncidents(ctx, []*scannedNamespace{scanned})
 	verdicts = slices.DeleteFunc(verdicts, func(v *analyzer.Verdict) bool { return !explain.IsAbout(ctx, scope, v, obj) })
 	slices.SortStableFunc(verdicts, func(a, b *analyzer.Verdict) int { return a.Finding.Since.Compare(b.Finding.Since) })
 
@@ -62,6 +66,12 @@ func (r *Reconciler) Propose(ctx context.Context, key analyzer.Key, user string)
 			guard.HoldStopped(&withApproval.Finding.Remedy, errors.New(mode.Why))
 		}
 		next := &Proposal{Held: v.Finding, Approved: withApproval.Finding, Deletes: len(v.Plan.Delete), verdict: &withApproval}
+		// A dry run records nothing, so these are all that were counted.
+		for _, found := range scanned.unrecorded {
+			if found.Name == v.Finding.Incident {
+				next.outage = found
+			}
+		}
 		if withApproval.Planned() {
 			remedies[v.Plan.Target] = true
 		}
@@ -95,6 +105,10 @@ func (p *Proposal) rank() int {
 func (r *Reconciler) Approve(ctx context.Context, p *Proposal) *finding.Finding {
 	started, previous := r.Cluster.Now(), *p.verdict
 	run := r.runAs(ctx, previous.Finding.Namespace, true)
+	if err := run.keepOthersHeld(ctx, p); err != nil {
+		guard.HoldUnread(&previous.Finding.Remedy, "the rest of the outage would be released too, as it cannot be recorded: "+err.Error())
+		return &previous.Finding
+	}
 	verdicts := run.reconcile(ctx, request{key: previous.Key, previous: &previous})
 	if len(verdicts) == 0 {
 		return nil
@@ -103,6 +117,17 @@ func (r *Reconciler) Approve(ctx context.Context, p *Proposal) *finding.Finding 
 		run.track(ctx, tracker.Observation{Started: started, Verdicts: verdicts})
 	}
 	return &verdicts[0].Finding
+}
+
+// keepOthersHeld records a proposal's outage, as those that remain may be too few to count as one.
+func (r *run) keepOthersHeld(ctx context.Context, p *Proposal) error {
+	if p.outage == nil || !p.Possible() {
+		return nil
+	}
+	if _, err := r.openClusterLease(ctx); err != nil {
+		return err
+	}
+	return r.recordIncident(ctx, p.outage)
 }
 
 // runAs returns a run with a Reconciler of its own, with or without a person's consent.

@@ -63,9 +63,34 @@ func TestWhatAnApprovalReleases(t *testing.T) {
 			}
 			assert.Equal(t, test.released, proposal.Held.Remedy.Guard)
 			assert.Equal(t, finding.Applied, result.Remedy.Status)
-			assert.Equal(t, []string{"patch Job/etl/status FailureTarget"}, env.Changes())
+			changes := []string{"patch Job/etl/status FailureTarget"}
+			if test.released == finding.GuardIncident {
+				changes = append([]string{rt.Reserve}, changes...)
+			}
+			assert.Equal(t, changes, env.Changes())
 			assert.Equal(t, "ada", ct.Stored(env.Fake, ct.Job("etl", 0)).Annotations["unstick/approved-by"])
 		})
+	}
+}
+
+func TestAnApprovalReleasesNoOtherWorkloadOfAnOutage(t *testing.T) {
+	for name, stuck := range map[string]func(pod string) ct.Scene{
+		"one Secret": func(pod string) ct.Scene { return ct.MissingSecret(ct.Pod(pod, rt.Long), "db-login") },
+		"one image":  func(pod string) ct.Scene { return ct.MissingImage(ct.Pod(pod, rt.Long), "main", rt.Image) },
+	} {
+		job := func(name string) ct.Scene { return stuck(name + "-1").Under(ct.Job(name, rt.Long)) }
+		env := rt.NewEnv(t, "", job("etl").With(rt.Many(4, job)...))
+		r, proposal := propose(t, env, kube.Jobs, "etl")
+		assert.Equal(t, finding.Applied, r.Approve(env.Context(), proposal).Remedy.Status, name)
+		env.Remove(job("etl")...)
+		env.Sweep()
+		assert.Equal(t, []string{"patch Job/etl/status FailureTarget"}, env.Actions(), name)
+
+		env = rt.NewEnv(t, "", job("etl").With(rt.Many(4, job)...))
+		r, proposal = propose(t, env, kube.Jobs, "etl")
+		env.Refuse("put Lease", rt.ErrServer)
+		assert.Equal(t, finding.Held, r.Approve(env.Context(), proposal).Remedy.Status, name)
+		assert.Empty(t, env.Actions(), name)
 	}
 }
 

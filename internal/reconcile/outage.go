@@ -128,12 +128,20 @@ func (r *run) Incident(ctx context.Context, v *analyzer.Verdict) (string, error)
 		r.counted = true
 		return "", nil
 	}
-	if onRecord, isNew := r.recordInCluster(ctx, found); !onRecord {
-		r.recordInNamespace(ctx, found)
-	} else if isNew {
+	warnUnrecorded(ctx, r.recordIncident(ctx, found))
+	return found.Name, nil
+}
+
+// recordIncident stores an incident, so that it goes on holding its workloads when they are no longer enough for one.
+func (r *run) recordIncident(ctx context.Context, found *incident.Incident) error {
+	onRecord, isNew := r.recordInCluster(ctx, found)
+	if !onRecord {
+		return r.recordInNamespace(ctx, found)
+	}
+	if isNew {
 		r.recorder.Incident(ctx, record.Announcements(ctx, r.Cluster, r.scope.Namespace), found.In(r.scope.Namespace))
 	}
-	return found.Name, nil
+	return nil
 }
 
 // recordInCluster puts an incident on the cluster's Lease, which then also decides who announces it.
@@ -146,15 +154,15 @@ func (r *run) recordInCluster(ctx context.Context, found *incident.Incident) (on
 	return err == nil, isNew
 }
 
-func (r *run) recordInNamespace(ctx context.Context, found *incident.Incident) {
+func (r *run) recordInNamespace(ctx context.Context, found *incident.Incident) error {
 	if !r.enforces() {
-		return
+		return nil
 	}
 	own, err := r.openNamespaceLease(ctx)
 	if err == nil {
 		_, err = own.RecordIncident(ctx, found.In(r.scope.Namespace), nil, r.hold())
 	}
-	warnUnrecorded(ctx, err)
+	return err
 }
 
 func (r *run) hold() time.Duration { return time.Duration(r.Policy().Guards.SharedCause.Hold) }

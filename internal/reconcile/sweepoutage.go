@@ -94,7 +94,7 @@ func (r *run) namespaceRef() finding.Ref {
 // recordIncidents stores and announces what findIncidents has left to the namespace.
 func (ns *scannedNamespace) recordIncidents(ctx context.Context) {
 	for _, found := range ns.unrecorded {
-		ns.recordInNamespace(ctx, found)
+		warnUnrecorded(ctx, ns.recordInNamespace(ctx, found))
 	}
 	for _, described := range ns.unannounced {
 		if ns.records() {
