@@ -143,9 +143,12 @@ func (t *target) connect(ctx context.Context) (*kube.API, string, error) {
 	switch err := api.Ping(ctx); {
 	case apierrors.IsUnauthorized(err):
 		return nil, "", fmt.Errorf("%s refuses the credentials: log in again, or check --context", api.Host())
-	case err != nil && !apierrors.IsForbidden(err):
+	case apierrors.IsForbidden(err), apierrors.IsTooManyRequests(err):
+		// It has answered. The requests that follow wait their turn, which this one does not.
+	case err != nil:
 		return nil, "", fmt.Errorf("cannot reach the cluster (%s): check the network and --context, or give saved kubectl output with -f", text.Line(err.Error()))
-	case t.allNamespaces:
+	}
+	if t.allNamespaces {
 		return api, "", nil
 	}
 	namespace, _, err := t.loader().Namespace()
