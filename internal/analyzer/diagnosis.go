@@ -7,6 +7,7 @@ import (
 
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/text"
 )
 
 // CauseSpec describes one way of being stuck.
@@ -92,6 +93,8 @@ type Diagnosis struct {
 	SkipReason string
 	// Transient means that waiting may well be right, as with a rate limit.
 	Transient bool
+	// NoNodeFits means that the scheduler has turned down every node, and that nothing shows another to be coming.
+	NoNodeFits bool
 	// Field is the part of the pod's spec that the cause names.
 	Field SpecField
 	// Reorder is the change to the template that would cure the cause.
@@ -107,6 +110,23 @@ type LastAttempt struct {
 	Next time.Time
 	// Recovering, if set, says what has happened since that may be a recovery.
 	Recovering string
+}
+
+// Doubt says why the attempt does not prove that the cause has outlasted a time and still holds.
+// It is empty if it does. An attempt that is older than within proves nothing.
+func (a *LastAttempt) Doubt(due, now time.Time, within time.Duration) string {
+	switch {
+	case a.Recovering != "":
+		return a.Recovering
+	case a.At.Before(due):
+		return "no attempt is known to have failed since the grace ended"
+	case now.Sub(a.At) > within:
+		return "no attempt is known to have failed for " + text.Span(now.Sub(a.At))
+	case !a.Next.IsZero() && !now.Before(a.Next):
+		return "the back-off after the last failure has ended, so another attempt may be under way"
+	default:
+		return ""
+	}
 }
 
 // Reorder moves a native sidecar before the init container that waits for it.

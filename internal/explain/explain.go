@@ -107,7 +107,6 @@ func timeline(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) []fi
 
 // readLog returns the last lines of the container that a verdict is about, if that has ever run.
 func readLog(ctx context.Context, logs kube.LogReader, v *analyzer.Verdict) *finding.Log {
-	const lines = 10
 	log, previous := &finding.Log{}, false
 	if s := v.Subject; s.Pod != nil {
 		container := s.Find(func(it *facts.Container) bool { return it.Name == v.Finding.Container && it.Started() })
@@ -124,7 +123,14 @@ func readLog(ctx context.Context, logs kube.LogReader, v *analyzer.Verdict) *fin
 		log.Error = "logs are not in the input"
 		return log
 	}
-	tail, err := logs.Logs(ctx, v.Finding.Namespace, log.Pod, log.Container, previous, lines)
+	return ReadLog(ctx, logs, v.Finding.Namespace, log.Pod, log.Container, previous)
+}
+
+// ReadLog returns the last lines of a container's current or previous run.
+func ReadLog(ctx context.Context, logs kube.LogReader, namespace, pod, container string, previous bool) *finding.Log {
+	const lines = 10
+	log := &finding.Log{Pod: pod, Container: container}
+	tail, err := logs.Logs(ctx, namespace, pod, container, previous, lines)
 	if err != nil {
 		log.Error = err.Error()
 	}

@@ -14,6 +14,11 @@ import (
 
 func (p *printer) explanation(e *finding.Explanation) {
 	p.paragraph("", bold, headline(e))
+	p.details(e, true)
+}
+
+// details writes all of an explanation but its headline. Only a pipeline with guards knows the remedies.
+func (p *printer) details(e *finding.Explanation, remedies bool) {
 	p.section("Owners")
 	p.tree(e.Tree)
 	if len(e.Timeline) > 0 {
@@ -34,8 +39,10 @@ func (p *printer) explanation(e *finding.Explanation) {
 			p.line(span{plain, "    "}, span{green, command})
 		}
 		p.paragraph("  ", faint, manual([]finding.Cause{r.Cause}))
-		p.section("What unstick would do")
-		p.paragraph("  ", plain, describeRemedy(r, e, p.Files))
+		if remedies {
+			p.section("What unstick would do")
+			p.paragraph("  ", plain, describeRemedy(r, e, p.Files))
+		}
 		if len(r.Unknown) > 0 {
 			p.section("Not known")
 		}

@@ -103,8 +103,8 @@ func quoted(names []string) string {
 	return strings.Join(list, ", ")
 }
 
-// ending says how a run ended.
-func ending(exit *corev1.ContainerStateTerminated) string {
+// Ending says how a run ended.
+func Ending(exit *corev1.ContainerStateTerminated) string {
 	switch {
 	case exit.Reason == "OOMKilled":
 		return "was killed for lack of memory (OOMKilled)"

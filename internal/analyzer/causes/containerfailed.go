@@ -31,7 +31,7 @@ func detectContainerFailed(s *facts.Subject) *analyzer.Diagnosis {
 	exit := failed.LastExit()
 	d := &analyzer.Diagnosis{
 		Class: analyzer.WorkFailed, Since: s.StatusTime(exit.FinishedAt), Container: failed.Name, Message: exit.Message,
-		Summary:  fmt.Sprintf("%s %s while %q runs on, so the pod cannot succeed", named(failed), ending(exit), running.Name),
+		Summary:  fmt.Sprintf("%s %s while %q runs on, so the pod cannot succeed", named(failed), Ending(exit), running.Name),
 		Fix:      fmt.Sprintf("mend what the log of %q complains of, and have %q end when it fails", failed.Name, running.Name),
 		Commands: []string{logsCommand(s, failed)},
 	}

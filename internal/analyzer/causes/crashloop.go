@@ -40,7 +40,7 @@ func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 		d.Summary = named(c) + " keeps crashing"
 	}
 	if exit := c.LastExit(); exit != nil {
-		d.Summary += ", and last " + ending(exit)
+		d.Summary += ", and last " + Ending(exit)
 		d.Message = exit.Message
 		switch {
 		case exit.Reason == "OOMKilled":

@@ -73,7 +73,7 @@ func detectInitOrder(s *facts.Subject) *analyzer.Diagnosis {
 			d.Summary = fmt.Sprintf("%s has not ended, and %q, which it may need, starts only after it", named(waiter), proxy.Name)
 		}
 	} else {
-		d.Summary = fmt.Sprintf("%s %s, and %q, which it needs, starts only after it", named(waiter), ending(exit), proxy.Name)
+		d.Summary = fmt.Sprintf("%s %s, and %q, which it needs, starts only after it", named(waiter), Ending(exit), proxy.Name)
 	}
 	d.Since, _ = facts.Span(about(waiter, s.EventsWith("BackOff")))
 	if waiter.Running() && exit == nil {

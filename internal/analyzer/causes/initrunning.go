@@ -36,7 +36,7 @@ func detectInitRunning(s *facts.Subject) *analyzer.Diagnosis {
 	// Each run may be too long for a crash loop, and too short for this grace.
 	if exit := c.LastExit(); exit != nil && exit.ExitCode != 0 && c.Status.RestartCount > 1 && s.Pod.Status.Phase == corev1.PodPending {
 		d.Since = s.PlacedAt()
-		d.Summary += fmt.Sprintf("; it has been restarted %d times, and its last run %s", c.Status.RestartCount, ending(exit))
+		d.Summary += fmt.Sprintf("; it has been restarted %d times, and its last run %s", c.Status.RestartCount, Ending(exit))
 		d.Fix = "read the log of its last run, and mend what it complains of"
 	}
 	return d

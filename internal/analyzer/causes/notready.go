@@ -22,7 +22,7 @@ var notReady = analyzer.CauseSpec{
 
 func detectNotReady(s *facts.Subject) *analyzer.Diagnosis {
 	d := &analyzer.Diagnosis{Since: unreadySince(s), Commands: []string{describeCommand(s)}}
-	if c := s.Find(func(c *facts.Container) bool { return crashed(s, c) }); c != nil {
+	if c := s.Find(func(c *facts.Container) bool { return Crashed(s, c) }); c != nil {
 		describeCrash(s, d, c)
 		return d
 	}
@@ -71,8 +71,8 @@ func detectNotReady(s *facts.Subject) *analyzer.Diagnosis {
 	return d
 }
 
-// crashed reports whether a container is between a run that ended and the next.
-func crashed(s *facts.Subject, c *facts.Container) bool {
+// Crashed reports whether a container is between a run that ended and the next.
+func Crashed(s *facts.Subject, c *facts.Container) bool {
 	if c.Running() || s.Ended(c) || c.IsInitContainer() && c.Succeeded() {
 		return false
 	}
@@ -84,7 +84,7 @@ func describeCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) 
 	d.Container, d.Summary = c.Name, named(c)+" crashes"
 	d.Fix, d.Commands = "read the container's log, and mend what it complains of", []string{logsCommand(s, c)}
 	if exit := c.LastExit(); exit != nil {
-		d.Summary, d.Message = named(c)+" "+ending(exit), exit.Message
+		d.Summary, d.Message = named(c)+" "+Ending(exit), exit.Message
 		d.Since = facts.Latest(d.Since, s.NodeTime(exit.FinishedAt))
 		if exit.Reason == "OOMKilled" {
 			d.Fix = "raise the container's memory limit, or make it use less"

@@ -11,10 +11,11 @@ import (
 	"github.com/unstick/unstick/internal/policy"
 )
 
-const sidecarOutlivesName finding.Cause = "sidecar-outlives"
+// SidecarOutlives is the cause of a pod whose work has ended, and whose sidecar has not.
+const SidecarOutlives finding.Cause = "sidecar-outlives"
 
 var sidecarOutlives = analyzer.CauseSpec{
-	Name: sidecarOutlivesName, Grace: 2 * time.Minute, UploadGrace: 30 * time.Minute, Action: policy.Remedy,
+	Name: SidecarOutlives, Grace: 2 * time.Minute, UploadGrace: 30 * time.Minute, Action: policy.Remedy,
 	Remedies: []finding.Action{finding.CompleteJob, finding.FailPod},
 }
 
@@ -40,7 +41,7 @@ func detectSidecarOutlives(s *facts.Subject) *analyzer.Diagnosis {
 			}
 		case !s.Ended(c):
 			if c.Role == policy.Uploader {
-				d.MinGrace = time.Duration(*s.Settings(sidecarOutlivesName).UploadGrace)
+				d.MinGrace = time.Duration(*s.Settings(SidecarOutlives).UploadGrace)
 			}
 			// The kubelet stops a native sidecar itself, once the others have ended.
 			if !c.Native {
@@ -52,9 +53,9 @@ func detectSidecarOutlives(s *facts.Subject) *analyzer.Diagnosis {
 		return nil
 	}
 	d.Container, d.Message = work.Name, work.LastExit().Message
-	d.Summary = fmt.Sprintf("%s %s, but sidecar %s keeps the pod running", named(work), ending(work.LastExit()), quoted(sidecars))
+	d.Summary = fmt.Sprintf("%s %s, but sidecar %s keeps the pod running", named(work), Ending(work.LastExit()), quoted(sidecars))
 	if failed := s.Find(func(c *facts.Container) bool { return c.IsSidecar() && c.Failed() }); failed != nil {
-		d.Summary += fmt.Sprintf("; sidecar %q failed: it %s", failed.Name, ending(failed.LastExit()))
+		d.Summary += fmt.Sprintf("; sidecar %q failed: it %s", failed.Name, Ending(failed.LastExit()))
 		d.Commands = []string{logsCommand(s, failed)}
 	}
 	d.Fix = fmt.Sprintf("make %s a native sidecar: an init container with restartPolicy: Always", quoted(sidecars))

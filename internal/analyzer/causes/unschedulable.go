@@ -37,8 +37,10 @@ func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
 	// Autoscalers repeat these Events for as long as they count on a node for the pod.
 	const nodeComesWithin = 15 * time.Minute
 	_, promised := facts.Span(s.EventsWith("TriggeredScaleUp", "Nominated"))
+	coming := s.Pod.Status.NominatedNodeName != "" || s.Now.Sub(promised) < nodeComesWithin
+	d.NoNodeFits = h.NoNodeFits && !coming
 	switch {
-	case s.Pod.Status.NominatedNodeName != "" || s.Now.Sub(promised) < nodeComesWithin:
+	case coming:
 		d.SkipReason = "a node is being made ready for the pod"
 	case h.Ambiguous:
 		d.SkipReason = "the scheduler's message does not show whether the wait will end by itself"

@@ -17,8 +17,12 @@ import (
 	"github.com/unstick/unstick/internal/policy"
 )
 
+// ReplicasRefused is the cause of a workload whose pods are turned away. Its diagnosis has a LastAttempt
+// only if retrying cannot cure the refusal.
+const ReplicasRefused = "replicas-refused"
+
 var replicasRefused = analyzer.CauseSpec{
-	Name: "replicas-refused", Grace: 5 * time.Minute, Action: policy.Explain,
+	Name: ReplicasRefused, Grace: 5 * time.Minute, Action: policy.Explain,
 }
 
 var replicasUnavailable = analyzer.CauseSpec{

@@ -24,10 +24,15 @@ func (w *workload) refused() *analyzer.Diagnosis {
 			continue
 		}
 		meaning := messages.Read(messages.Admit, message, messages.Context{Namespace: w.Namespace()}, w.Policy.Messages)
-		return &analyzer.Diagnosis{
+		d := &analyzer.Diagnosis{
 			Cause: &replicasRefused, Since: since, Message: message,
 			Summary: w.shortfall() + ": " + meaning.Summary, Fix: meaning.Fix, Commands: meaning.Commands,
 		}
+		if meaning.Cause == messages.PodsRefused {
+			_, tried := facts.Span(creator.EventsWith("FailedCreate"))
+			d.LastAttempt = &analyzer.LastAttempt{At: tried}
+		}
+		return d
 	}
 	return nil
 }

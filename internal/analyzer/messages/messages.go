@@ -87,6 +87,8 @@ type Meaning struct {
 	Transient bool
 	// Ambiguous is set, with Transient, when the message does not show whether the condition will clear.
 	Ambiguous bool
+	// NoNodeFits is set when the scheduler has a known reason against every node, and none of them may be starting.
+	NoNodeFits bool
 	// Generic is set when the message names no cause, so that another may say more.
 	Generic bool
 }

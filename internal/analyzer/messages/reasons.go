@@ -33,6 +33,7 @@ type reason struct {
 func summariseNodes(p normalized, known captures, m *Meaning) {
 	parts := withoutPreemption(p).split(", ", startsWithDigit)
 	var reasons []reason
+	fitsNone := true
 	for _, part := range parts[:min(len(parts), maxParts)] {
 		count, _, _ := strings.Cut(part.masked, " ")
 		nodes, err := strconv.Atoi(count)
@@ -46,6 +47,7 @@ func summariseNodes(p normalized, known captures, m *Meaning) {
 			return
 		}
 		reasons = append(reasons, reason{nodes, meaning})
+		fitsNone = fitsNone && !meaning.Ambiguous && !row.nodeMayCome
 	}
 	slices.SortStableFunc(reasons, func(a, b reason) int { return cmp.Compare(b.nodes, a.nodes) })
 
@@ -53,6 +55,7 @@ func summariseNodes(p normalized, known captures, m *Meaning) {
 	// One node whose reason passes is enough for the pod.
 	m.Transient = slices.ContainsFunc(reasons, func(r reason) bool { return r.Transient })
 	m.Ambiguous = m.Transient && !slices.ContainsFunc(reasons, func(r reason) bool { return r.Transient && !r.Ambiguous })
+	m.NoNodeFits = fitsNone
 	for i, r := range reasons {
 		if i >= maxReasons {
 			continue

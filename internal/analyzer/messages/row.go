@@ -33,6 +33,8 @@ type row struct {
 	transient, generic bool
 	// ambiguous is set where a transient and a lasting condition have the same wording.
 	ambiguous bool
+	// nodeMayCome is set where the scheduler's reason is that of a node that is starting, or is being maintained.
+	nodeMayCome bool
 	// everyNode is set where the cause is surely the same on every node.
 	everyNode bool
 }

@@ -126,7 +126,7 @@ var nodeReasons = []row{
 	{
 		patterns: taints, when: transientTaint,
 		summary: "the temporary taint $taint", fix: "wait for the nodes to become ready", commands: listNodes,
-		transient: true,
+		transient: true, nodeMayCome: true,
 	},
 	{
 		patterns: taints,
@@ -143,7 +143,7 @@ var nodeReasons = []row{
 	{
 		patterns: []pattern{"were unschedulable", "were not ready", "had memory pressure"},
 		summary:  "a cordon or a fault", fix: "wait for the nodes to return, or uncordon them", commands: listNodes,
-		transient: true,
+		transient: true, nodeMayCome: true,
 	},
 	{
 		patterns: []pattern{

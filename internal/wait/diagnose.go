@@ -1,0 +1,124 @@
+package wait
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/controllers"
+	"github.com/unstick/unstick/internal/analyzer/workloads"
+	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/policy"
+)
+
+// analyzers are those of pods and of the controllers that run them.
+var analyzers = []analyzer.Analyzer{workloads.Analyzer{}, controllers.Analyzer{}}
+
+// withoutGraces makes the analyzers report what holds now. The patience takes the place of their graces.
+func withoutGraces(p *policy.Policy) *policy.Policy {
+	eager := *p
+	eager.Causes = maps.Clone(p.Causes)
+	for name, settings := range eager.Causes {
+		settings.Grace = new(policy.Duration(0))
+		eager.Causes[name] = settings
+	}
+	return &eager
+}
+
+// diagnose asks the analyzers about a workload's pods and about itself, and notes whether it is making progress.
+func (w *waiter) diagnose(ctx context.Context, t *target) {
+	m, err := membersOf(ctx, w.cache, t.object)
+	if err != nil {
+		w.warnUnreadable(err.Error())
+	}
+	t.members, t.troubles = m, nil
+	scope := w.scopeOf(t)
+	deployment, _ := t.object.(*appsv1.Deployment)
+	for _, pod := range m.current {
+		found := len(t.troubles)
+		for _, v := range evaluate(ctx, scope, pod) {
+			t.troubles = append(t.troubles, t.assess(v))
+		}
+		if !slices.ContainsFunc(t.troubles[found:], trouble.canFail) && t.progressing(pod, scope.Reader.Now()) {
+			t.progressed = scope.Reader.Now()
+		}
+	}
+	for _, pod := range m.old {
+		if terminating(pod, scope.Reader.Now()) {
+			t.progressed = scope.Reader.Now()
+		}
+		// A Deployment replaces its old pods whatever state they are in.
+		if deployment == nil || pod.DeletionTimestamp != nil {
+			for _, v := range evaluate(ctx, scope, pod) {
+				t.troubles = append(t.troubles, t.assessOld(v))
+			}
+		}
+	}
+	if t.Kind != kube.Pods && err == nil && t.status != unobserved {
+		for _, v := range evaluate(ctx, scope, t.object) {
+			t.troubles = append(t.troubles, t.assess(v))
+		}
+	}
+	// A Job between two pods, or a suspended one, has yet to do its work. So may a workload whose pods are not known.
+	idle := t.Kind == kube.Jobs && !slices.ContainsFunc(m.current, func(pod *corev1.Pod) bool { return !kube.Finished(pod) })
+	if (idle || err != nil) && !slices.ContainsFunc(t.troubles, trouble.canFail) {
+		t.progressed = scope.Reader.Now()
+	}
+	slices.SortStableFunc(t.troubles, func(a, b trouble) int { return cmp.Compare(b.weight, a.weight) })
+	if len(t.troubles) > 0 && t.troubles[0].weight >= passing {
+		t.lastCause = t.troubles[0].Finding.Summary
+	}
+	for _, problem := range scope.Report.Errors {
+		w.warnUnreadable(problem)
+	}
+}
+
+func (w *waiter) scopeOf(t *target) *analyzer.Scope {
+	scope := analyzer.NewScope(newestOnly{w.cache, t.members.newest}, t.Namespace, w.policy)
+	scope.InMemory, scope.Scanning = true, true
+	return scope
+}
+
+func evaluate(ctx context.Context, scope *analyzer.Scope, obj kube.Object) (verdicts []*analyzer.Verdict) {
+	key := analyzer.KeyOf(obj)
+	scope.WithRecover(ctx, key, func() {
+		for _, a := range analyzers {
+			found, err := a.Evaluate(ctx, scope, key)
+			scope.RecordError(err)
+			if verdicts = found; len(found) > 0 {
+				scope.MarkReported(found[0])
+				return
+			}
+		}
+	})
+	return verdicts
+}
+
+func (w *waiter) warnUnreadable(problem string) {
+	if !w.warned[problem] {
+		w.warned[problem] = true
+		w.Observer.Warn(problem + "; without that, a failure may show only at the timeout")
+	}
+}
+
+// headline returns the workload's worst trouble in one line, or nothing if all of them are part of any start.
+func (t *target) headline(now time.Time) string {
+	const ordinaryDelay = 15 * time.Second
+	i := slices.IndexFunc(t.troubles, func(tr trouble) bool {
+		return tr.weight >= passing || tr.weight == symptom && now.Sub(tr.Finding.Since) >= ordinaryDelay
+	})
+	if i < 0 {
+		return ""
+	}
+	return describe(&t.troubles[i].Finding)
+}
+
+func describe(f *finding.Finding) string { return fmt.Sprintf("%s (%s)", f.Summary, f.Cause) }

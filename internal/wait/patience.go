@@ -1,0 +1,197 @@
+package wait
+
+import (
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/causes"
+	"github.com/unstick/unstick/internal/analyzer/controllers"
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/wellknown"
+)
+
+// weight is what a verdict means for a wait.
+type weight int
+
+const (
+	// outdated is the trouble of a pod of an old revision. It only explains a timeout.
+	outdated weight = iota
+	// symptom is part of any start, at first.
+	symptom
+	// passing has a cause that may clear by itself, or is not well understood. It is shown, and fails nothing.
+	passing
+	// lasting needs something to arrive or to be mended, and fails the wait after the patience.
+	lasting
+	// certain fails it at once.
+	certain
+)
+
+// trouble is a verdict with its weight.
+type trouble struct {
+	*analyzer.Verdict
+	weight weight
+	since  time.Time
+	// attempt, if set, must have failed after the patience.
+	attempt *analyzer.LastAttempt
+}
+
+func (tr trouble) canFail() bool { return tr.weight >= lasting }
+
+// assess weighs a verdict on a workload, or on a pod of its present revision.
+func (t *target) assess(v *analyzer.Verdict) trouble {
+	s, d := v.Subject, v.Diagnosis
+	tr := trouble{Verdict: v, since: v.Finding.Since, attempt: d.LastAttempt}
+	// The status tells of the last failure for as long as the next pull takes.
+	if d.Image != "" && d.LastAttempt != nil && d.LastAttempt.Recovering != "" {
+		v.Finding.Summary += ", but " + d.LastAttempt.Recovering
+	}
+	c := s.Find(func(c *facts.Container) bool { return c.Name == d.Container })
+	switch {
+	case c != nil && c.Waiting() == "InvalidImageName":
+		tr.weight = certain
+	case c != nil && causes.Crashed(s, c) && s.Job != nil && !d.Cause.Config:
+		tr.weight = passing // The Job's backoffLimit says how often it may.
+	case c != nil && causes.Crashed(s, c) && s.Job == nil:
+		tr.weight, tr.since, tr.attempt = lasting, t.crashingSince(s), lastRun(s, c)
+	case lasts(v, d):
+		tr.weight = lasting
+	case d.Cause.ReportAfter == 0 || d.ReportNow:
+		tr.weight = passing
+	default:
+		tr.weight = symptom
+	}
+	return tr
+}
+
+// assessOld weighs a verdict on a pod of an old revision. It counts only if the rollout stops at that pod for good.
+func (t *target) assessOld(v *analyzer.Verdict) trouble {
+	tr := trouble{Verdict: v, weight: outdated, since: v.Finding.Since, attempt: v.Diagnosis.LastAttempt}
+	set, inner := v.Subject.StatefulSet, v.Diagnosis.Inner
+	switch {
+	case v.Subject.Pod.DeletionTimestamp != nil:
+		tr.weight = symptom
+	case inner == nil || set == nil || set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement:
+	case inner.Class == analyzer.Crashing || lasts(v, inner):
+		tr.weight = lasting
+	default:
+		tr.weight = passing
+	}
+	return tr
+}
+
+// lasts reports whether retrying alone cannot cure a cause.
+func lasts(v *analyzer.Verdict, d *analyzer.Diagnosis) bool {
+	switch {
+	case d.LastAttempt == nil && len(v.Subject.Unreadable) > 0:
+		return false // What could not be read may show that help is on its way.
+	case d.Cause.Name == messages.Unschedulable:
+		// A related claim is one that is being provisioned.
+		return d.NoNodeFits && len(v.Subject.Related) == 0
+	case d.Transient || d.SkipReason != "":
+		return false
+	case d.Cause.Name == controllers.ReplicasRefused:
+		return d.LastAttempt != nil
+	default:
+		return d.Cause.Config || d.Cause.Name == causes.SidecarOutlives
+	}
+}
+
+// crashingSince returns when this wait first saw a pod crash. A status tells only of the last two runs.
+func (t *target) crashingSince(s *facts.Subject) time.Time {
+	if t.crashes[s.Pod.UID].IsZero() {
+		t.crashes[s.Pod.UID] = s.Now
+	}
+	return t.crashes[s.Pod.UID]
+}
+
+// lastRun dates a crash by the start of its run: one that began too early may have given up on what has since arrived.
+func lastRun(s *facts.Subject, c *facts.Container) *analyzer.LastAttempt {
+	exit := c.LastExit()
+	switch {
+	case exit == nil:
+		return &analyzer.LastAttempt{}
+	case exit.StartedAt.Unix() <= 0: // It could not be started.
+		return &analyzer.LastAttempt{At: s.NodeTime(exit.FinishedAt)}
+	default:
+		return &analyzer.LastAttempt{At: s.NodeTime(exit.StartedAt)}
+	}
+}
+
+// progressing reports whether a pod that has no lasting trouble is starting, working or ending.
+func (t *target) progressing(pod *corev1.Pod, now time.Time) bool {
+	if kube.Finished(pod) || pod.DeletionTimestamp != nil {
+		return terminating(pod, now)
+	}
+	_, crashed := t.crashes[pod.UID]
+	if crashed && !outlivedLastRun(pod, now) {
+		return false
+	}
+	if facts.Ready(pod) {
+		delete(t.crashes, pod.UID) // A later crash gets the whole patience.
+	}
+	for i, status := range pod.Status.InitContainerStatuses {
+		// An init container that waits for a broken database would otherwise excuse that database for ever.
+		if status.State.Running != nil && i < len(pod.Spec.InitContainers) && waits(pod, &pod.Spec.InitContainers[i]) {
+			return false
+		}
+	}
+	replicas, _ := facts.ReplicasOf(t.object)
+	readyFor := now.Sub(facts.Condition(pod, corev1.PodReady).LastTransitionTime.Time)
+	return canEnd(pod) || !facts.Ready(pod) || readyFor < replicas.MinReady
+}
+
+func waits(pod *corev1.Pod, init *corev1.Container) bool {
+	return init.RestartPolicy == nil && wellknown.IsWait(pod, init)
+}
+
+func terminating(pod *corev1.Pod, now time.Time) bool {
+	return pod.DeletionTimestamp != nil && !kube.Finished(pod) && now.Before(pod.DeletionTimestamp.Time)
+}
+
+// outlivedLastRun tells a pod that has got past its crash from one that is on its way to the next.
+func outlivedLastRun(pod *corev1.Pod, now time.Time) bool {
+	const margin = 10 * time.Second
+	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for _, status := range statuses {
+			running, last := status.State.Running, status.LastTerminationState.Terminated
+			if running == nil || last == nil || last.StartedAt.Unix() <= 0 {
+				continue
+			}
+			if now.Sub(running.StartedAt.Time) < last.FinishedAt.Sub(last.StartedAt.Time)+margin {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// due returns when a trouble's patience ends. It does not run while anything awaited makes progress: that
+// may be the database that a pod crashes without, the Job that makes its Secret, or the pod that has its room.
+// Only an image is taken to come from elsewhere.
+func (w *waiter) due(t *target, tr trouble) time.Time {
+	since := facts.Latest(w.began, tr.since, t.progressed)
+	if tr.Diagnosis.Image == "" {
+		for _, other := range w.targets {
+			since = facts.Latest(since, other.progressed)
+		}
+	}
+	return since.Add(max(w.Patience, tr.Diagnosis.MinGrace))
+}
+
+// fails reports whether a trouble ends the wait now.
+func (w *waiter) fails(t *target, tr trouble) bool {
+	if tr.weight != lasting {
+		return tr.weight == certain
+	}
+	now, due := w.cache.Now(), w.due(t, tr)
+	// With no patience at all, progress would otherwise excuse nothing.
+	if now.Sub(due) < tick {
+		return false
+	}
+	return tr.attempt == nil || tr.attempt.Doubt(due, now, time.Duration(w.policy.Guards.ComplaintWithin)) == ""
+}
