@@ -44,6 +44,7 @@ func TestAJobEndsByItsOwnWord(t *testing.T) {
 	fleeting := load.But(kt.Each(func(job *batchv1.Job) { job.Spec.TTLSecondsAfterFinished = new(int32(0)) }))
 	crashed := podOf(load, kt.Exited("main", 3, -10*s))
 	complete, exceeded := ended(load, batchv1.JobComplete, ""), ended(load, batchv1.JobFailureTarget, "BackoffLimitExceeded")
+	fleetingFailure := ended(fleeting, batchv1.JobFailed, "BackoffLimitExceeded")
 	logged := func(c *cluster) { c.SetLog("load-1", "main", "no such table\n") }
 	suspended := kt.Job("load", 0)
 	suspended.Spec.Suspend = new(true)
@@ -70,11 +71,11 @@ func TestAJobEndsByItsOwnWord(t *testing.T) {
 		"and is removed at once": {scene: fleeting, steps: []step{at(10*s, set(complete), remove(complete, load[0]))}, want: done, after: 10 * s},
 		"and is removed with its log": {
 			scene: fleeting, before: logged, want: failed, after: 11 * s, says: []string{"exit code 3", "no such table"},
-			steps: []step{at(10*s, set(crashed)), at(11*s, forbid("log"), set(exceeded), remove(exceeded, crashed))},
+			steps: []step{at(10*s, set(crashed)), at(11*s, forbid("log"), set(fleetingFailure), remove(fleetingFailure, crashed))},
 		},
 		"and is removed before its pod's end is heard of": {
 			scene: fleeting, want: failed, after: 11 * s, says: []string{"exit code 3"},
-			steps: []step{at(10*s, set(exceeded), remove(exceeded)), at(11*s, set(crashed), remove(crashed))},
+			steps: []step{at(10*s, set(fleetingFailure), remove(fleetingFailure)), at(11*s, set(crashed), remove(crashed))},
 		},
 		"and is removed while the watch has expired": {
 			scene: fleeting, want: done, after: 20 * s,
