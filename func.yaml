@@ -8,9 +8,6 @@ namespace: unstick
 invoke: http
 run:
   envs:
-  # func sets these both locally and in the cluster, where the policy's path differs.
-  - name: UNSTICK_POLICY
-    value: "{{ env:UNSTICK_POLICY }}"
   - name: GOMEMLIMIT
     value: 200MiB
   volumes:

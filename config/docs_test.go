@@ -17,7 +17,7 @@ import (
 	"github.com/unstick/unstick/internal/policy"
 )
 
-var update = flag.Bool("update", false, "rewrite the table of docs/policy.md")
+var update = flag.Bool("update", false, "rewrite the table of docs/policy.md, and the generated files of the chart")
 
 func TestThePolicyPageIsTrue(t *testing.T) {
 	const path, header = "../docs/policy.md", "| Key | Default | Means |\n|---|---|---|\n"

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"reflect"
 	"strings"
 
@@ -15,44 +14,26 @@ import (
 	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/charset"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/policyfile"
 	"github.com/unstick/unstick/internal/text"
 )
 
 // Policy is a checked policy with every default filled in. It must not be changed.
 type Policy = policy.Policy
 
-// maxSize is that of a ConfigMap.
-const maxSize = 1 << 20
-
 // Load reads a policy file. The empty path gives the defaults.
 // The error lists every mistake in the file, each with its line.
 func Load(path string) (*Policy, error) {
-	data, err := read(path)
+	data, err := policyfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	return Parse(path, data)
 }
 
-func read(path string) ([]byte, error) {
-	if path == "" {
-		return nil, nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the policy: %w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if err != nil {
-		return nil, fmt.Errorf("read the policy: %w", err)
-	}
-	return data, nil
-}
-
 // Parse is Load for a policy in memory. The name is for errors.
 func Parse(name string, data []byte) (*Policy, error) {
-	if len(data) > maxSize {
+	if len(data) > policyfile.MaxSize {
 		return nil, fmt.Errorf("%s: a policy may be at most 1 MiB", name)
 	}
 	root, err := document(data)

@@ -22,6 +22,7 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/notify"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/policyfile"
 	"github.com/unstick/unstick/internal/sink"
 	"github.com/unstick/unstick/internal/telemetry"
 )
@@ -46,7 +47,10 @@ type Function struct {
 	sink     *sink.Sink
 	notifier *notify.Notifier
 	listener finding.Listener
-	policy   func() *policy.Policy
+
+	policy     func() *policy.Policy
+	policyFile *policyfile.Follower
+	alarm      policyAlarm
 
 	// There is a live cluster, a replayed one, or a reason why there is none.
 	api         *kube.API
@@ -61,8 +65,9 @@ func New(options Options) *Function {
 	return &Function{options: options, limits: newLimits(), started: make(chan struct{})}
 }
 
-// Start reads the policy and prepares the connection, without making a request.
-// Bad settings are an error. A missing cluster is not: the function says so and is not ready.
+// Start reads the policy and prepares the connection, and waits for no request.
+// Bad variables are an error. A broken policy is not: the function says so, and acts on nothing until it is mended.
+// Nor is a missing cluster: the function says so and is not ready.
 func (f *Function) Start(ctx context.Context, env map[string]string) (err error) {
 	out := f.options.Log
 	if out == nil {
@@ -75,9 +80,7 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 		// The function has the process to itself.
 		telemetry.RouteLibraryLogs(f.log)
 	}
-	if f.policy, err = config.Follow(env["UNSTICK_POLICY"], f.log); err != nil {
-		return err
-	}
+	f.policyFile, f.policy = policyfile.Follow(policyPath(env), config.Parse, f.log), f.localPolicy
 	source := env["UNSTICK_CLUSTER"]
 	if source != "" && source != "replay" {
 		return fmt.Errorf("UNSTICK_CLUSTER is %q: set it to replay, or leave it unset for a live cluster", source)
@@ -88,9 +91,13 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 	if f.metrics, err = telemetry.NewMetrics(ctx, env); err != nil {
 		return errors.Join(err, f.sink.Close(ctx))
 	}
+	if err := f.metrics.ObservePolicy(f.policyIsValid); err != nil {
+		return errors.Join(err, f.sink.Close(ctx), f.metrics.Close(ctx))
+	}
 	f.listener = finding.Listeners{telemetry.Log(f.log), f.metrics, f.sink}
 
 	defer close(f.started)
+	f.policyIsValid() // So that a broken one is logged now, with or without a cluster.
 	if source == "replay" {
 		f.replay = newReplay(f.policy, f.listener)
 		f.log.Info("Started with no cluster: the events that arrive make one, and nothing is written")
@@ -136,6 +143,7 @@ func (f *Function) Stop(ctx context.Context) error {
 		if f.notifier != nil {
 			closing.Go(func() { f.notifier.Close(ctx) })
 		}
+		closing.Go(f.alarm.wait)
 		for _, signal := range []interface{ Close(context.Context) error }{f.metrics, f.sink} {
 			closing.Go(func() {
 				// A receiver that is down is no fault of this process.
@@ -150,7 +158,7 @@ func (f *Function) Stop(ctx context.Context) error {
 	return nil
 }
 
-// Ready reports whether the function has started and its API server answers.
+// Ready reports whether the function has started and its API server answers. It does not wait for a slow one.
 func (f *Function) Ready(ctx context.Context) (bool, error) { return f.notReady(ctx) == nil, nil }
 
 // Alive reports true: a restart would mend nothing that Ready can find wrong.
@@ -163,7 +171,7 @@ func (f *Function) notReady(ctx context.Context) error {
 	case !f.hasStarted():
 		return errStarting
 	case f.live != nil:
-		return f.live.reach(ctx)
+		return f.live.readiness.probe(ctx)
 	default:
 		return f.unconnected
 	}

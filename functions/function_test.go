@@ -7,11 +7,11 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,13 +26,9 @@ func probe(f *Function, name string) *httptest.ResponseRecorder {
 }
 
 func TestBadSettingsStopTheStart(t *testing.T) {
-	bad := filepath.Join(t.TempDir(), "policy.yaml")
-	require.NoError(t, os.WriteFile(bad, []byte("mode: enforced\ngrace: 5m\n"), 0o600))
 	for want, env := range map[string]map[string]string{
-		"(?s)line 1: mode.*line 2: grace": {"UNSTICK_POLICY": bad},
-		"read the policy":                 {"UNSTICK_POLICY": bad + ".missing"},
-		"UNSTICK_CLUSTER":                 {"UNSTICK_CLUSTER": "Replay"},
-		"K_SINK":                          {"K_SINK": "::"},
+		"UNSTICK_CLUSTER": {"UNSTICK_CLUSTER": "Replay"},
+		"K_SINK":          {"K_SINK": "::"},
 	} {
 		f := New(Options{Log: io.Discard})
 		assert.Regexp(t, want, f.Start(t.Context(), env))
@@ -68,9 +64,11 @@ func TestItIsReadyOnceTheAPIServerAnswers(t *testing.T) {
 	require.NoError(t, f.Start(t.Context(), nil))
 	assert.Zero(t, requests.Load(), "it starts with no discovery and no warm-up")
 
-	assert.Contains(t, probe(f, "readiness").Body.String(), "the API server cannot be reached")
+	require.Eventually(t, func() bool {
+		return strings.Contains(probe(f, "readiness").Body.String(), "the API server cannot be reached")
+	}, time.Minute, time.Millisecond)
 	status.Store(http.StatusOK)
-	assert.Equal(t, http.StatusOK, probe(f, "readiness").Code)
+	require.Eventually(t, func() bool { return probe(f, "readiness").Code == http.StatusOK }, time.Minute, time.Millisecond)
 }
 
 func TestARequestThatOvertakesStartWaitsForIt(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -28,8 +27,6 @@ const (
 	maxReconciles, reconcileWorkers = 96, 8
 	// The pings of all namespaces tick together, and a sweep holds its namespace in memory.
 	maxSweeps, sweepWorkers = 128, 6
-	// reachedFor is how long an answer of the API server keeps the function ready.
-	reachedFor = 10 * time.Second
 )
 
 // server is what the function needs of a cluster besides the pipeline.
@@ -50,13 +47,12 @@ type live struct {
 	// once in two minutes, and would hold on to a namespace's worth of memory.
 	freeMemory *time.Timer
 
-	mu        sync.Mutex
-	reached   time.Time
-	lastError string
+	readiness *readiness
 }
 
 func newLive(server server, pipeline *handlers.Pipeline, log *zap.SugaredLogger) *live {
 	l := &live{server: server, pipeline: pipeline, log: log, timers: timers{byKey: map[events.Hint]timer{}}}
+	l.readiness = newReadiness(server, log)
 	l.freeMemory = time.AfterFunc(time.Hour, debug.FreeOSMemory)
 	l.freeMemory.Stop()
 	l.reconciles = newQueue(maxReconciles, reconcileWorkers, l.recovering(l.reconcile))
@@ -128,29 +124,4 @@ func (l *live) reconcile(ctx context.Context, t *task) bool {
 		l.log.Warnw("A reconcile failed"+left, "kind", t.key.Kind, "name", t.key.Name, "error", text.Line(report.Errors[0]))
 	}
 	return len(report.Errors) == 0
-}
-
-// reach checks that the API server answers, and logs each change of that.
-func (l *live) reach(ctx context.Context) error {
-	l.mu.Lock()
-	fresh := time.Since(l.reached) < reachedFor
-	l.mu.Unlock()
-	if fresh {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, hintAnswer)
-	defer cancel()
-	err := l.server.Ping(ctx)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if err == nil {
-		l.reached, l.lastError = time.Now(), ""
-		return nil
-	}
-	err = fmt.Errorf("the API server cannot be reached: %w", err)
-	if l.lastError != err.Error() {
-		l.lastError = err.Error()
-		l.log.Errorw("Not ready", "error", text.Line(l.lastError))
-	}
-	return err
 }

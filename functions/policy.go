@@ -15,14 +15,14 @@ import (
 // The installed function has that policy mounted, and so needs no right to a ConfigMap.
 func (f *Function) followInstalled(env map[string]string) {
 	ownCluster := net.JoinHostPort(env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"])
-	if env["UNSTICK_POLICY"] != "" && strings.HasSuffix(f.api.Host(), "://"+ownCluster) {
+	if policyPath(env) != "" && strings.HasSuffix(f.api.Host(), "://"+ownCluster) {
 		return
 	}
 	levels := map[installed.Level]zapcore.Level{
 		installed.Info: zapcore.InfoLevel, installed.Warning: zapcore.WarnLevel, installed.Error: zapcore.ErrorLevel,
 	}
 	follower := &installed.Follower{
-		Cluster: f.api, Parse: config.Parse, Local: f.policy, Path: env["UNSTICK_POLICY"],
+		Cluster: f.api, Parse: config.Parse, Local: f.policy, Path: policyPath(env),
 		OnChange: func(status installed.Status) {
 			f.log.Logw(levels[status.Level], "The policy in use", "policy", text.Line(status.Message))
 		},

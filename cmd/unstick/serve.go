@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/functions"
 )
 
@@ -33,6 +34,10 @@ It acts only in namespaces whose mode is enforce.`,
 				return errors.New("--sweep-every and --namespace go with --watch; without it, the events say when and where to look")
 			case serving.SweepEvery < time.Second:
 				return errors.New("--sweep-every must be at least 1s")
+			}
+			// Whoever types a path wants to hear of a mistake. One in the mounted policy must not stop a pod.
+			if _, err := config.Load(t.policyFile); err != nil {
+				return err
 			}
 			serving.Namespace, serving.Env = t.overrides.Context.Namespace, maps.Clone(p.env)
 			serving.Env["UNSTICK_POLICY"] = t.policyPath()

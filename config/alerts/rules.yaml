@@ -79,6 +79,14 @@ groups:
       summary: "The budget of actions holds remedies back in {{ $labels.namespace }}"
       description: "Check that the actions are wanted. To stop them, label the namespace unstick/mode=observe."
 
+  # A process that is gone cannot report that the policy was mended, so this ends up to ten minutes late.
+  - alert: UnstickPolicyBroken
+    expr: min(last_over_time(unstick_policy_valid[10m])) == 0
+    labels: {severity: warning}
+    annotations:
+      summary: "unstick's policy is broken, so it acts on nothing"
+      description: "For the mistake, run: kubectl get events -A --field-selector reason=PolicyBroken"
+
   - alert: UnstickSweepsFailing
     expr: outcome:unstick_sweeps:increase30m{outcome="failed"} >= 3
     labels: {severity: warning}

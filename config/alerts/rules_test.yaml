@@ -146,3 +146,19 @@ tests:
       exp_annotations:
         summary: "Three or more sweeps in half an hour could not read everything"
         description: "The log lines \"Sweep ended\" list the errors. A missing permission is the usual one."
+
+- name: a broken policy alerts until a process has seen it mended
+  interval: 1m
+  input_series:
+  - {series: 'unstick_policy_valid{instance="a"}', values: 1 1 0}
+  - {series: 'unstick_policy_valid{instance="b"}', values: _x7 1 _x4 1}
+  alert_rule_test:
+  - {eval_time: 1m, alertname: UnstickPolicyBroken}
+  - eval_time: 6m
+    alertname: UnstickPolicyBroken
+    exp_alerts:
+    - exp_labels: {severity: warning}
+      exp_annotations:
+        summary: "unstick's policy is broken, so it acts on nothing"
+        description: "For the mistake, run: kubectl get events -A --field-selector reason=PolicyBroken"
+  - {eval_time: 13m, alertname: UnstickPolicyBroken}

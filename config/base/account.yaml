@@ -29,3 +29,23 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-lease}
 subjects:
 - {kind: ServiceAccount, name: unstick, namespace: unstick}
+---
+# For the Event that says that the policy is broken.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: unstick
+  namespace: unstick
+rules:
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: unstick
+  namespace: unstick
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: unstick}
+subjects:
+- {kind: ServiceAccount, name: unstick, namespace: unstick}

@@ -1,6 +1,7 @@
 package installed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -33,6 +34,14 @@ type Getter interface {
 type configMap struct{ namespace, policy string }
 
 func (c configMap) String() string { return "ConfigMap " + c.namespace + "/" + configMapName }
+
+// Reference refers to the ConfigMap of an installation in a namespace, or else in the default one.
+func Reference(namespace string) corev1.ObjectReference {
+	return corev1.ObjectReference{
+		APIVersion: configMaps.Version, Kind: configMaps.Name,
+		Namespace: cmp.Or(namespace, defaultNamespace), Name: configMapName,
+	}
+}
 
 // read finds the ConfigMap in the default namespace, or else in that of the function's account.
 // It does not search by name: anyone with a namespace could then choose the policy of an administrator's scan.

@@ -113,6 +113,24 @@ func (m *Metrics) Request(ctx context.Context, outcome string) {
 	}
 }
 
+// ObservePolicy has valid asked at each collection.
+func (m *Metrics) ObservePolicy(valid func() bool) error {
+	if m.off() {
+		return nil
+	}
+	_, err := m.export.provider.Meter("unstick").Int64ObservableGauge("unstick.policy.valid",
+		metric.WithDescription("1 if the policy file is valid, and 0 while nothing is acted on because it is not."),
+		metric.WithInt64Callback(func(_ context.Context, o metric.Int64Observer) error {
+			var value int64
+			if valid() {
+				value = 1
+			}
+			o.Observe(value)
+			return nil
+		}))
+	return err
+}
+
 // Found implements finding.Listener.
 func (m *Metrics) Found(ctx context.Context, f *finding.Finding) {
 	if m.off() || f.Remedy.Status != finding.Held {

@@ -69,6 +69,7 @@ func exercise(ctx context.Context, m *Metrics) {
 	held, refused := f, f
 	held.Remedy.Hold(finding.GuardBudget, "spent")
 	refused.Remedy.Status = finding.Failed
+	_ = m.ObservePolicy(func() bool { return false }) // The tests miss the series if this fails.
 	m.Request(ctx, Looked)
 	m.Request(ctx, Looked)
 	m.Request(ctx, "nightly")
@@ -90,6 +91,7 @@ func TestWhatIsCounted(t *testing.T) {
 		`unstick_actions_total{action="fail-job",cause="crash-loop",namespace="batch",status="failed"} 1`,
 		`unstick_holds_total{cause="crash-loop",guard="budget",namespace="batch"} 1`,
 		`unstick_incidents_total{namespace="batch"} 1`,
+		`unstick_policy_valid 0`,
 		`unstick_requests_total 1`,
 		`unstick_requests_total{outcome="looked"} 2`,
 		`unstick_stuck_workloads{cause="crash-loop",namespace="batch"} 1`,

@@ -25,17 +25,7 @@ import (
 // patience suits a kubelet that retries a mount every two minutes, on a busy machine.
 const patience = 5 * time.Minute
 
-// jobOf returns the manifest of a Job with one container. The fields go into the pod's spec.
-func jobOf(name, image, fields string) string {
-	return fmt.Sprintf(`---
-apiVersion: batch/v1
-kind: Job
-metadata: {name: %s}
-spec:
-  template:
-    spec: {restartPolicy: Never, terminationGracePeriodSeconds: 1, containers: [{name: main, image: %q, command: [sleep, "86400"]}], %s}
-`, name, image, fields)
-}
+var jobOf = lab.Job
 
 const busybox = "localhost/busybox:1"
 
@@ -56,15 +46,7 @@ func condition(job *batchv1.Job, name batchv1.JobConditionType) *batchv1.JobCond
 	return &job.Status.Conditions[i]
 }
 
-func failedJobs(c *lab.Cluster, namespace string) []string {
-	var names []string
-	for _, job := range lab.List[*batchv1.Job](c, kube.Jobs, namespace, "") {
-		if condition(job, batchv1.JobFailed) != nil {
-			names = append(names, job.Name)
-		}
-	}
-	return names
-}
+var failedJobs = (*lab.Cluster).FailedJobs
 
 // workloadWrites lists the writes that changed anything but Events, Leases and episodes, as "METHOD namespace/resource/name".
 func workloadWrites(proxies ...*proxy.Proxy) []string {

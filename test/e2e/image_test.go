@@ -3,15 +3,7 @@
 package e2e
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -27,7 +19,7 @@ import (
 func TestTheImageFailsAStuckJobBeforeAndAfterAnUpgradeOfTheManifests(t *testing.T) {
 	c := lab.Connect(t)
 	c.ResetClusterLease()
-	image := buildImage(t)
+	image := lab.ImageUnderTest(t)
 	namespace := c.Namespace("image", policy.Enforce)
 	c.Apply(namespace, jobOf("healthy", busybox, ""))
 
@@ -79,38 +71,4 @@ func TestTheImageFailsAStuckJobBeforeAndAfterAnUpgradeOfTheManifests(t *testing.
 		return episodes["job/later"].Applied == 1 && len(failedJobs(c, namespace)) > 1
 	})
 	assert.Equal(t, []string{"later", "typo"}, failedJobs(c, namespace))
-}
-
-// buildImage builds the image with ko, on an empty base, and puts it on the node.
-func buildImage(t *testing.T) string {
-	load := strings.Fields(os.Getenv("UNSTICK_E2E_LOAD"))
-	if _, err := exec.LookPath("ko"); err != nil || len(load) == 0 {
-		t.Skip("needs ko, and in UNSTICK_E2E_LOAD a command that loads an image archive, such as: kind load image-archive")
-	}
-	archive := filepath.Join(t.TempDir(), "image.tar")
-	ko := exec.Command("ko", "build", "./cmd/unstick", "--bare", "--push=false", "--sbom=none", "--tarball", archive, "--tags", "e2e", "--platform", "linux/"+runtime.GOARCH)
-	ko.Dir, ko.Env = lab.Path(), append(os.Environ(), "KO_DOCKER_REPO=lab.invalid/unstick", "KO_DEFAULTBASEIMAGE="+emptyBase(t), "VERSION=e2e")
-	for _, cmd := range []*exec.Cmd{ko, exec.Command(load[0], append(load[1:], archive)...)} {
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, "%s", out)
-	}
-	return "lab.invalid/unstick:e2e"
-}
-
-// emptyBase serves an image with no layers, on which only a static binary can run.
-func emptyBase(t *testing.T) string {
-	const manifestType = "application/vnd.docker.distribution.manifest.v2+json"
-	config := fmt.Sprintf(`{"architecture":%q,"os":"linux","config":{"User":"65532"},"rootfs":{"type":"layers","diff_ids":[]}}`, runtime.GOARCH)
-	manifest := fmt.Sprintf(`{"schemaVersion":2,"mediaType":%q,"layers":[],"config":{"mediaType":"application/vnd.docker.container.image.v1+json","size":%d,"digest":"sha256:%x"}}`,
-		manifestType, len(config), sha256.Sum256([]byte(config)))
-	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.URL.Path, "/manifests/") {
-			w.Header().Set("Content-Type", manifestType)
-			_, _ = io.WriteString(w, manifest)
-		} else if strings.Contains(r.URL.Path, "/blobs/") {
-			_, _ = io.WriteString(w, config)
-		}
-	}))
-	t.Cleanup(registry.Close)
-	return strings.TrimPrefix(registry.URL, "http://") + "/base:latest"
 }

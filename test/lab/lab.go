@@ -43,6 +43,14 @@ type Cluster struct {
 // It skips the test unless that was asked for.
 func Connect(t testing.TB) *Cluster {
 	t.Helper()
+	c := ConnectBare(t)
+	require.NoError(t, install())
+	return c
+}
+
+// ConnectBare is Connect, but installs nothing.
+func ConnectBare(t testing.TB) *Cluster {
+	t.Helper()
 	if os.Getenv("UNSTICK_E2E") != "1" {
 		t.Skip("set UNSTICK_E2E=1 and KUBECONFIG to run against a cluster that you can throw away")
 	}
@@ -52,7 +60,6 @@ func Connect(t testing.TB) *Cluster {
 	require.NoError(t, err)
 	api, err := kube.NewAPI(config, registry.Kinds())
 	require.NoError(t, err)
-	require.NoError(t, install())
 	return &Cluster{API: api, Config: config, t: t}
 }
 

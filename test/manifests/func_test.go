@@ -50,6 +50,11 @@ func TestFuncYAMLFitsItsSchema(t *testing.T) {
 	assert.ErrorContains(t, validate(bytes.ReplaceAll(text, []byte("serviceAccountName"), []byte("serviceAccount"))), "serviceAccount")
 }
 
+// func refuses to run when a variable that func.yaml refers to is not set.
+func TestFuncYAMLNeedsNoVariable(t *testing.T) {
+	assert.NotContains(t, string(read(t, "func.yaml")), "{{ env:")
+}
+
 // func reads every Go file in the root, whatever its build tags, and tests too.
 func TestFuncFindsNewAndNoStaticHandle(t *testing.T) {
 	files, err := filepath.Glob(filepath.Join(root, "*.go"))
@@ -105,7 +110,7 @@ func TestTheFunctionBuildsAndReplaysAsUnderFunc(t *testing.T) {
 	mustRun(t, dir, []string{"GOFLAGS=-mod=mod"}, "go", "build", "-o", "function")
 
 	report := filepath.Join(dir, "report")
-	env := []string{"UNSTICK_CLUSTER=replay", "UNSTICK_POLICY=config/base/policy.yaml", "REPORT=" + report}
+	env := []string{"UNSTICK_CLUSTER=replay", "REPORT=" + report}
 	log := mustRun(t, root, env, filepath.Join(dir, "function"),
 		"go", "run", "./cmd/unstick", "replay", "events/testdata/wire-resource.jsonl.gz", "-o", "json", "--to")
 	printed, err := os.ReadFile(report)

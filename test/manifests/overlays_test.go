@@ -29,6 +29,7 @@ func TestEveryOverlayRendersToKnownFields(t *testing.T) {
 					"v1 Namespace":                                    &corev1.Namespace{},
 					"v1 ServiceAccount":                               &corev1.ServiceAccount{},
 					"v1 ConfigMap":                                    &corev1.ConfigMap{},
+					"v1 LimitRange":                                   &corev1.LimitRange{},
 					"apps/v1 Deployment":                              &appsv1.Deployment{},
 					"networking.k8s.io/v1 NetworkPolicy":              &networkingv1.NetworkPolicy{},
 					"rbac.authorization.k8s.io/v1 ClusterRole":        &rbacv1.ClusterRole{},

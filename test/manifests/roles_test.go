@@ -99,7 +99,7 @@ func TestOverlaysBindWhatTheySayAndNoMore(t *testing.T) {
 				if kind == "RoleBinding" {
 					scope = " in " + binding.Namespace
 				}
-				if binding.RoleRef.Name == "cluster-episodes" {
+				if binding.RoleRef.Name == "cluster-episodes" || binding.RoleRef.Name == "unstick" {
 					assert.Equal(t, " in unstick", scope, name)
 					continue
 				}
