@@ -1,4 +1,4 @@
-# For the func command; docs/operations.md has the commands. `func deploy` needs config/base first.
+# For the func command; docs/install.md has the commands. `func deploy` needs config/base first.
 specVersion: 0.36.0
 name: unstick
 runtime: go

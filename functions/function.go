@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/unstick/unstick/handlers"
 	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/httpclient"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/notify"
 	"github.com/unstick/unstick/internal/policy"
@@ -110,6 +112,9 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 	f.log.Infow("Started", "server", f.api.Host(), "mode", f.policy().Mode, "maxMode", f.policy().MaxMode)
 	f.followInstalled(env)
 	f.live = newLive(f.api, handlers.New(handlers.Options{Cluster: f.api, Policy: f.policy, Listener: f.startEpisodes()}), f.log)
+	if url := keepaliveURL(env, ownNamespace()); url != "" {
+		go f.live.keepAlive(httpclient.New(keepaliveInterval, nil), url)
+	}
 	return nil
 }
 
@@ -127,6 +132,8 @@ func (f *Function) connect(env map[string]string) (*kube.API, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no cluster to reach: %w", err)
 	}
+	connection = rest.CopyConfig(connection)
+	connection.Wrap(func(next http.RoundTripper) http.RoundTripper { return transientTransport{next} })
 	return kube.NewAPI(connection, registry.Kinds())
 }
 
@@ -137,7 +144,7 @@ func (f *Function) Stop(ctx context.Context) error {
 	}
 	f.stopOnce.Do(func() {
 		if f.live != nil {
-			shutDown(ctx, f.live.reconciles, f.live.sweeps)
+			f.live.stop(ctx)
 		}
 		var closing sync.WaitGroup
 		if f.notifier != nil {

@@ -3,30 +3,40 @@ package functions
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
+	"k8s.io/utils/lru"
 	"knative.dev/pkg/logging"
 
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/telemetry"
 	"github.com/unstick/unstick/internal/text"
 )
 
 const (
-	// A hint is answered within hintAnswer. Its reconcile may go on for longer,
-	// so that a slow API server does not cut a remedy short between two writes.
-	hintAnswer, reconcileTimeout = 1900 * time.Millisecond, 20 * time.Second
-	// A sweep stops in time to write its last Event and be answered within 20 s.
-	sweepAnswer, sweepTimeout = 19500 * time.Millisecond, 17500 * time.Millisecond
+	// Delivery is serial, so a request is answered within these times, even if its work goes on.
+	hintAnswer, sweepAnswer = 1900 * time.Millisecond, 19500 * time.Millisecond
+	// taskTimeout bounds one reconcile or sweep. Behind a slow API server either outlasts its request.
+	taskTimeout = time.Minute
+	// stopGrace is how long work goes on after a stop. A remedy that has begun by then is still finished.
+	stopGrace = 5 * time.Second
 
 	// The API server reads all of a namespace's Events for each reconcile, and under many at once none would end.
 	maxReconciles, reconcileWorkers = 96, 8
 	// The pings of all namespaces tick together, and a sweep holds its namespace in memory.
 	maxSweeps, sweepWorkers = 128, 6
+)
+
+var (
+	errUnfinished = errors.New("the work for this event is not done yet: send it again")
+	errTransient  = errors.New("a request to the API server has failed: send the event again")
 )
 
 // server is what the function needs of a cluster besides the pipeline.
@@ -37,30 +47,46 @@ type server interface {
 
 // live turns hints into reconciles and sweeps of a real cluster. No decision rests on what it remembers.
 type live struct {
-	server   server
-	pipeline *handlers.Pipeline
-	log      *zap.SugaredLogger
+	server    server
+	pipeline  *handlers.Pipeline
+	log       *zap.SugaredLogger
+	readiness *readiness
+
+	// work is the context of every task, which belongs to no one request.
+	work       context.Context
+	cancelWork context.CancelFunc
 
 	reconciles, sweeps *queue
-	timers             timers
+	timers             *timers
+	// awaited holds the *task of each delivery whose sender was asked to send it again.
+	awaited *lru.Cache
 	// freeMemory runs after the last of a round of sweeps. An idle process collects
 	// once in two minutes, and would hold on to a namespace's worth of memory.
 	freeMemory *time.Timer
+}
 
-	readiness *readiness
+// delivery is the same for each try at sending one event.
+type delivery struct {
+	// id is a digest, as the sender chooses how long an event's own is.
+	id   string
+	hint events.Hint
 }
 
 func newLive(server server, pipeline *handlers.Pipeline, log *zap.SugaredLogger) *live {
-	l := &live{server: server, pipeline: pipeline, log: log, timers: timers{byKey: map[events.Hint]timer{}}}
-	l.readiness = newReadiness(server, log)
+	l := &live{
+		server: server, pipeline: pipeline, log: log,
+		readiness: newReadiness(server, log), timers: newTimers(), awaited: lru.New(maxDelayed),
+	}
+	l.work, l.cancelWork = context.WithCancel(logging.WithLogger(context.Background(), log))
 	l.freeMemory = time.AfterFunc(time.Hour, debug.FreeOSMemory)
 	l.freeMemory.Stop()
-	l.reconciles = newQueue(maxReconciles, reconcileWorkers, l.recovering(l.reconcile))
-	l.sweeps = newQueue(maxSweeps, sweepWorkers, l.recovering(l.sweep))
+	l.reconciles = newQueue(maxReconciles, reconcileWorkers, l.running(l.reconcile))
+	l.sweeps = newQueue(maxSweeps, sweepWorkers, l.running(l.sweep))
 	return l
 }
 
-func (l *live) receive(ctx context.Context, hint events.Hint) (outcome string, err error) {
+// receive returns no error only if the hint's work has ended, or if its object's rate limit delays that.
+func (l *live) receive(ctx context.Context, id string, hint events.Hint) (outcome string, err error) {
 	queue, success, timeout := l.reconciles, telemetry.Looked, hintAnswer
 	if hint.Sweep {
 		queue, success, timeout = l.sweeps, telemetry.Swept, sweepAnswer
@@ -68,60 +94,131 @@ func (l *live) receive(ctx context.Context, hint events.Hint) (outcome string, e
 		return telemetry.Irrelevant, nil
 	}
 	hint.StartingSince = time.Time{}
-	task, outcome, err := queue.add(hint)
-	// Delivery is serial, so a hint whose reconcile is another's, or comes later, must not hold up the next.
-	if err != nil || (outcome != "" && !hint.Sweep) {
-		return outcome, err
+	this := delivery{id, hint}
+	task, outcome, err := l.taskFor(queue, this)
+	if err != nil {
+		return "", err
+	}
+	if task.notBefore.After(time.Now()) {
+		if l.timers.failures.NumRequeues(hint) > 0 {
+			return "", errTransient
+		}
+		// The object has just been reconciled, and delivery is serial: a storm about it must not hold up other events.
+		return outcome, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	select {
-	case <-task.done:
-		if !task.ok {
-			success = telemetry.Failed
-		}
 	case <-ctx.Done():
+		l.awaited.Add(this, task)
+		return "", errUnfinished
+	case <-task.done:
+		l.awaited.Remove(this)
+	}
+	switch task.result {
+	case unfinished:
+		return "", errUnfinished
+	case failedForNow:
+		return "", errTransient
+	case failed:
+		success = telemetry.Failed
 	}
 	return cmp.Or(outcome, success), nil
 }
 
-// recovering runs a task apart from any one request. It reports whether all could be read, and a panic is a failure.
-func (l *live) recovering(process func(context.Context, *task) bool) func(*task) bool {
-	return func(t *task) bool {
+// taskFor gives an event that is sent again the task of its first try. A new task would be no sooner done.
+func (l *live) taskFor(queue *queue, d delivery) (t *task, outcome string, err error) {
+	if earlier, ok := l.awaited.Get(d); ok {
+		return earlier.(*task), "", nil
+	}
+	return queue.add(d.hint)
+}
+
+// running gives each task its time, and makes a panic a failure.
+func (l *live) running(process func(context.Context, events.Hint) result) func(events.Hint) result {
+	return func(key events.Hint) (r result) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				l.log.Errorw("Recovered from a panic", "panic", text.Line(fmt.Sprint(cause)), zap.Stack("stack"))
+				r = failed
 			}
 		}()
-		return process(logging.WithLogger(context.Background(), l.log), t)
+		r = unfinished
+		if l.work.Err() == nil {
+			ctx, cancel := context.WithTimeout(l.work, taskTimeout)
+			defer cancel()
+			r = process(ctx, key)
+		}
+		if r == unfinished && l.work.Err() != nil {
+			l.log.Warnw("Work was not done at the stop, and is left to the next event or sweep", keyFields(key)...)
+		}
+		return r
 	}
 }
 
-func (l *live) sweep(ctx context.Context, t *task) bool {
-	ctx, cancel := context.WithDeadline(ctx, t.queued.Add(sweepTimeout))
-	defer cancel()
-	if ctx.Err() != nil {
-		l.log.Warnw("A sweep found no free worker in time, and is left to the next ping", "namespace", t.key.Namespace)
-		return false
+func (l *live) sweep(ctx context.Context, key events.Hint) result {
+	defer l.freeMemory.Reset(time.Second)
+	ctx, transient := withTransientFailure(ctx)
+	report := l.pipeline.Sweep(ctx, key.Namespace)
+	failure := transient.in(report)
+	l.requeueFindings(key, report, report.Unfinished || failure != nil)
+	switch {
+	case report.Unfinished || ctx.Err() != nil:
+		return unfinished
+	// One namespace that fails is no reason to send an API server in trouble the lists of all others again.
+	case failure != nil && len(report.Namespaces) == 0:
+		return failedForNow
+	case len(report.Errors) > 0:
+		return failed
 	}
-	defer l.freeMemory.Reset(250 * time.Millisecond)
-	report := l.pipeline.Sweep(ctx, t.key.Namespace)
-	l.requeueWaiting(t.key, report)
-	return len(report.Errors) == 0
+	return succeeded
 }
 
-func (l *live) reconcile(ctx context.Context, t *task) bool {
-	const left = ", and is left to the next hint or sweep"
-	if l.reconciles.keys.ShuttingDown() {
-		l.log.Warnw("A reconcile had not begun at the stop"+left, "kind", t.key.Kind, "name", t.key.Name)
-		return false
+func (l *live) reconcile(ctx context.Context, key events.Hint) result {
+	ctx, transient := withTransientFailure(ctx)
+	report := l.pipeline.Look(ctx, key)
+	l.requeueFindings(key, report, false)
+	applied := slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return f.Remedy.Status == finding.Applied })
+	switch failure := transient.in(report); {
+	case applied && ctx.Err() != nil:
+		// A remedy that has begun is finished, whatever the time.
+	case l.work.Err() != nil:
+		return unfinished
+	case ctx.Err() != nil:
+		l.retry(key, "it ran out of time")
+		return unfinished
+	case failure != nil:
+		l.retry(key, failure.Error())
+		return failedForNow
 	}
-	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
-	defer cancel()
-	report := l.pipeline.Look(ctx, t.key)
-	l.requeueWaiting(t.key, report)
+	l.timers.failures.Forget(key)
 	if len(report.Errors) > 0 {
-		l.log.Warnw("A reconcile failed"+left, "kind", t.key.Kind, "name", t.key.Name, "error", text.Line(report.Errors[0]))
+		l.log.With(keyFields(key)...).Warnw(leftToNext, "error", text.Line(report.Errors[0]))
+		return failed
 	}
-	return len(report.Errors) == 0
+	return succeeded
+}
+
+// beginStop refuses new work, and gives what is in hand a little time.
+func (l *live) beginStop() {
+	l.reconciles.shutDown()
+	l.sweeps.shutDown()
+	time.AfterFunc(stopGrace, l.cancelWork)
+}
+
+// stop also waits for the workers.
+func (l *live) stop(ctx context.Context) {
+	l.beginStop()
+	defer l.cancelWork()
+	ctx, stopped := context.WithCancel(ctx)
+	go func() {
+		defer stopped()
+		l.reconciles.workers.Wait()
+		l.sweeps.workers.Wait()
+	}()
+	<-ctx.Done()
+}
+
+func keyFields(key events.Hint) []any {
+	return []any{"namespace", text.Line(key.Namespace), "kind", text.Line(key.Kind), "name", text.Line(key.Name)}
 }

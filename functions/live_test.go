@@ -31,7 +31,11 @@ func (reachable) Ping(context.Context) error { return nil }
 
 // liveFunction returns a started function whose cluster is a fake, in which the namespace is enforced.
 func liveFunction(t *testing.T, objects ...kube.Object) (*Function, *fake.Fake) {
-	p, err := config.Load("")
+	return liveFunctionUnder(t, "", objects...)
+}
+
+func liveFunctionUnder(t *testing.T, yaml string, objects ...kube.Object) (*Function, *fake.Fake) {
+	p, err := config.Parse("policy.yaml", []byte(yaml))
 	require.NoError(t, err)
 	api := fake.New(append(objects, fake.Namespace(fake.Home, policy.Enforce))...)
 	f := New(Options{})
@@ -83,7 +87,7 @@ func TestConcurrentHintsShareAReconcile(t *testing.T) {
 			})
 			synctest.Wait()
 		}
-		assert.EqualValues(t, 63, answered.Load(), "only the hint that began the reconcile waits for it")
+		assert.Zero(t, answered.Load(), "each waits for its reconcile")
 		release()
 		clients.Wait()
 		synctest.Wait()
@@ -101,9 +105,12 @@ func TestAChangeDuringAReconcileIsNotLost(t *testing.T) {
 				return nil
 			}
 			failed = true
-			outcome, err := f.receive(t.Context(), warning)
-			assert.NoError(t, err)
-			assert.Equal(t, telemetry.Delayed, outcome)
+			go func() {
+				outcome, err := f.receive(t.Context(), warning)
+				assert.NoError(t, err)
+				assert.Equal(t, telemetry.Delayed, outcome)
+			}()
+			time.Sleep(time.Millisecond)
 			return errors.New("the first reconcile sees nothing")
 		})
 		answerTo(f, binary(t, warning))
@@ -139,11 +146,11 @@ func TestAStormAboutOneObjectIsRateLimited(t *testing.T) {
 	})
 }
 
-func TestAHintIsAnsweredWhileItsReconcileGoesOn(t *testing.T) {
+func TestAHintIsHandedBackWhileItsReconcileGoesOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, api := liveFunction(t, stuckJob("etl")...)
 		release, began := hang(api), time.Now()
-		assert.Equal(t, http.StatusNoContent, answerTo(f, binary(t, changeTo(t, stuckJob("etl")[0]))).Code)
+		assert.Equal(t, http.StatusServiceUnavailable, answerTo(f, binary(t, changeTo(t, stuckJob("etl")[0]))).Code)
 		assert.LessOrEqual(t, time.Since(began), 2*time.Second, "on the bubble's clock")
 		assert.Empty(t, api.Actions())
 
@@ -154,10 +161,10 @@ func TestAHintIsAnsweredWhileItsReconcileGoesOn(t *testing.T) {
 	})
 }
 
-func TestAHintGetsAnEmptySuccessWhenTheClusterFails(t *testing.T) {
+func TestAHintGetsAnEmptySuccessWhenARetryWouldFailAlike(t *testing.T) {
 	for name, fail := range map[string]fake.Hook{
-		"an error": func(fake.Call) error { return errors.New("etcd is down") },
-		"a panic":  func(fake.Call) error { panic("a bug") },
+		"a refusal": func(fake.Call) error { return errors.New("forbidden") },
+		"a panic":   func(fake.Call) error { panic("a bug") },
 	} {
 		f, api := liveFunction(t, stuckJob("etl")...)
 		api.Before(fail)
@@ -205,8 +212,11 @@ func TestReconcilesTakeTurns(t *testing.T) {
 		end        func(*testing.T, *Function)
 		reconciles int
 	}{
-		"however long each must wait": {func(*testing.T, *Function) { time.Sleep(2 * time.Hour) }, maxReconciles},
-		"until the function stops":    {func(t *testing.T, f *Function) { require.NoError(t, f.Stop(t.Context())) }, reconcileWorkers},
+		// The first few have run out of time by then, and are tried again.
+		"however long each must wait": {
+			func(*testing.T, *Function) { time.Sleep(2 * time.Hour) }, maxReconciles + reconcileWorkers,
+		},
+		"until the function stops": {func(t *testing.T, f *Function) { require.NoError(t, f.Stop(t.Context())) }, reconcileWorkers},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -215,7 +225,7 @@ func TestReconcilesTakeTurns(t *testing.T) {
 				var clients sync.WaitGroup
 				for i := range maxReconciles {
 					request := binary(t, changeTo(t, stuckJob(fmt.Sprint("job", i))[0]))
-					clients.Go(func() { assert.Equal(t, http.StatusNoContent, answerTo(f, request).Code) })
+					clients.Go(func() { assert.Equal(t, http.StatusServiceUnavailable, answerTo(f, request).Code) })
 				}
 				clients.Wait()
 				// The pods do not exist, so a reconcile is one read.

@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"context"
 	"sync"
 	"time"
 
@@ -36,16 +35,29 @@ type queue struct {
 
 // task is one run for a key. All the hints that arrive before it begins share it.
 type task struct {
-	key    events.Hint
-	queued time.Time
+	key events.Hint
+	// notBefore is set if the rate limiter delays it.
+	notBefore time.Time
 	// slot is the semaphore that it holds. One that only a timer asked for holds none.
 	slot *semaphore.Weighted
 	done chan struct{}
-	// ok may be read once done is closed.
-	ok bool
+	// result may be read once done is closed.
+	result result
 }
 
-func newQueue(depth int64, workers int, process func(*task) bool) *queue {
+type result int
+
+const (
+	succeeded result = iota
+	// failed means that it could not read everything, and that another try would do no better.
+	failed
+	// failedForNow means that another try may succeed.
+	failedForNow
+	// unfinished means that its time ran out, or that the function stopped.
+	unfinished
+)
+
+func newQueue(depth int64, workers int, process func(events.Hint) result) *queue {
 	q := &queue{
 		keys:  workqueue.NewTypedDelayingQueue[events.Hint](),
 		ready: semaphore.NewWeighted(depth), delayed: semaphore.NewWeighted(maxDelayed),
@@ -54,7 +66,7 @@ func newQueue(depth int64, workers int, process func(*task) bool) *queue {
 	for range workers {
 		q.workers.Go(func() {
 			for t := q.next(); t != nil; t = q.next() {
-				t.ok = process(t)
+				t.result = process(t.key)
 				q.finish(t)
 			}
 		})
@@ -76,9 +88,12 @@ func (q *queue) add(key events.Hint) (t *task, outcome string, err error) {
 		return q.running[key], telemetry.Shared, nil
 	}
 	now := time.Now()
-	t = &task{key: key, queued: now, slot: q.ready, done: make(chan struct{})}
+	t = &task{key: key, slot: q.ready, done: make(chan struct{})}
 	token := q.limiterOf(key).ReserveN(now, 1)
 	delay := token.DelayFrom(now)
+	if delay > 0 {
+		t.notBefore = now.Add(delay)
+	}
 	if delay > 0 || q.running[key] != nil {
 		t.slot, outcome = q.delayed, telemetry.Delayed
 	}
@@ -131,17 +146,18 @@ func (q *queue) finish(t *task) {
 	close(t.done)
 }
 
-// shutDown refuses new work, drops the timers, and waits for the workers.
-func shutDown(ctx context.Context, queues ...*queue) {
-	for _, q := range queues {
-		q.keys.ShutDown()
+func (q *queue) idle() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.pending) == 0 && len(q.running) == 0 && q.keys.Len() == 0
+}
+
+// shutDown refuses new work and drops the timers. What was accepted goes to the workers, whatever its delay.
+func (q *queue) shutDown() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for key := range q.pending {
+		q.keys.Add(key)
 	}
-	ctx, stopped := context.WithCancel(ctx)
-	go func() {
-		defer stopped()
-		for _, q := range queues {
-			q.workers.Wait()
-		}
-	}()
-	<-ctx.Done()
+	q.keys.ShutDown()
 }

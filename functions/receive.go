@@ -17,6 +17,7 @@ import (
 	"knative.dev/pkg/logging"
 
 	"github.com/unstick/unstick/events"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/telemetry"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -24,8 +25,8 @@ import (
 // errUnavailable marks a failure that a sender should retry.
 var errUnavailable = errors.New("not ready")
 
-// Handle receives one CloudEvent. Success is an empty 204, also when the API server has failed:
-// delivery is serial, so a retry would only hold up other events, and the sweep repairs what a hint missed.
+// Handle receives one CloudEvent. It answers with an empty 204 when the work is done,
+// and with 503 while that goes on, or if it has failed and may yet succeed.
 func (f *Function) Handle(w http.ResponseWriter, r *http.Request) {
 	if !f.awaitStart(r.Context()) {
 		refuse(w, http.StatusServiceUnavailable, errStarting)
@@ -47,7 +48,7 @@ func (f *Function) Handle(w http.ResponseWriter, r *http.Request) {
 	case http.StatusNoContent:
 		w.WriteHeader(status)
 		return
-	case http.StatusTooManyRequests:
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	case http.StatusRequestEntityTooLarge:
 		w.Header().Set("Connection", "close")
@@ -62,7 +63,9 @@ func classify(outcome string, err error) (string, int) {
 		return outcome, http.StatusNoContent
 	case errors.Is(err, errBusy):
 		return telemetry.Overloaded, http.StatusTooManyRequests
-	case errors.Is(err, errUnavailable):
+	case errors.Is(err, errUnfinished):
+		return telemetry.Unfinished, http.StatusServiceUnavailable
+	case errors.Is(err, errUnavailable), errors.Is(err, errTransient):
 		return telemetry.Failed, http.StatusServiceUnavailable
 	case errors.Is(err, errTooLarge):
 		return telemetry.Refused, http.StatusRequestEntityTooLarge
@@ -104,7 +107,7 @@ func (f *Function) receive(ctx context.Context, e *event.Event) (outcome string,
 	case f.live == nil:
 		return "", fmt.Errorf("%w: %w", errUnavailable, f.unconnected)
 	}
-	return f.live.receive(ctx, hint)
+	return f.live.receive(ctx, finding.Digest(e.Source(), e.ID()), hint)
 }
 
 // awaitStart covers the moment in which func already serves requests and Start has not returned.

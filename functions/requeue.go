@@ -6,9 +6,12 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/util/workqueue"
+
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/text"
 )
 
 const (
@@ -16,27 +19,76 @@ const (
 	timersPerWorkload, maxTimers = 3, 1024
 	// clockSlack covers the API server's clock, which is known only to the second.
 	clockSlack = time.Second
+	// maxRetries is how often a reconcile that fails is tried again, with an exponential back-off.
+	maxRetries = 3
+
+	leftToNext = "A reconcile failed, and is left to the next hint or sweep"
 )
 
 // timers records the requeues that were asked for, as the work queue neither counts nor bounds them.
 type timers struct {
 	mu    sync.Mutex
 	byKey map[events.Hint]timer
+
+	failures workqueue.TypedRateLimiter[events.Hint]
+}
+
+func newTimers() *timers {
+	return &timers{
+		byKey:    map[events.Hint]timer{},
+		failures: workqueue.NewTypedItemExponentialFailureRateLimiter[events.Hint](reconcileInterval, time.Minute),
+	}
 }
 
 type timer struct {
 	at       time.Time
 	workload workload
+	// urgent means that a remedy may come late if the timer is lost.
+	urgent bool
 }
 
 type workload struct{ namespace, name string }
 
-// requeueWaiting has the waiting findings of a report reconciled again when their graces end, the earliest first.
-func (l *live) requeueWaiting(origin events.Hint, report *finding.Report) {
+func (t *timers) urgentWithin(span time.Duration) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, timer := range t.byKey {
+		if left := time.Until(timer.at); timer.urgent && left > 0 && left <= span {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *timers) forgetFired(now time.Time) {
+	maps.DeleteFunc(t.byKey, func(_ events.Hint, fired timer) bool { return now.Sub(fired.at) >= reconcileInterval })
+}
+
+// retry has a reconcile that failed run again, a few times.
+func (l *live) retry(key events.Hint, why string) {
+	log := l.log.With(keyFields(key)...).With("error", text.Line(why))
+	l.timers.mu.Lock()
+	defer l.timers.mu.Unlock()
+	now := time.Now()
+	l.timers.forgetFired(now)
+	if l.timers.failures.NumRequeues(key) >= maxRetries || len(l.timers.byKey) >= maxTimers {
+		l.timers.failures.Forget(key)
+		log.Warn(leftToNext)
+		return
+	}
+	delay := l.timers.failures.When(key)
+	l.timers.byKey[key] = timer{at: now.Add(delay), workload: l.timers.byKey[key].workload, urgent: true}
+	l.reconciles.keys.AddAfter(key, delay)
+	log.Warn("A reconcile failed, and will be tried again")
+}
+
+// requeueFindings has the waiting findings of a report reconciled again when their graces end, the earliest first.
+// The remedies of a sweep that was cut short are due at once, and the workers take several at a time.
+func (l *live) requeueFindings(origin events.Hint, report *finding.Report, cutShort bool) {
 	var waiting []*finding.Finding
 	for i := range report.Findings {
 		// Only a sweep finds a pile of Failed pods.
-		if f := &report.Findings[i]; f.State == finding.Waiting && f.Pods == 0 {
+		if f := &report.Findings[i]; f.Pods == 0 && (f.State == finding.Waiting || cutShort && undecided(f)) {
 			waiting = append(waiting, f)
 		}
 	}
@@ -51,14 +103,19 @@ func (l *live) requeueWaiting(origin events.Hint, report *finding.Report) {
 	l.timers.mu.Lock()
 	defer l.timers.mu.Unlock()
 	now, set := time.Now(), l.timers.byKey
-	maps.DeleteFunc(set, func(_ events.Hint, t timer) bool { return now.Sub(t.at) >= reconcileInterval })
+	l.timers.forgetFired(now)
 	counts := map[workload]int{}
 	for _, t := range set {
 		counts[t.workload]++
 	}
 	for _, f := range waiting {
 		key := keyOf(f, origin)
-		next := timer{now.Add(f.Due.Sub(l.server.Now()) + clockSlack), workload{f.Namespace, f.Workload}}
+		remedyComing := f.Remedy.Next != "" || f.Remedy.Guard == finding.GuardUnconfirmed || undecided(f)
+		next := timer{
+			at:       now.Add(max(f.Due.Sub(l.server.Now()), 0) + clockSlack),
+			workload: workload{f.Namespace, f.Workload},
+			urgent:   remedyComing && finding.Enforced(report, f.Namespace),
+		}
 		switch last, known := set[key]; {
 		case key.Sweep:
 			continue
@@ -74,6 +131,11 @@ func (l *live) requeueWaiting(origin events.Hint, report *finding.Report) {
 		set[key] = next
 		l.reconciles.keys.AddAfter(key, next.at.Sub(now))
 	}
+}
+
+// undecided reports whether a remedy was neither tried, nor held for a reason that is known.
+func undecided(f *finding.Finding) bool {
+	return f.Remedy.Status == finding.Planned || f.Remedy.Guard == finding.GuardUnknown
 }
 
 // keyOf returns the key that leads to a finding: its own object's, or else the one that found it.

@@ -32,10 +32,11 @@ func (f *Function) Serve(ctx context.Context, serving Serving) error {
 	if serving.Watch && f.replay != nil {
 		return errors.New("a watch needs a live cluster, and UNSTICK_CLUSTER is replay")
 	}
+	// The time for the headers runs from the accept, and a proxy may open a connection well before it uses it.
 	const timeout = 30 * time.Second
 	server := &http.Server{
 		Handler: http.HandlerFunc(f.route), ErrorLog: zap.NewStdLog(f.log.Desugar()), MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 2 * time.Second, ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: timeout,
+		ReadHeaderTimeout: timeout, ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: timeout,
 	}
 	f.log.Infow("Listening", "address", serving.Listener.Addr().String())
 
@@ -58,7 +59,10 @@ func (f *Function) Serve(ctx context.Context, serving Serving) error {
 	}
 	<-ctx.Done()
 
-	// A pod has 30 s between SIGTERM and SIGKILL, and a sweep needs 20 of them at most.
+	if f.live != nil {
+		f.live.beginStop()
+	}
+	// A pod has 30 s between SIGTERM and SIGKILL.
 	stopping, stop := context.WithTimeout(context.WithoutCancel(ctx), timeout-2*time.Second)
 	defer stop()
 	if err := server.Shutdown(stopping); err != nil {

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -104,7 +105,8 @@ func (w *watcher) deliver(ctx context.Context, e *event.Event) {
 
 func (w *watcher) send(ctx context.Context, e *event.Event) {
 	outcome, err := w.receive(ctx, e)
-	if err != nil {
+	// Work that is unfinished goes on, and the function retries what has failed.
+	if err != nil && !errors.Is(err, errUnfinished) && !errors.Is(err, errTransient) {
 		w.dropped.Do(func() {
 			w.log.Warnw("Some events are dropped, and left to the next sweep", "error", text.Line(err.Error()))
 		})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/functions"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/httpclient"
@@ -59,6 +60,10 @@ func (r *replay) run(cmd *cobra.Command, files []string) error {
 	defer r.client.CloseIdleConnections()
 	switch _, valid := httpclient.ParseURL(r.to); {
 	case r.to == "":
+		// The function would start with a broken policy, and only log that.
+		if _, err := config.Load(r.policyPath()); err != nil {
+			return err
+		}
 		f := functions.New(functions.Options{Log: io.Discard})
 		if err := f.Start(ctx, map[string]string{"UNSTICK_CLUSTER": "replay", "UNSTICK_POLICY": r.policyPath()}); err != nil {
 			return err

@@ -16,7 +16,8 @@ spec:
         autoscaling.knative.dev/max-scale: "3"
         # A replica admits 128 requests at once, and answers the rest with 429.
         autoscaling.knative.dev/target: "100"
-        autoscaling.knative.dev/window: 60s
+        # The shortest that Serving allows. While the function has work in hand, its keepalive holds it up.
+        autoscaling.knative.dev/window: 6s
     spec:
       serviceAccountName: unstick
       enableServiceLinks: false

@@ -33,7 +33,17 @@ type Report struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Unfinished is set when time ran out and the rest was left to the next sweep.
 	Unfinished bool `json:"unfinished,omitempty"`
+
+	// enforced lists the namespaces in which a remedy may be carried out.
+	enforced []string
 }
+
+// SetEnforced records that remedies may be carried out in a namespace.
+// It and Enforced are not methods, as other programs see those.
+func SetEnforced(r *Report, namespace string) { r.enforced = append(r.enforced, namespace) }
+
+// Enforced reports whether remedies may be carried out in a namespace.
+func Enforced(r *Report, namespace string) bool { return slices.Contains(r.enforced, namespace) }
 
 // Incident is one thing that many workloads fail on.
 type Incident struct {
@@ -68,6 +78,7 @@ type Listener interface {
 
 // Add merges another report into r.
 func (r *Report) Add(other *Report) {
+	r.enforced = append(r.enforced, other.enforced...)
 	r.Findings = append(r.Findings, other.Findings...)
 	r.Incidents = append(r.Incidents, other.Incidents...)
 	r.Namespaces = append(r.Namespaces, other.Namespaces...)

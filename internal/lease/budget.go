@@ -62,13 +62,40 @@ func (l *Lease) ReservedBefore(uid types.UID, p *policy.Policy) []types.UID {
 // replica or another, shares the first one's place. Any error means no action.
 // The workloads that the action ends go on counting towards an outage for a while.
 func (l *Lease) Reserve(ctx context.Context, uid types.UID, p *policy.Policy, ended ...Failing) error {
-	return l.update(ctx, func(e *entries) (bool, error) {
-		reserved, err := l.reserve(e, uid, p)
+	var reserved bool
+	err := l.update(ctx, func(e *entries) (_ bool, err error) {
+		reserved, err = l.reserve(e, uid, p)
 		for _, workload := range ended {
 			workload.ActedAt = l.reader.Now().Truncate(time.Second)
 			e.failing = l.withFailing(e.failing, workload, p)
 		}
 		return reserved, err
+	})
+	l.taken = ""
+	if err == nil && reserved {
+		l.taken = uid
+	}
+	return err
+}
+
+// Took reports whether the last Reserve took a new place for this object, and did not share an earlier try's.
+func (l *Lease) Took(uid types.UID) bool { return uid != "" && l.taken == uid }
+
+// Release gives back the place that the last Reserve took, for an action that was never tried.
+func (l *Lease) Release(ctx context.Context, uid types.UID) error {
+	if !l.Took(uid) {
+		return nil
+	}
+	l.taken = ""
+	return l.update(ctx, func(e *entries) (bool, error) {
+		// An older place of the same object may still count in someone's longer window.
+		for i, r := range slices.Backward(e.reservations) {
+			if r.UID == uid {
+				e.reservations = slices.Delete(e.reservations, i, i+1)
+				return true, nil
+			}
+		}
+		return false, nil
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/wellknown"
@@ -59,6 +60,8 @@ type Lease struct {
 	entries entries
 	// lease is the version that entries came from. It is nil once that is known to be outdated.
 	lease *coordinationv1.Lease
+	// taken is the object for which the last Reserve took a new place, if it did.
+	taken types.UID
 }
 
 type entries struct {

@@ -85,6 +85,9 @@ func (r *run) reconcileEach(ctx context.Context, listed []*analyzer.Verdict) []*
 			}
 			before := r.mode
 			current = r.reconcile(ctx, request{key: v.Key, previous: v})
+			if ctx.Err() != nil && !slices.ContainsFunc(current, (*analyzer.Verdict).Acted) {
+				current = analyzer.One(v) // Its reads may have been cut short, so it stands as it was listed.
+			}
 			if r.mode.Err != nil {
 				r.setMode(before) // The next remedy reads it again.
 			}

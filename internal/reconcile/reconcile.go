@@ -11,7 +11,6 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
-	"github.com/unstick/unstick/internal/incident"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/remediate"
@@ -55,6 +54,7 @@ func (r *run) reconcile(ctx context.Context, req request) []*analyzer.Verdict {
 		if ctx.Err() == nil {
 			guard.HoldUnreserved(&v.Finding.Remedy, err)
 		}
+		r.release(ctx, v.Plan, v)
 		return verdicts
 	}
 	// From here the remedy is finished even if the caller's time ends, so that its result is always known.
@@ -66,7 +66,11 @@ func (r *run) reconcile(ctx context.Context, req request) []*analyzer.Verdict {
 	}
 	logs := r.remediator.ReadLogs(remedyCtx, v)
 
+	reserved := v.Plan
 	v = r.evaluateBeforeWrite(remedyCtx, reader, v)
+	if v == nil || !v.Planned() {
+		r.release(ctx, reserved, v)
+	}
 	if v == nil {
 		return slices.Delete(verdicts, i, i+1)
 	}
@@ -103,17 +107,4 @@ func (r *run) exists(ctx context.Context, reader kube.Reader, key analyzer.Key) 
 		r.scope.RecordError(err)
 	}
 	return err == nil
-}
-
-// reserve takes the action's place in the namespace's budget and in the cluster's.
-func (r *run) reserve(ctx context.Context, v *analyzer.Verdict) error {
-	if v.Plan.GarbageCollect || v.ApprovedBy != "" {
-		return nil
-	}
-	uid, inForce := v.Plan.Object.GetUID(), v.Subject.Policy
-	if err := r.namespaceLease.Reserve(ctx, uid, inForce); err != nil || r.clusterLease.Lease == nil {
-		return err
-	}
-	ended := incident.Failing(incident.MemberOf(v.Subject, v.Diagnosis))
-	return r.unlessDenied(ctx, r.clusterLease.Reserve(context.WithoutCancel(ctx), uid, inForce, ended...))
 }

@@ -143,6 +143,10 @@ func (r *run) records() bool { return !r.DryRun && r.mode.Mode != policy.Off }
 
 func (r *run) report(verdicts []*analyzer.Verdict) *finding.Report {
 	report := r.scope.Report
+	// The mode is not read for an object that has gone.
+	if len(verdicts) > 0 && r.mode.Mode == policy.Enforce && r.enforces() {
+		finding.SetEnforced(&report, r.scope.Namespace)
+	}
 	for _, v := range verdicts {
 		report.Findings = append(report.Findings, v.Finding)
 	}

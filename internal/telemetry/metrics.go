@@ -19,6 +19,7 @@ const (
 	Shared     = "shared"
 	Delayed    = "delayed"
 	Failed     = "failed"
+	Unfinished = "unfinished"
 	Swept      = "swept"
 	Refused    = "refused"
 	Overloaded = "overloaded"
@@ -90,7 +91,7 @@ func (m *Metrics) register(meter metric.Meter) error {
 		metric.WithExplicitBucketBoundaries(60, 180, 300, 450, 600, 900, 1200, 1800, 3600, 7200, 21600, 86400))
 
 	m.outcomes = map[string][]metric.AddOption{}
-	for _, outcome := range []string{Irrelevant, Looked, Shared, Delayed, Failed, Swept, Refused, Overloaded} {
+	for _, outcome := range []string{Irrelevant, Looked, Shared, Delayed, Failed, Unfinished, Swept, Refused, Overloaded} {
 		m.outcomes[outcome] = []metric.AddOption{metric.WithAttributes(keyOutcome.String(outcome))}
 	}
 	return errors.Join(append(errs, err, m.gauges.register(meter))...)

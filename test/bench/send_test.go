@@ -41,6 +41,9 @@ func post(ctx context.Context, url string, event recording.Request) (int, error)
 // deliver sends an event, which must be accepted.
 func deliver(b *testing.B, url string, event recording.Request) {
 	status, err := post(b.Context(), url, event)
+	for sent := time.Now(); status == http.StatusServiceUnavailable && time.Since(sent) < patience; {
+		status, err = post(b.Context(), url, event)
+	}
 	require.NoError(b, err)
 	require.Equal(b, http.StatusNoContent, status)
 }

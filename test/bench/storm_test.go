@@ -102,7 +102,7 @@ func (s *stage) storm(b *testing.B, url string, warnings []*corev1.Event, finish
 					switch waits[i] = max(waits[i], time.Since(tried)); {
 					case err != nil || status == http.StatusNoContent:
 						return err
-					case status != http.StatusTooManyRequests || time.Since(sent) > patience:
+					case status != http.StatusTooManyRequests && status != http.StatusServiceUnavailable || time.Since(sent) > patience:
 						return fmt.Errorf("a hint got %d", status)
 					}
 					time.Sleep(time.Second) // As its Retry-After says.

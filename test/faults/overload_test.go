@@ -62,7 +62,7 @@ func TestMoreRequestsThanItCanServeGet429AndBoundedMemory(t *testing.T) {
 				if response.StatusCode == http.StatusTooManyRequests {
 					refusals = append(refusals, time.Since(sent))
 					assert.NotEmpty(t, response.Header.Get("Retry-After"))
-				} else if assert.Equal(t, http.StatusNoContent, response.StatusCode) {
+				} else if assert.Equal(t, http.StatusServiceUnavailable, response.StatusCode, "no work can have ended") {
 					accepted++
 				}
 				mu.Unlock()

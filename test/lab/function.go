@@ -186,7 +186,17 @@ func (f *Function) Lines(message string) []Line {
 var client = &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
 // Send posts an event in binary mode, and returns the status of the answer.
+// Like Knative, it sends the event again while the answer is that its work goes on.
 func (f *Function) Send(e *event.Event) (int, error) {
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		status, err := f.sendOnce(e)
+		if status != http.StatusServiceUnavailable || time.Now().After(deadline) {
+			return status, err
+		}
+	}
+}
+
+func (f *Function) sendOnce(e *event.Event) (int, error) {
 	recorded, err := recording.Of(e)
 	if err != nil {
 		return 0, err

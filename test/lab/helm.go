@@ -48,8 +48,8 @@ func Chart(t testing.TB, command, namespace, values string, flags ...string) str
 	return out
 }
 
-// Job returns the manifest of a Job with one container. The fields go into the pod's spec.
-func Job(name, image, fields string) string {
+// Job returns the manifest of a Job with one container, and with more fields for the pod's spec and for the container.
+func Job(name, image, ofPod string, ofContainer ...string) string {
 	return fmt.Sprintf(`---
 apiVersion: batch/v1
 kind: Job
@@ -57,8 +57,11 @@ metadata: {name: %s}
 spec:
   template:
     spec:
-      {restartPolicy: Never, terminationGracePeriodSeconds: 1, containers: [{name: main, image: %q, command: [sleep, "86400"]}], %s}
-`, name, image, fields)
+      restartPolicy: Never
+      terminationGracePeriodSeconds: 1
+      containers: [{name: main, image: %q, command: [sleep, "86400"], %s}]
+      %s
+`, name, image, strings.Join(ofContainer, ", "), ofPod)
 }
 
 // FailedJobs returns the names of a namespace's Jobs that have failed.

@@ -11,10 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
-	"knative.dev/serving/pkg/autoscaler/config"
 )
 
-const operations = "docs/operations.md"
+const installPage = "docs/install.md"
 
 // shareAwake returns the share of a span in which a pod runs, if each request keeps one for linger.
 // Requests are given as offsets from the span's start.
@@ -35,11 +34,9 @@ func TestShareAwakeCountsEachMomentOnceAndOnlyWithinTheSpan(t *testing.T) {
 	assert.Equal(t, 0.1, shareAwake([]time.Duration{-50, -5, 95, 150}, 10, 100))
 }
 
-func TestTheOperationsPageGivesTheComputedTimeAwake(t *testing.T) {
+func TestTheInstallPageGivesTheComputedTimeAwake(t *testing.T) {
 	service := only[servingv1.Service](t, render(t, shipped("knative")), "Service")
 	window, err := time.ParseDuration(service.Spec.Template.Annotations["autoscaling.knative.dev/window"])
-	require.NoError(t, err)
-	defaults, err := config.NewConfigFromMap(nil)
 	require.NoError(t, err)
 
 	enrolment := render(t, shipped("examples/streaming"))
@@ -62,17 +59,13 @@ func TestTheOperationsPageGivesTheComputedTimeAwake(t *testing.T) {
 	for at := schedule.Next(start.Add(-span)); at.Sub(start) < span; at = schedule.Next(at) {
 		pings = append(pings, at.Sub(start))
 	}
-	share := func(requests []time.Duration) string {
-		least, most := 100*shareAwake(requests, window, span), 100*shareAwake(requests, window+defaults.ScaleToZeroGracePeriod, span)
-		if most-least < 0.5 {
-			return fmt.Sprintf("%.0f%%", most)
-		}
-		return fmt.Sprintf("%.0f to %.0f%%", least, most)
-	}
+	// Serving's sidecar drains for this long, and no setting changes it.
+	const drain = 30 * time.Second
+	share := func(requests []time.Duration) float64 { return 100 * shareAwake(requests, window+drain, span) }
+	assert.LessOrEqual(t, share(pings), 20.0, "when idle")
 
 	var table strings.Builder
 	for _, row := range []struct{ name, namespace string }{
-		{"Idle: nothing changes", ""},
 		{"A few stuck pods (`airflow`)", "airflow"},
 		{"Busy: CronJobs that fire every minute (`cron`)", "cron"},
 		{"Busy: many stuck Jobs (`batch`)", "batch"},
@@ -83,9 +76,9 @@ func TestTheOperationsPageGivesTheComputedTimeAwake(t *testing.T) {
 				hints = append(hints, at)
 			}
 		}
-		fmt.Fprintf(&table, "| %s | %d | %s | %s |\n", row.name, len(hints), share(slices.Concat(hints, pings)), share(pings))
+		fmt.Fprintf(&table, "| %s | %d | %.0f%% |\n", row.name, len(hints), share(slices.Concat(hints, pings)))
 	}
-	_, section, _ := strings.Cut(string(read(t, operations)), "## Time awake")
+	_, section, _ := strings.Cut(string(read(t, installPage)), "## Time awake")
 	section, _, _ = strings.Cut(section, "\n## ")
-	assert.Contains(t, section, table.String(), "%s should have these rows:\n%s", operations, &table)
+	assert.Contains(t, section, table.String(), "%s should have these rows:\n%s", installPage, &table)
 }

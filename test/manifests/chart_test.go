@@ -103,7 +103,7 @@ func TestTheChartEnrolsOnlyTheNamedNamespaces(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, []string{
-		"/cluster", "team/observe", "team/enforce", "team/source", "2024/observe", "2024/enforce", "2024/source",
+		"/cluster", "/lease", "team/observe", "team/enforce", "team/source", "2024/observe", "2024/enforce", "2024/source",
 	}, bound)
 
 	source := only[apiServerSource](t, rendered, "ApiServerSource")

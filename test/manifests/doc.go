@@ -1,4 +1,4 @@
-// Package manifests tests what is deployed: config/, func.yaml, and the figures in docs/operations.md.
+// Package manifests tests what is deployed: config/, func.yaml, and the figures in docs/install.md.
 // It is a module of its own to keep Serving and kustomize out of the product's dependencies.
 //
 // Run it with -count=1, as Go's test cache does not notice changes outside the module:

@@ -105,7 +105,7 @@ func TestTheFunctionBuildsAndReplaysAsUnderFunc(t *testing.T) {
 	dir := scaffold(t)
 
 	output, err := run(t, dir, []string{"GOFLAGS=-mod=readonly"}, "go", "build", "-o", "function")
-	require.Error(t, err, "the versions no longer clash, so %s can do without GOFLAGS", operations)
+	require.Error(t, err, "the versions no longer clash, so %s can do without GOFLAGS", installPage)
 	require.Regexp(t, `updates to go.mod needed|missing go.sum entry`, output)
 	mustRun(t, dir, []string{"GOFLAGS=-mod=mod"}, "go", "build", "-o", "function")
 

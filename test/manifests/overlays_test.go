@@ -68,7 +68,7 @@ func TestEveryComponentHasAnExampleAndIsDocumented(t *testing.T) {
 	require.NoError(t, err)
 	for _, component := range components {
 		assert.Contains(t, used, "../../components/"+component.Name())
-		assert.Contains(t, string(read(t, operations)), "| `"+component.Name()+"` |")
+		assert.Contains(t, string(read(t, installPage)), "| `"+component.Name()+"` |")
 	}
 }
 

@@ -1,7 +1,7 @@
 # Generated from config/alerts/rules.yaml by `go test ./config -run Chart -update`. DO NOT EDIT.
 # Prometheus rules for unstick, explained in docs/signals.md.
 #
-# A function that scales to zero lives for about a minute in every five. Each process has its own
+# A function that scales to zero lives for less than a minute in every five. Each process has its own
 # series, which may hold a single sample and never start at zero. So a plain rate() sees nothing,
 # and a plain gauge is absent most of the time. The recording rules make up for both: build
 # dashboards on them. They hold for a process that stays up as well.

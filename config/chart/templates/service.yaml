@@ -15,7 +15,7 @@ spec:
         "autoscaling.knative.dev/min-scale" "0"
         "autoscaling.knative.dev/max-scale" "3"
         "autoscaling.knative.dev/target" "100"
-        "autoscaling.knative.dev/window" "60s" }}
+        "autoscaling.knative.dev/window" "6s" }}
       annotations: {{- merge (include "unstick.podAnnotations" . | fromYaml) $scaling | toYaml | nindent 8 }}
     spec:
       {{- include "unstick.podSpec" . | nindent 6 }}

@@ -18,11 +18,12 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-
 subjects:
 - {kind: ServiceAccount, name: unstick, namespace: {{ quote .Release.Namespace }}}
 ---
+# Not a RoleBinding in default, which an overlay's namespace field would move.
+# The role names the Lease, and the admission policy its namespace.
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+kind: ClusterRoleBinding
 metadata:
   name: unstick-lease
-  namespace: default
   labels:
     {{- include "unstick.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-lease}

@@ -54,7 +54,7 @@ spec:
                 type: string
                 description: >-
                   Tells endings of one outcome apart. Of healed: Unchanged, Edited or AnotherCause.
-                  Of deleted: Gone, Failed, Suspended or Ignored.
+                  Of deleted: Gone, Failed, Suspended or Ignored. Of remedied: none, or Edited, AnotherCause or Suspended.
               ended: {type: string, format: date-time, description: The earliest time at which it is known to have been over.}
               observed: {type: string, format: date-time, description: When a finding or the end was last written here.}
               labels:
@@ -113,6 +113,7 @@ spec:
                   since: {type: string, format: date-time, description: When the target's grace began.}
                   error: {type: string, description: Why the action failed.}
                   approvedBy: {type: string, description: The user who ran unstick approve.}
+              stuckADayLater: {type: boolean, description: It was seen stuck a day or more after wouldHave.}
               actions:
                 description: The first action that was taken or tried, and the latest ones.
                 type: array

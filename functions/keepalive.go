@@ -1,0 +1,67 @@
+package functions
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/unstick/unstick/internal/text"
+)
+
+const (
+	// keepaliveInterval is well within the shortest window that Serving's autoscaler allows, which is 6 s.
+	keepaliveInterval = 2 * time.Second
+	// keepaliveHorizon is a little more than the time between two pings. A later one finds what is due later.
+	keepaliveHorizon = 6 * time.Minute
+)
+
+// keepaliveURL is empty unless the function runs in a pod of Knative Serving, which sets K_SERVICE.
+func keepaliveURL(env map[string]string, namespace string) string {
+	if env["K_SERVICE"] == "" || namespace == "" {
+		return ""
+	}
+	return fmt.Sprintf("http://%s.%s.svc/health/liveness", env["K_SERVICE"], namespace)
+}
+
+// keepAlive calls the function's own Service for as long as it has work that no request waits for.
+// Serving counts only requests, and would otherwise remove the pod with its queue and its timers.
+func (l *live) keepAlive(client *http.Client, url string) {
+	ticks := time.NewTicker(keepaliveInterval)
+	defer ticks.Stop()
+	warnings := rate.Sometimes{Interval: time.Minute}
+	for {
+		select {
+		case <-l.work.Done():
+			return
+		case <-ticks.C:
+		}
+		if l.reconciles.idle() && l.sweeps.idle() && !l.timers.urgentWithin(keepaliveHorizon) {
+			continue
+		}
+		if err := get(l.work, client, url); err != nil && l.work.Err() == nil {
+			warnings.Do(func() {
+				l.log.Warnw("The keepalive failed, so Serving may stop this replica before its work is done",
+					"error", text.Line(err.Error()))
+			})
+		}
+	}
+}
+
+func get(ctx context.Context, client *http.Client, url string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
+	}
+	return nil
+}
