@@ -4,6 +4,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -53,7 +54,7 @@ func ScanKind[T kube.Object](ctx context.Context, scope *Scope, kind kube.Kind, 
 func ScanKinds[T kube.Object](ctx context.Context, scope *Scope, kinds []kube.Kind, candidate func(T) bool) iter.Seq2[Key, error] {
 	return func(yield func(Key, error) bool) {
 		for _, kind := range kinds {
-			objects, err := kube.List[T](ctx, scope.Reader, kind, kube.Query{Namespace: scope.Namespace})
+			keys, listed, err := candidatesOf(ctx, scope, kind, candidate)
 			if apierrors.IsForbidden(err) && !slices.Contains(strict, kind) {
 				scope.RecordUnchecked(kind)
 				continue
@@ -62,14 +63,30 @@ func ScanKinds[T kube.Object](ctx context.Context, scope *Scope, kinds []kube.Ki
 				yield(Key{}, err)
 				return
 			}
-			scope.CountJudged(kind, len(objects))
-			for _, obj := range objects {
-				if candidate(obj) && !yield(Key{Kind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}, nil) {
+			scope.CountJudged(kind, listed)
+			for _, key := range keys {
+				if !yield(key, nil) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// candidatesOf holds on to no object, so that a large namespace need not fit in memory.
+func candidatesOf[T kube.Object](ctx context.Context, scope *Scope, kind kube.Kind, candidate func(T) bool) (keys []Key, listed int, err error) {
+	_, err = scope.Reader.List(ctx, kind, kube.Query{Namespace: scope.Namespace, Keep: func(obj kube.Object) bool {
+		typed, ok := obj.(T)
+		if ok {
+			listed++
+		}
+		if ok && candidate(typed) {
+			keys = append(keys, Key{Kind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()})
+		}
+		return false
+	}})
+	slices.SortFunc(keys, func(a, b Key) int { return cmp.Compare(a.Name, b.Name) })
+	return keys, listed, err
 }
 
 // Get reads the object of a key. Evaluate may return its error as it is: an absent object is no failure.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -39,7 +40,14 @@ func TestARealClusterIsReadAsKubernetesOwnDecoderReadsIt(t *testing.T) {
 	require.NoError(t, err)
 	for _, form := range []string{text, string(asYAML)} {
 		in := sound(t, form)
-		assert.Equal(t, everything(t, want), everything(t, in))
+		wanted, got := everything(t, want), everything(t, in)
+		require.Len(t, got, len(wanted))
+		for i := range wanted {
+			// Protobuf does not tell an empty list from none.
+			if !equality.Semantic.DeepEqual(wanted[i], got[i]) {
+				require.Equal(t, wanted[i], got[i])
+			}
+		}
 		assert.Equal(t, time.Date(2026, 12, 25, 10, 14, 44, 0, time.UTC), in.Snapshot.Now().Truncate(time.Second))
 	}
 }

@@ -46,7 +46,7 @@ type Input struct {
 // Read reads files, folders such as that of kubectl cluster-info dump, and "-" for standard input.
 func Read(paths []string, opts Options) *Input {
 	c := &collection{
-		opts: opts, decoder: newDecoder(), snapshot: kinds().NewSnapshot(),
+		opts: opts, decoder: newDecoder(), snapshot: kinds().NewFileSnapshot(),
 		unlinked: map[identity]kube.Object{}, asked: map[identity]bool{},
 	}
 	for _, path := range paths {

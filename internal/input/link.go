@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -56,11 +57,13 @@ func (c *collection) document(id identity) kube.Object {
 	return c.unlinked[id]
 }
 
-// documents lists the objects of one kind from JSON or YAML.
-func (c *collection) documents(kind kube.Kind) []kube.Object {
+// eachDocument visits the objects of one kind from JSON or YAML, in no order. They may not all fit in memory.
+func (c *collection) eachDocument(kind kube.Kind, visit func(kube.Object)) {
 	// The error says only that files may omit some.
-	objects, _ := c.snapshot.List(context.Background(), kind, kube.Query{})
-	return objects
+	_, _ = c.snapshot.List(context.Background(), kind, kube.Query{Keep: func(obj kube.Object) bool {
+		visit(obj)
+		return false
+	}})
 }
 
 // linker gives text, and objects whose UIDs were taken out, what they need to stand beside the rest.
@@ -70,17 +73,21 @@ type linker struct {
 	chosen map[identity]*partialObject
 	// referenced holds the UIDs by which whole objects refer to others.
 	referenced map[identity]types.UID
-	// events holds those from JSON and YAML.
-	events []*corev1.Event
+	// events holds those from JSON and YAML, and wholeKinds the kinds of all that is from there.
+	events     []*corev1.Event
+	wholeKinds map[string]bool
 }
 
 // finish sets the snapshot's clock, and adds all that had to wait for it.
 func (c *collection) finish() {
-	if len(c.partials)+len(c.listed)+len(c.unlinked) == 0 && !c.onlyEvents() {
+	if len(c.unlinked) == 0 && !c.hasText() && !c.onlyEvents() {
 		c.snapshot.SetNow(c.now())
 		return
 	}
-	l := &linker{collection: c, chosen: map[identity]*partialObject{}, referenced: map[identity]types.UID{}}
+	l := &linker{
+		collection: c, chosen: map[identity]*partialObject{},
+		referenced: map[identity]types.UID{}, wholeKinds: map[string]bool{},
+	}
 	l.indexReferences()
 	l.inferNamespaces()
 	now := c.now()
@@ -118,10 +125,25 @@ func (c *collection) finish() {
 	}
 }
 
+func (c *collection) hasText() bool { return len(c.partials)+len(c.listed) > 0 }
+
+// indexReferences keeps little where it can, as one Event without a UID in a large dump is enough to come here.
 func (l *linker) indexReferences() {
+	all, mentioned := l.hasText() || l.onlyEvents(), l.mentionedByUnlinked()
+	wanted := func(id identity) bool { return all || mentioned[id] }
 	newest := map[identity]time.Time{}
 	for _, kind := range builtins() {
-		for _, obj := range l.documents(kind) {
+		var referring []kube.Object
+		l.eachDocument(kind, func(obj kube.Object) {
+			l.wholeKinds[kind.Name] = true
+			if slices.ContainsFunc(referencesOf(obj), wanted) {
+				referring = append(referring, obj)
+			}
+		})
+		slices.SortFunc(referring, func(a, b kube.Object) int {
+			return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+		})
+		for _, obj := range referring {
 			for _, owner := range obj.GetOwnerReferences() {
 				l.referenced[inNamespace(obj.GetNamespace(), owner.Kind, owner.Name)] = owner.UID
 			}
@@ -134,6 +156,35 @@ func (l *linker) indexReferences() {
 			}
 		}
 	}
+}
+
+// mentionedByUnlinked returns all whose UID link may ask for, if there is no text.
+func (l *linker) mentionedByUnlinked() map[identity]bool {
+	mentioned := map[identity]bool{}
+	for id, obj := range l.unlinked {
+		mentioned[id] = true
+		for _, other := range referencesOf(obj) {
+			mentioned[other] = true
+		}
+		if cronJob, ok := obj.(*batchv1.CronJob); ok {
+			for _, job := range cronJob.Status.Active {
+				mentioned[identity{kube.Jobs.Name, cronJob.Namespace, job.Name}] = true
+			}
+		}
+	}
+	return mentioned
+}
+
+// referencesOf returns an object's owners, and what it is about if it is an Event.
+func referencesOf(obj kube.Object) []identity {
+	var ids []identity
+	for _, owner := range obj.GetOwnerReferences() {
+		ids = append(ids, inNamespace(obj.GetNamespace(), owner.Kind, owner.Name))
+	}
+	if event, ok := obj.(*corev1.Event); ok {
+		ids = append(ids, subjectOf(event))
+	}
+	return ids
 }
 
 // choose lets a whole object win over a description, that over a row, and a later one over an earlier.

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -110,12 +111,9 @@ func (l *linker) addStandIns() {
 	for _, seen := range l.listed {
 		events = append(events, seen.event)
 	}
-	listed := map[string]bool{}
+	listed := maps.Clone(l.wholeKinds)
 	for id := range l.chosen {
 		listed[id.kind] = true
-	}
-	for _, kind := range builtins() {
-		listed[kind.Name] = listed[kind.Name] || len(l.documents(kind)) > 0
 	}
 	bySubject := map[identity][]*corev1.Event{}
 	for _, event := range events {

@@ -109,6 +109,9 @@ func (l *lists) List(ctx context.Context, kind Kind, query Query) ([]Object, err
 
 // load returns the Reader that answers for a kind. A request without a namespace is for a kind that has none.
 func (l *lists) load(ctx context.Context, kind Kind, namespace string) (Reader, error) {
+	if OfFiles(l.source) {
+		return l.source, nil
+	}
 	err, done := l.listed[kind]
 	if !done {
 		query := l.narrow[kind]

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -18,29 +17,53 @@ import (
 // Snapshot is a cluster in memory: saved files, replayed events or a sweep's lists.
 // It answers ErrOmitted for what it lacks, unless it was told that it has all of a kind.
 type Snapshot struct {
-	mu      sync.RWMutex
-	now     time.Time
-	trim    func(Object) Object
-	indexes map[schema.GroupKind]*index
+	mu       sync.RWMutex
+	now      time.Time
+	trim     func(Object) Object
+	newStore func(Kind) store
+	indexes  map[schema.GroupKind]*index
+	ofFiles  bool
 }
 
 // index holds the objects of one kind.
 type index struct {
+	store
 	complete bool
-	objects  map[string]map[string]Object // by namespace and name
-	related  map[types.UID]map[string]Object
 	// gone holds the UID that each name had when it was deleted.
 	gone map[types.NamespacedName]types.UID
 }
 
 // NewSnapshot returns an empty snapshot whose clock stands at zero.
-func NewSnapshot() *Snapshot { return &Snapshot{indexes: map[schema.GroupKind]*index{}} }
+func NewSnapshot() *Snapshot {
+	return &Snapshot{newStore: newMapStore, indexes: map[schema.GroupKind]*index{}}
+}
 
 // NewSnapshot returns an empty snapshot that trims what is added to it.
 func (r *Registry) NewSnapshot() *Snapshot {
 	s := NewSnapshot()
 	s.trim = r.Trim
 	return s
+}
+
+// NewCompressedSnapshot is NewSnapshot with its objects compressed, so that a list takes only the memory
+// of those that its query keeps. Nothing may be added to a kind while that kind is being listed.
+func (r *Registry) NewCompressedSnapshot() *Snapshot {
+	s := r.NewSnapshot()
+	s.newStore = func(kind Kind) store { return r.newCompressedStore(kind) }
+	return s
+}
+
+// NewFileSnapshot is NewCompressedSnapshot for files.
+func (r *Registry) NewFileSnapshot() *Snapshot {
+	s := r.NewCompressedSnapshot()
+	s.ofFiles = true
+	return s
+}
+
+// OfFiles reports whether a Reader is a snapshot of files, which shows one moment and no later one.
+func OfFiles(r Reader) bool {
+	s, ok := r.(*Snapshot)
+	return ok && s.ofFiles
 }
 
 // Now returns the time that the snapshot shows.
@@ -76,7 +99,7 @@ func (s *Snapshot) Add(objects ...Object) {
 		if s.trim != nil {
 			obj = s.trim(obj)
 		}
-		s.indexOf(kind).add(setGVK(obj, kind))
+		s.indexOf(kind).update(setGVK(obj, kind))
 	}
 }
 
@@ -85,7 +108,7 @@ func (s *Snapshot) Remove(obj Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	index := s.indexOf(KindOf(obj))
-	if held := index.objects[obj.GetNamespace()][obj.GetName()]; held != nil && held.GetUID() == obj.GetUID() {
+	if held := index.get(obj.GetNamespace(), obj.GetName()); held != nil && held.GetUID() == obj.GetUID() {
 		index.remove(held)
 	}
 	index.gone[nameOf(obj)] = obj.GetUID()
@@ -97,7 +120,7 @@ func (s *Snapshot) Get(_ context.Context, kind Kind, namespace, name string) (Ob
 	defer s.mu.RUnlock()
 	reason := ErrOmitted
 	if index := s.indexes[kind.key()]; index != nil {
-		if obj, ok := index.objects[namespace][name]; ok {
+		if obj := index.get(namespace, name); obj != nil {
 			return obj, nil
 		}
 		if _, gone := index.gone[types.NamespacedName{Namespace: namespace, Name: name}]; gone || index.complete {
@@ -110,7 +133,7 @@ func (s *Snapshot) Get(_ context.Context, kind Kind, namespace, name string) (Ob
 // List implements Reader. The objects come in order of namespace and name.
 func (s *Snapshot) List(_ context.Context, kind Kind, query Query) ([]Object, error) {
 	s.mu.RLock()
-	var candidates []Object
+	candidates := slices.Values([]Object{})
 	index := s.indexes[kind.key()]
 	if index != nil {
 		candidates = index.candidates(query)
@@ -118,10 +141,13 @@ func (s *Snapshot) List(_ context.Context, kind Kind, query Query) ([]Object, er
 	complete := index != nil && index.complete
 	s.mu.RUnlock()
 
-	list := slices.DeleteFunc(candidates, func(obj Object) bool {
+	var list []Object
+	for obj := range candidates {
 		elsewhere := query.Namespace != "" && obj.GetNamespace() != query.Namespace
-		return elsewhere || !query.matches(obj)
-	})
+		if !elsewhere && query.matches(obj) {
+			list = append(list, obj)
+		}
+	}
 	slices.SortFunc(list, func(a, b Object) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
@@ -137,7 +163,7 @@ func (s *Snapshot) Namespaces() []string {
 	defer s.mu.RUnlock()
 	seen := map[string]bool{}
 	for _, index := range s.indexes {
-		for namespace := range index.objects {
+		for namespace := range index.namespaces() {
 			seen[namespace] = true
 		}
 	}
@@ -147,73 +173,22 @@ func (s *Snapshot) Namespaces() []string {
 
 func (s *Snapshot) indexOf(kind Kind) *index {
 	if s.indexes[kind.key()] == nil {
-		s.indexes[kind.key()] = &index{
-			objects: map[string]map[string]Object{},
-			related: map[types.UID]map[string]Object{},
-			gone:    map[types.NamespacedName]types.UID{},
-		}
+		s.indexes[kind.key()] = &index{store: s.newStore(kind), gone: map[types.NamespacedName]types.UID{}}
 	}
 	return s.indexes[kind.key()]
 }
 
-func (x *index) add(obj Object) {
+func (x *index) update(obj Object) {
 	if uid, gone := x.gone[nameOf(obj)]; gone && uid != "" && uid == obj.GetUID() {
 		return
 	}
-	if held := x.objects[obj.GetNamespace()][obj.GetName()]; held != nil {
+	if held := x.get(obj.GetNamespace(), obj.GetName()); held != nil {
 		if older(obj, held) {
 			return
 		}
 		x.remove(held)
 	}
-	setEntry(x.objects, obj.GetNamespace(), obj.GetName(), obj)
-	if uid := relatedUID(obj); uid != "" {
-		setEntry(x.related, uid, nameOf(obj).String(), obj)
-	}
-}
-
-func (x *index) remove(obj Object) {
-	deleteEntry(x.objects, obj.GetNamespace(), obj.GetName())
-	deleteEntry(x.related, relatedUID(obj), nameOf(obj).String())
-}
-
-func (x *index) candidates(query Query) []Object {
-	if uid := cmp.Or(query.About, query.Owner); uid != "" {
-		return slices.Collect(maps.Values(x.related[uid]))
-	}
-	if query.Namespace != "" {
-		return slices.Collect(maps.Values(x.objects[query.Namespace]))
-	}
-	var all []Object
-	for _, objects := range x.objects {
-		all = slices.AppendSeq(all, maps.Values(objects))
-	}
-	return all
-}
-
-func setEntry[K comparable](entries map[K]map[string]Object, key K, name string, obj Object) {
-	if entries[key] == nil {
-		entries[key] = map[string]Object{}
-	}
-	entries[key][name] = obj
-}
-
-func deleteEntry[K comparable](entries map[K]map[string]Object, key K, name string) {
-	delete(entries[key], name)
-	if len(entries[key]) == 0 {
-		delete(entries, key)
-	}
-}
-
-// relatedUID is the UID under which an object is looked up: an Event's subject, or else the owner.
-func relatedUID(obj Object) types.UID {
-	if event, ok := obj.(*corev1.Event); ok {
-		return event.InvolvedObject.UID
-	}
-	if owner := OwnerOf(obj); owner != nil {
-		return owner.UID
-	}
-	return ""
+	x.add(obj)
 }
 
 func nameOf(obj Object) types.NamespacedName {

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/yaml"
 
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/test/lab"
@@ -23,41 +24,68 @@ import (
 
 // BenchmarkFiles scans a saved namespace of 10,000 pods, and one of ten times that. It needs no cluster.
 func BenchmarkFiles(b *testing.B) {
-	var small figures
-	for _, pods := range []int{size(10_000), size(100_000)} {
-		b.Run(fmt.Sprint(pods), func(b *testing.B) {
-			workloads := crowd(pods)
-			path, inputMiB := save(b, workloads)
-			for b.Loop() {
-				used := measure(b, []string{lab.Binary(b), "scan", "-f", path, "-o", "json"})
-				requireFound(b, workloads, used.findings(b))
-				all := used.figures()
-				all["input-MiB"] = inputMiB
-				for unit, was := range small {
-					b.ReportMetric(all[unit]/was, unit+"-growth")
+	for _, form := range []listForm{asJSON, asYAML} {
+		small := map[string]figures{}
+		for _, pods := range []int{size(10_000), size(100_000)} {
+			b.Run(fmt.Sprint(form.name, "/", pods), func(b *testing.B) {
+				workloads := crowd(pods)
+				path, inputMiB := save(b, form, workloads)
+				for _, from := range []struct{ name, script string }{
+					{"file", `exec "$0" scan -o json -f "$1"`},
+					{"stdin", `exec "$0" scan -o json -f - <"$1"`},
+				} {
+					b.Run(from.name, func(b *testing.B) {
+						for b.Loop() {
+							used := measure(b, []string{"sh", "-c", from.script, lab.Binary(b), path})
+							requireFound(b, workloads, used.findings(b))
+							all := used.figures()
+							for unit, was := range small[from.name] {
+								b.ReportMetric(all[unit]/was, unit+"-growth")
+							}
+							all.report(b)
+							b.ReportMetric(inputMiB, "input-MiB")
+							b.ReportMetric(used.peakMiB/inputMiB, "of-input")
+							if pods == size(10_000) {
+								small[from.name] = all
+							}
+						}
+					})
 				}
-				all.report(b)
-				if pods == size(10_000) {
-					small = all
-				}
-			}
-		})
+			})
+		}
 	}
 }
 
-// save writes workloads that began half an hour ago, as kubectl get -o json does.
-func save(b *testing.B, workloads []workload) (path string, sizeMiB float64) {
-	file, err := os.Create(filepath.Join(b.TempDir(), "saved.json"))
+// listForm is how kubectl get prints a List.
+type listForm struct {
+	name, head, separator, tail string
+	item                        func(kube.Object) ([]byte, error)
+}
+
+var asJSON = listForm{
+	name: "json", head: "{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n        ", separator: ",\n        ",
+	tail: "\n    ],\n    \"kind\": \"List\"\n}\n",
+	item: func(obj kube.Object) ([]byte, error) { return json.MarshalIndent(obj, "        ", "    ") },
+}
+
+var asYAML = listForm{
+	name: "yaml", head: "apiVersion: v1\nitems:\n", tail: "kind: List\n",
+	item: func(obj kube.Object) ([]byte, error) { return yaml.Marshal([]kube.Object{obj}) },
+}
+
+// save writes workloads that began half an hour ago.
+func save(b *testing.B, form listForm, workloads []workload) (path string, sizeMiB float64) {
+	file, err := os.Create(filepath.Join(b.TempDir(), "saved."+form.name))
 	require.NoError(b, err)
 	defer file.Close()
 	now := metav1.Now()
-	list := &listFile{out: bufio.NewWriter(file), before: "{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n"}
+	list := &listFile{out: bufio.NewWriter(file), form: form, before: form.head}
 	m := &maker{shapes: readShapes(b, now.Add(-30*time.Minute)), store: list, namespace: "bench", node: "node-1", complained: func() metav1.Time { return now }}
 	for _, w := range workloads {
 		_, err := m.make(w)
 		require.NoError(b, err)
 	}
-	fmt.Fprint(list.out, "\n    ],\n    \"kind\": \"List\"\n}\n")
+	fmt.Fprint(list.out, form.tail)
 	require.NoError(b, list.out.Flush())
 	info, err := file.Stat()
 	require.NoError(b, err)
@@ -67,15 +95,15 @@ func save(b *testing.B, workloads []workload) (path string, sizeMiB float64) {
 // listFile is the store that writes the items of a List.
 type listFile struct {
 	out    *bufio.Writer
+	form   listForm
 	before string
 }
 
 func (l *listFile) add(obj kube.Object) error {
-	const indent = "    "
 	obj.SetUID(uuid.NewUUID())
-	item, err := json.MarshalIndent(obj, indent+indent, indent)
-	fmt.Fprintf(l.out, "%s%s%s", l.before, indent+indent, item)
-	l.before = ",\n"
+	item, err := l.form.item(obj)
+	fmt.Fprintf(l.out, "%s%s", l.before, item)
+	l.before = l.form.separator
 	return err
 }
 
