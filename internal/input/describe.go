@@ -122,7 +122,7 @@ func (f *file) collectBlock() block {
 }
 
 func startsEvents(line string) bool {
-	return line == "No events." || strings.HasPrefix(strings.ToLower(line), "events:")
+	return strings.HasPrefix(line, "No events.") || strings.HasPrefix(strings.ToLower(line), "events:")
 }
 
 func (f *file) endsBlock(line string) bool {

@@ -7,7 +7,7 @@ import (
 
 // describedEvents reads the lines from "Events:" on.
 func (f *file) describedEvents(lines []textLine) ([]*partialEvent, error) {
-	if len(lines) == 0 || lines[0].text == "No events." || strings.HasSuffix(lines[0].text, "<none>") {
+	if len(lines) == 0 || strings.HasPrefix(lines[0].text, "No events.") || strings.Contains(lines[0].text, "<none>") {
 		return nil, nil
 	}
 	const damaged = "the description is cut short or damaged in its Events"

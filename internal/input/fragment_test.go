@@ -196,3 +196,27 @@ func TestTheCommandThatTellsTheRest(t *testing.T) {
 		assert.Equal(t, want, sound(t, text+"\n").Command, text)
 	}
 }
+
+func TestARemarkAfterTheHeaderOfEventsIsPassedOver(t *testing.T) {
+	const row = "22m  Warning  FailedMount  pod/a  " + noConfigMap
+	description := contents(t, pastes+"describe-current.txt")
+	for _, remark := range []string{"  <-- look here", " I see this", "\tname is wrong", " Veë Länâ", " ✅", ", № 6", " (snipped)"} {
+		for _, tc := range []struct{ text, after string }{
+			{description, "Message\n"},
+			{description, "Events:\n"},
+			{description, "-------\n"},
+			{upTo(t, description, "Events:") + "Events:  <none>\n", "Events:  <none>\n"},
+			{"Events:\n" + describedHeader + mountRow + "\n", "Message\n"},
+			{eventsHeader + row + "\n", "MESSAGE\n"},
+			{"LAST SEEN  TYPE  REASON  OBJECT  MESSAGE  HOST\n" + row + "  node-1\n", "HOST\n"},
+		} {
+			remarked := edit(t, tc.text, tc.after, strings.TrimSuffix(tc.after, "\n")+remark+"\n")
+			require.Equal(t, everything(t, sound(t, tc.text)), everything(t, sound(t, remarked)), "%q after %q", remark, tc.after)
+		}
+	}
+}
+
+func TestAColumnAfterTheMessageIsNoRemark(t *testing.T) {
+	in := sound(t, "LAST SEEN  TYPE  REASON  OBJECT  MESSAGE  HOST\n22m  Warning  FailedMount  pod/a  "+noConfigMap+"  node-1\n")
+	assert.Equal(t, noConfigMap, eventAbout(t, in, onlyPod(t, in), "FailedMount").Message)
+}

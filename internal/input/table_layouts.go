@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -24,8 +25,19 @@ func columnsOf(header string) []string {
 
 func aligned(line string) bool { return strings.Contains(line, "  ") || strings.Contains(line, "\t") }
 
+// eventHeader ends with the message, but for the columns of -o wide and custom ones.
+var eventHeader = pattern(`^(?i:(?:NAMESPACE|EVENT|LAST ?SEEN|FIRST ?SEEN|TYPE)\s(?:[A-Z\s]*\s)?REASON\s[A-Z\s]*?\b)` +
+	`(?:(?i:MESSAGE\s+FIRST ?SEEN\s+COUNT\s+NAME)(?:\s+[A-Z]{3,}\b)*|MESSAGE(?:\s+[A-Z]{3,}\b)*|(?i:MESSAGE))`)
+
+// withoutRemark cuts off what someone has typed after the header of a table of Events.
+// Taken for columns, its words would each swallow the last word of every message.
+func withoutRemark(line string) string {
+	return cmp.Or(eventHeader().FindString(line), line)
+}
+
 // headed returns the table of which a line is the header, or nil.
 func headed(line string) *table {
+	line = withoutRemark(line)
 	if !headerLine().MatchString(line) {
 		return nil
 	}
