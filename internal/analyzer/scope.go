@@ -31,6 +31,8 @@ type Scope struct {
 
 	// InMemory means that further reads cost no request.
 	InMemory bool
+	// OfFiles means that the Reader shows one moment, and nothing will be evaluated again later.
+	OfFiles bool
 	// Scanning means that every candidate of the namespace is being evaluated.
 	Scanning bool
 	// Previous is set when a verdict is evaluated again. An analyzer may then skip whatever else its key covers.
@@ -41,9 +43,12 @@ type Scope struct {
 
 	// Report collects the counts, errors and warnings.
 	Report finding.Report
-	// Siblings holds the pods of each Job or StatefulSet, which are listed once.
+	// Siblings holds the pods of each Job, JobSet or StatefulSet, which are listed once.
 	Siblings map[types.UID]*facts.Siblings
+	// LastEvicted holds the pod of each owner that was evicted last, or nil, once that was looked for.
+	LastEvicted map[types.UID]*corev1.Pod
 
+	podNames map[*PodIndex]podNames
 	reported map[types.UID]bool
 	judged   []kube.Kind
 }
@@ -51,8 +56,9 @@ type Scope struct {
 // NewScope returns a scope that reads each object as it needs it.
 func NewScope(r kube.Reader, namespace string, p *policy.Policy) *Scope {
 	return &Scope{
-		Reader: r, Namespace: namespace, Policy: p,
-		Siblings: map[types.UID]*facts.Siblings{}, reported: map[types.UID]bool{},
+		Reader: r, Namespace: namespace, Policy: p, OfFiles: kube.OfFiles(r),
+		Siblings: map[types.UID]*facts.Siblings{}, LastEvicted: map[types.UID]*corev1.Pod{},
+		podNames: map[*PodIndex]podNames{}, reported: map[types.UID]bool{},
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
@@ -23,16 +22,16 @@ func oneAtATime(_ context.Context, r *request) *finding.Remedy {
 	if r.Diagnosis.Class != analyzer.Outdated {
 		return nil
 	}
-	missing := facts.Ordinal(s.Pod) - facts.FirstOrdinal(s.StatefulSet)
-	for _, pod := range s.Siblings.All {
-		lower := facts.Ordinal(pod) < facts.Ordinal(s.Pod)
-		unready := facts.Condition(pod, corev1.PodReady).Status != corev1.ConditionTrue
+	ordinal := facts.Ordinal(s.Pod)
+	for _, pod := range s.Siblings.Unready {
 		updated := pod.Labels[appsv1.StatefulSetRevisionLabel] == s.StatefulSet.Status.UpdateRevision
-		switch {
-		case pod.UID == s.Pod.UID:
-		case pod.DeletionTimestamp != nil, unready && (updated || lower):
+		if pod.UID != s.Pod.UID && (pod.DeletionTimestamp != nil || updated || facts.Ordinal(pod) < ordinal) {
 			return r.hold(anotherPodFirst, "one pod is replaced at a time, and Pod %q is not ready", pod.Name)
-		case lower:
+		}
+	}
+	missing := ordinal - facts.FirstOrdinal(s.StatefulSet)
+	for _, pod := range s.Siblings.All {
+		if facts.Ordinal(pod) < ordinal {
 			missing--
 		}
 	}

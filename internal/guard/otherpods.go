@@ -45,7 +45,7 @@ func otherPods(_ context.Context, r *request) *finding.Remedy {
 	if facts.QueueDrained(s.Job) {
 		return r.hold(workInJob, "the Job's work has succeeded, and with no retry left it would be marked Failed")
 	}
-	if starting := s.Other(mayStart(r)); starting != nil {
+	if starting := mayStart(r); starting != nil {
 		return r.hold(othersMayWork, "Pod %q of the same Job may be about to start", starting.Name)
 	}
 	// The workers of a distributed program crash until all of them are there.
@@ -76,8 +76,8 @@ func concurrentFailures(ctx context.Context, r *request) *finding.Remedy {
 		return nil
 	}
 	left, ahead := s.RetriesLeft(r.Diagnosis.Cause.Config), leases[0].ReservedBefore(s.Pod.UID, s.Policy)
-	for _, pod := range s.Siblings.All {
-		if slices.Contains(ahead, pod.UID) && !slices.Contains(s.Siblings.Ending, pod) {
+	for _, uid := range slices.Compact(slices.Sorted(slices.Values(ahead))) {
+		if s.Siblings.NotEnding(uid) {
 			left--
 		}
 	}
@@ -94,8 +94,8 @@ func endsJob(r *request) bool {
 	return r.Plan.Action == finding.FailJob || r.Plan.Action == finding.FailPod && r.Subject.LastRetry(r.Diagnosis.Cause.Config)
 }
 
-// mayStart returns the pods that could show that not every pod meets the subject's cause.
-func mayStart(r *request) []*corev1.Pod {
+// mayStart returns a pod that could show that not every pod meets the subject's cause, or nil.
+func mayStart(r *request) *corev1.Pod {
 	s := r.Subject
 	// Waiting for a mount and pulling an image look alike in the status, until the sandbox is up.
 	ahead := s.Siblings.Starting
@@ -104,13 +104,12 @@ func mayStart(r *request) []*corev1.Pod {
 	}
 	switch {
 	case s.Other(ahead) != nil:
-		return ahead
+		return s.Other(ahead)
 	case r.Diagnosis.NodeLocal && s.Other(s.Siblings.Unscheduled) != nil:
-		return s.Siblings.Unscheduled
+		return s.Other(s.Siblings.Unscheduled)
 	case r.Diagnosis.NodeLocal || facts.Succeeded(s.Job) > 0:
 		// A newer pod may only be slow. If it is stuck too, it ends the Job when its own grace is over.
-		notNewer := func(pod *corev1.Pod) bool { return !pod.CreationTimestamp.After(s.Pod.CreationTimestamp.Time) }
-		return append(slices.DeleteFunc(slices.Clone(s.Siblings.Starting), notNewer), s.Siblings.Young...)
+		return cmp.Or(s.Siblings.StartingAfter(s.Pod.CreationTimestamp.Time), s.Other(s.Siblings.Young))
 	default:
 		return nil
 	}

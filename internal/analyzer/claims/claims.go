@@ -4,7 +4,6 @@ package claims
 import (
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -91,12 +90,16 @@ func unbound(claim *corev1.PersistentVolumeClaim) bool {
 // awaited reports whether a pod cannot start for want of the claim, and so has the finding.
 func awaited(ctx context.Context, scope *analyzer.Scope, claim *corev1.PersistentVolumeClaim) bool {
 	// Without the list, the claim is reported by itself.
-	pods, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: claim.Namespace, Unfinished: true})
-	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
-		waits := pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0
-		return waits && slices.Contains(NamesIn(pod), claim.Name)
-	})
+	pods, _ := scope.PodsBy(ctx, &waitingByClaim, claim.Name)
+	return len(pods) > 0
 }
+
+var waitingByClaim = analyzer.PodIndex{Unfinished: true, Keys: func(pod *corev1.Pod) []string {
+	if pod.Status.Phase != corev1.PodPending || pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 {
+		return nil
+	}
+	return NamesIn(pod)
+}}
 
 // NamesIn returns the names of a pod's claims, also those made for its ephemeral volumes.
 func NamesIn(pod *corev1.Pod) []string {

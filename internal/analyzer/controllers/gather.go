@@ -95,16 +95,14 @@ func podsByName(ctx context.Context, scope *analyzer.Scope, deployment kube.Obje
 	if !scope.InMemory {
 		return nil
 	}
-	pods, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{
-		Namespace: deployment.GetNamespace(),
-		Keep: func(pod kube.Object) bool {
-			owner := kube.OwnerOf(pod)
-			if owner == nil || owner.Kind != kube.ReplicaSets.Name {
-				return false
-			}
-			hash, ok := strings.CutPrefix(owner.Name, deployment.GetName()+"-")
-			return ok && !strings.Contains(hash, "-")
-		},
-	})
+	pods, _ := scope.PodsBy(ctx, &byDeploymentName, deployment.GetName())
 	return pods
 }
+
+var byDeploymentName = analyzer.PodIndex{Keys: func(pod *corev1.Pod) []string {
+	owner := kube.OwnerOf(pod)
+	if owner == nil || owner.Kind != kube.ReplicaSets.Name || !strings.Contains(owner.Name, "-") {
+		return nil
+	}
+	return []string{owner.Name[:strings.LastIndexByte(owner.Name, '-')]}
+}}

@@ -65,21 +65,25 @@ func diagnose(ctx context.Context, scope *analyzer.Scope, obj kube.Object) *anal
 
 // awaitedBy returns the objects that Kubernetes' own finalizers wait for. They only add to an explanation.
 func awaitedBy(ctx context.Context, scope *analyzer.Scope, obj kube.Object) []kube.Object {
-	query := kube.Query{Namespace: obj.GetNamespace(), Owner: obj.GetUID()}
-	kind, _ := kube.KindOf(obj).Owns()
-	switch {
+	var awaited []kube.Object
+	switch kind, _ := kube.KindOf(obj).Owns(); {
 	case kube.KindOf(obj) == kube.Claims:
-		kind, query.Owner = kube.Pods, ""
-		query.Keep = func(listed kube.Object) bool {
-			pod, ok := listed.(*corev1.Pod)
-			return ok && pod.Spec.NodeName != "" && slices.Contains(claims.NamesIn(pod), obj.GetName())
+		pods, _ := scope.PodsBy(ctx, &scheduledByClaim, obj.GetName())
+		for _, pod := range pods {
+			awaited = append(awaited, pod)
 		}
-	case query.Owner == "" || !slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents):
-		return nil
+	case obj.GetUID() != "" && slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents):
+		awaited, _ = scope.Reader.List(ctx, kind, kube.Query{Namespace: obj.GetNamespace(), Owner: obj.GetUID()})
 	}
-	awaited, _ := scope.Reader.List(ctx, kind, query)
 	return awaited
 }
+
+var scheduledByClaim = analyzer.PodIndex{Keys: func(pod *corev1.Pod) []string {
+	if pod.Spec.NodeName == "" {
+		return nil
+	}
+	return claims.NamesIn(pod)
+}}
 
 // diagnoseNamespace quotes the conditions in which the namespace controller says what it waits for.
 func diagnoseNamespace(namespace *corev1.Namespace) *analyzer.Diagnosis {

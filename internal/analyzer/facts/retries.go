@@ -121,13 +121,13 @@ func (s *Subject) Predecessor(cause finding.Cause) *corev1.Pod {
 		return nil
 	}
 	index := CompletionIndex(s.Pod)
-	for _, earlier := range s.Siblings.Remedied {
-		gap := s.Pod.CreationTimestamp.Sub(ActedAt(earlier))
-		follows := gap >= 0 && gap <= replacedWithin && CompletionIndex(earlier) == index
+	for _, earlier := range s.Siblings.remedied[index] {
+		gap := s.Pod.CreationTimestamp.Sub(earlier.actedAt)
+		follows := gap >= 0 && gap <= replacedWithin
 		// Without indexes any later pod is the retry, and one that has succeeded shows that a retry can.
-		retryWorked := index == "" && !s.Siblings.NewestSucceeded.Before(ActedAt(earlier))
+		retryWorked := index == "" && !s.Siblings.NewestSucceeded.Before(earlier.actedAt)
 		if follows && !retryWorked && earlier.Annotations[wellknown.Cause] == string(cause) {
-			return earlier
+			return earlier.Pod
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/causes"
@@ -66,19 +67,32 @@ func addEviction(ctx context.Context, scope *analyzer.Scope, s *facts.Subject, d
 	if !scope.InMemory || len(s.Owners) == 0 || s.Owners[0].UID == "" {
 		return
 	}
-	evicted, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{
-		Namespace: s.Namespace(), Owner: s.Owners[0].UID,
-		Keep: func(obj kube.Object) bool {
-			pod, ok := obj.(*corev1.Pod)
-			return ok && pod.Status.Reason == "Evicted" && s.Pod.CreationTimestamp.Sub(facts.EndedAt(pod)) < time.Hour
-		},
-	})
-	if len(evicted) == 0 {
+	last := lastEvicted(ctx, scope, s.Owners[0].UID)
+	if last == nil || s.Pod.CreationTimestamp.Sub(facts.EndedAt(last)) >= time.Hour {
 		return
 	}
-	last := slices.MaxFunc(evicted, func(a, b *corev1.Pod) int { return facts.EndedAt(a).Compare(facts.EndedAt(b)) })
 	where := messages.Context{Namespace: last.Namespace, Pod: last.Name, Node: last.Spec.NodeName}
 	meaning := messages.Read(messages.Reject, last.Status.Message, where, nil)
 	d.Summary += fmt.Sprintf("; of Pod %q before it: %s", last.Name, meaning.Summary)
 	d.Fix, d.Commands = meaning.Fix, slices.Concat(meaning.Commands, d.Commands)
+}
+
+// lastEvicted goes through an owner's pods once for all of them.
+func lastEvicted(ctx context.Context, scope *analyzer.Scope, owner types.UID) *corev1.Pod {
+	last, known := scope.LastEvicted[owner]
+	if known {
+		return last
+	}
+	evicted, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{
+		Namespace: scope.Namespace, Owner: owner,
+		Keep: func(obj kube.Object) bool {
+			pod, ok := obj.(*corev1.Pod)
+			return ok && pod.Status.Reason == "Evicted"
+		},
+	})
+	if len(evicted) > 0 {
+		last = slices.MaxFunc(evicted, func(a, b *corev1.Pod) int { return facts.EndedAt(a).Compare(facts.EndedAt(b)) })
+	}
+	scope.LastEvicted[owner] = last
+	return last
 }

@@ -3,6 +3,7 @@ package workloads
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,38 +28,76 @@ func addJobSet(ctx context.Context, scope *analyzer.Scope, s *facts.Subject, sib
 	if set == nil {
 		return nil
 	}
-	jobs, err := scope.Reader.List(ctx, kube.Jobs, kube.Query{Namespace: scope.Namespace, Owner: set.UID})
+	if scope.Siblings[set.UID] == nil {
+		pods, err := podsOfJobSet(ctx, scope, set.UID)
+		// No one Job's template speaks for them all.
+		whole := summarize(&facts.Subject{Now: s.Now, Policy: s.Policy, Owners: s.Owners}, pods)
+		whole.Err, scope.Siblings[set.UID] = err, whole
+	}
+	whole := scope.Siblings[set.UID]
+	ofAnotherJob := func(pods []*corev1.Pod) *corev1.Pod {
+		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return kube.OwnerOf(pod).UID != s.Job.UID }); i >= 0 {
+			return pods[i]
+		}
+		return nil
+	}
+	siblings.Busy = cmp.Or(ofAnotherJob(whole.Working), ofAnotherJob(whole.Sandboxed), ofAnotherJob(whole.Protected))
+	if pod := ofAnotherJob(whole.NotStarted); pod != nil {
+		siblings.NotStarted = append(siblings.NotStarted, pod)
+	}
+	return whole.Err
+}
+
+// podsOfJobSet returns the unfinished pods of all of a JobSet's Jobs, in order of name.
+func podsOfJobSet(ctx context.Context, scope *analyzer.Scope, set types.UID) ([]*corev1.Pod, error) {
+	jobs, err := scope.Reader.List(ctx, kube.Jobs, kube.Query{Namespace: scope.Namespace, Owner: set})
 	if kube.Unreadable(err) {
-		return err
+		return nil, err
 	}
-	others := map[types.UID]bool{}
+	members := map[types.UID]bool{}
 	for _, job := range jobs {
-		others[job.GetUID()] = job.GetUID() != s.Job.UID
+		members[job.GetUID()] = true
 	}
-	pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{
-		Namespace: scope.Namespace, Unfinished: true,
-		Keep: func(pod kube.Object) bool { return kube.OwnerOf(pod) != nil && others[kube.OwnerOf(pod).UID] },
-	})
-	theirs := summarize(s, pods)
-	siblings.Busy = s.Other(slices.Concat(theirs.Working, theirs.Sandboxed, theirs.Protected))
-	siblings.NotStarted = append(siblings.NotStarted, theirs.NotStarted...)
-	return err
+	query := kube.Query{Namespace: scope.Namespace, Unfinished: true}
+	if !scope.InMemory {
+		query.Keep = func(pod kube.Object) bool { return kube.OwnerOf(pod) != nil && members[kube.OwnerOf(pod).UID] }
+		return kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
+	}
+	var pods []*corev1.Pod
+	for job := range members {
+		query.Owner = job
+		some, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
+		if kube.Unreadable(err) {
+			return nil, err
+		}
+		pods = append(pods, some...)
+	}
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	return pods, nil
+}
+
+// workersByTask finds the unfinished pods of an Airflow task.
+var workersByTask = analyzer.PodIndex{Unfinished: true, Keys: func(pod *corev1.Pod) []string {
+	if !owners.IsAirflowWorker(pod) {
+		return nil
+	}
+	return []string{taskOf(pod)}
+}}
+
+func taskOf(pod *corev1.Pod) string {
+	var id []string
+	for _, key := range []string{"dag_id", "task_id", "run_id", "map_index"} {
+		id = append(id, cmp.Or(pod.Annotations[key], pod.Labels[key]))
+	}
+	return fmt.Sprintf("%q", id)
 }
 
 // readRelaunch looks for an unfinished pod of the same Airflow task as a failed one.
 func readRelaunch(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) {
-	task := func(pod kube.Object) (id [4]string) {
-		for i, key := range []string{"dag_id", "task_id", "run_id", "map_index"} {
-			id[i] = cmp.Or(pod.GetAnnotations()[key], pod.GetLabels()[key])
-		}
-		return id
+	if !s.OwnerProfile.Worker {
+		return
 	}
-	pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{
-		Namespace: scope.Namespace, Unfinished: true,
-		Keep: func(pod kube.Object) bool {
-			return owners.IsAirflowWorker(pod) && s.OwnerProfile.Worker && task(pod) == task(s.Pod)
-		},
-	})
+	pods, err := scope.PodsBy(ctx, &workersByTask, taskOf(s.Pod))
 	if kube.Unreadable(err) {
 		s.RecordError(err)
 	}

@@ -108,7 +108,7 @@ func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
 	siblings := &facts.Siblings{}
 	for _, pod := range pods {
 		if kube.Finished(pod) {
-			siblings.Remedied = append(siblings.Remedied, pod)
+			siblings.AddRemedied(pod)
 			continue
 		}
 		siblings.All = append(siblings.All, pod)
@@ -136,7 +136,9 @@ func summarize(of *facts.Subject, pods []*corev1.Pod) *facts.Siblings {
 		add(&siblings.Starting, starting)
 		add(&siblings.Sandboxed, starting && facts.Condition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue)
 		add(&siblings.Ending, deleted || facts.Failing(pod))
+		add(&siblings.Unready, deleted || facts.Condition(pod, corev1.PodReady).Status != corev1.ConditionTrue)
 	}
+	siblings.Index()
 	return siblings
 }
 
