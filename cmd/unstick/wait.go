@@ -55,11 +55,13 @@ Exit status: 0 when all are done; 1 when one has failed or cannot succeed, or at
 	w.bindConnection(cmd)
 	w.bindFormat(cmd, p, "text", "json", "yaml")
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&w.manifests, "filename", "f", nil, "the manifests that were applied: a file, a folder, or - for standard input")
+	flags.StringArrayVarP(&w.manifests, "filename", "f", nil,
+		"the manifests that were applied: a file, a folder, or - for standard input")
 	flags.BoolVarP(&w.recursive, "recursive", "R", false, "with -f, read the folders below a folder too")
 	flags.StringVarP(&w.selector, "selector", "l", "", "the workloads that have these labels, themselves or on their pods")
 	flags.DurationVar(&w.timeout, "timeout", 10*time.Minute, "how long to wait in all; 0 for no limit")
-	flags.DurationVar(&w.patience, "patience", time.Minute, "how long a missing Secret, an image, room on a node or a crash at start-up may take to come right")
+	flags.DurationVar(&w.patience, "patience", time.Minute,
+		"how long a missing Secret, an image, room on a node or a crash at start-up may take to come right")
 	return cmd
 }
 
@@ -173,9 +175,11 @@ func (r *waitRequest) resolve(ctx context.Context, cluster kube.Reader, namespac
 		selected, err := wait.Select(ctx, cluster, namespace, r.kinds, r.selector)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("%w; -l lists every type of workload unless it is given some, as in: deploy,job -l %s", err, r.selector)
+			return nil, fmt.Errorf("%w; -l lists every type of workload unless it is given some, as in: deploy,job -l %s",
+				err, r.selector)
 		case len(selected) == 0:
-			return nil, fmt.Errorf("no workload in namespace %s matches %s; what another workload runs does not count", namespace, r.selector)
+			return nil, fmt.Errorf("no workload in namespace %s matches %s; what another workload runs does not count",
+				namespace, r.selector)
 		}
 		return selected, nil
 	}
@@ -216,7 +220,8 @@ func (w *waitCommand) conclude(result *finding.WaitResult) error {
 	}
 	for _, workload := range result.Workloads {
 		if workload.Outcome == finding.WaitError {
-			w.printLines("error", fmt.Sprintf("%s %s: %s", workload.Kind, path.Join(workload.Namespace, workload.Name), workload.Message))
+			name := path.Join(workload.Namespace, workload.Name)
+			w.printLines("error", fmt.Sprintf("%s %s: %s", workload.Kind, name, workload.Message))
 		}
 	}
 	switch {

@@ -173,7 +173,7 @@ func runAll(t *testing.T, rows map[string]row) {
 	}
 }
 
-func (r row) run(t *testing.T) (result *finding.WaitResult, c *cluster, progress string) {
+func (r row) run(t *testing.T) (c *cluster, progress string) {
 	policy, err := config.Load("")
 	require.NoError(t, err)
 	if r.workloads == nil {
@@ -183,7 +183,10 @@ func (r row) run(t *testing.T) (result *finding.WaitResult, c *cluster, progress
 			}
 		}
 	}
-	var log, text strings.Builder
+	var (
+		result    *finding.WaitResult
+		log, text strings.Builder
+	)
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
@@ -216,7 +219,7 @@ func (r row) run(t *testing.T) (result *finding.WaitResult, c *cluster, progress
 		assert.NotContains(t, said, words)
 	}
 	assert.Empty(t, c.Writes())
-	return result, c, log.String()
+	return c, log.String()
 }
 
 func newPod(name string, changes ...kt.PodChange) *corev1.Pod {

@@ -50,7 +50,8 @@ func membersOf(ctx context.Context, r kube.Reader, obj kube.Object) (members, er
 		isCurrent = func(pod *corev1.Pod) bool { return settled && kube.OwnerOf(pod).UID == m.newest.UID }
 	case *appsv1.StatefulSet:
 		isCurrent = func(pod *corev1.Pod) bool {
-			return o.Status.ObservedGeneration >= o.Generation && pod.Labels[appsv1.StatefulSetRevisionLabel] == o.Status.UpdateRevision
+			revision := pod.Labels[appsv1.StatefulSetRevisionLabel]
+			return o.Status.ObservedGeneration >= o.Generation && revision == o.Status.UpdateRevision
 		}
 	case *appsv1.DaemonSet:
 		isCurrent = func(pod *corev1.Pod) bool {

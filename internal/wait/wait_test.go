@@ -138,7 +138,7 @@ func TestALongWaitCostsNoMoreRequestsAndOneLineForEachChange(t *testing.T) {
 	secret := deployment("api", kt.MissingSecret(newPod("api-1"), "db")...)
 	running := podOf(secret, kt.Running("main", -20*s))
 	var early int
-	_, c, progress := row{
+	c, progress := row{
 		scene: secret, want: done, after: 500 * s,
 		steps: []step{
 			at(2*s, func(c *cluster) { early = c.Reads() }), again(secret, 16*s, 6), at(20*s, set(running)), at(500*s, set(available(secret))),
