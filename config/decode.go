@@ -159,11 +159,14 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string) {
 	}
 }
 
-// keysOf lists a struct's keys in the order of its fields.
+// keysOf lists a struct's keys in the order of its fields. The fields that are not in the file must come last.
 func keysOf(section reflect.Type) []string {
 	var keys []string
 	for field := range section.Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if key == "-" {
+			break
+		}
 		keys = append(keys, key)
 	}
 	return keys

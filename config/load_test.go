@@ -138,13 +138,14 @@ piles: [keep]
 
 func TestAFileThatIsNoPolicyIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"mode: off\n---\nmode: enforce\n": "line 2: a second document",
-		"mode: \"off\n":                   "unexpected end",
-		"piles:\n\tkeep: 1\n":             "a tab in the indentation",
-		"```yaml\nmode: off\n```\n":       "a Markdown fence",
-		"- mode":                          "must be keys with values",
-		"kind: ConfigMap":                 "kind: unknown key",
-		strings.Repeat("#", 1<<20+1):      "at most 1 MiB",
+		"mode: off\n---\nmode: enforce\n":   "line 2: a second document",
+		"mode: \"off\n":                     "unexpected end",
+		"piles:\n\tkeep: 1\n":               "a tab in the indentation",
+		"```yaml\nmode: off\n```\n":         "a Markdown fence",
+		"- mode":                            "must be keys with values",
+		"kind: ConfigMap":                   "kind: unknown key",
+		`causes: {crash-loop: {"-": true}}`: "-: unknown key",
+		strings.Repeat("#", 1<<20+1):        "at most 1 MiB",
 		"systemNamespaces: &a [" + strings.Repeat("a,", 1000) + "]\noverrides: [" + strings.Repeat("{namespaces: *a},", 1000) + "]": "aliases expand",
 	} {
 		_, err := config.Parse("policy.yaml", []byte(text))

@@ -57,12 +57,12 @@ type Causes map[finding.Cause]CauseSettings
 
 // CauseSettings tunes one cause. What is left out keeps its earlier value.
 type CauseSettings struct {
-	Grace  *Duration `yaml:"grace,omitempty" doc:"How long the cause must hold before the finding is stuck."`
-	Action Response  `yaml:"action,omitempty" doc:"Whether to act, only to report, or to say nothing."`
-	// ExplainIsSet means that the file itself says explain, as opposed to the default.
-	ExplainIsSet  bool      `yaml:"-" json:"-"`
+	Grace         *Duration `yaml:"grace,omitempty" doc:"How long the cause must hold before the finding is stuck."`
+	Action        Response  `yaml:"action,omitempty" doc:"Whether to act, only to report, or to say nothing."`
 	UploadGrace   *Duration `yaml:"uploadGrace,omitempty" doc:"The grace while a sidecar may still be uploading."`
 	PatchTemplate *bool     `yaml:"patchTemplate,omitempty" doc:"Allows the init containers of a template to be reordered."`
+	// ExplainIsSet means that the file itself says explain, as opposed to the default.
+	ExplainIsSet bool `yaml:"-" json:"-"`
 }
 
 // Known is a cause that a policy may name.
@@ -116,7 +116,7 @@ type Message struct {
 	Cause   finding.Cause `yaml:"cause" doc:"The cause that the message shows."`
 	Match   Regexp        `yaml:"match" doc:"A regular expression in RE2 syntax, searched for in the message."`
 	Summary string        `yaml:"summary,omitempty" doc:"What is wrong. ${name} stands for a named group of the match."`
-	Fix     string        `yaml:"fix,omitempty" doc:"How to mend it."`
+	Fix     string        `yaml:"fix,omitempty" doc:"How to fix it."`
 }
 
 // Guards are the limits on acting.
@@ -124,8 +124,8 @@ type Guards struct {
 	Budget           Budget      `yaml:"budget" doc:"How many destructive actions a namespace may see."`
 	ClusterBudget    Budget      `yaml:"clusterBudget" doc:"How many destructive actions all namespaces together may see."`
 	SharedCause      SharedCause `yaml:"sharedCause" doc:"When many failures count as one outage."`
-	ComplaintWithin  Duration    `yaml:"complaintWithin" doc:"How recent Kubernetes' last failed attempt must be."`
-	DeletesPerSecond int         `yaml:"deletesPerSecond" doc:"The pace at which one replica deletes finished pods."`
+	ComplaintWithin  Duration    `yaml:"complaintWithin" doc:"How recent Kubernetes' last failed attempt must be for a remedy to be applied."`
+	DeletesPerSecond int         `yaml:"deletesPerSecond" doc:"How many Failed pods one replica deletes in a second."`
 }
 
 // Budget is a number of actions in a sliding window.
@@ -136,20 +136,20 @@ type Budget struct {
 
 // SharedCause holds remedies back during an outage.
 type SharedCause struct {
-	Workloads int      `yaml:"workloads" doc:"How many workloads must fail on the same thing, or begin to fail by the same cause within 5 minutes."`
-	Hold      Duration `yaml:"hold" doc:"How long their remedies are held."`
+	Workloads int      `yaml:"workloads" doc:"How many workloads that fail alike are an outage."`
+	Hold      Duration `yaml:"hold" doc:"How long a workload in an outage is stuck before its remedy is applied."`
 }
 
 // Piles says which Failed pods may be deleted.
 type Piles struct {
 	Keep      int  `yaml:"keep" doc:"How many of a workload's newest Failed pods stay."`
-	Ownerless bool `yaml:"ownerless" doc:"Also deletes pods that have no owner. By default they are only reported."`
-	Engines   bool `yaml:"engines" doc:"Also counts and deletes the pods of workflow engines."`
+	Ownerless bool `yaml:"ownerless" doc:"Also deletes Failed pods that have no owner. By default they are only reported."`
+	Engines   bool `yaml:"engines" doc:"Also counts and deletes the Failed pods of workflow engines."`
 }
 
 // Workers tunes the handling of Airflow's worker pods.
 type Workers struct {
-	MaxGrace    Duration `yaml:"maxGrace" doc:"The longest grace of a worker that has not started."`
+	MaxGrace    Duration `yaml:"maxGrace" doc:"The longest grace of an Airflow worker that has not started."`
 	DeleteAfter Duration `yaml:"deleteAfter" doc:"How long a worker that unstick failed stays for Airflow to see."`
 }
 
