@@ -57,6 +57,7 @@ groups:
     annotations:
       summary: "{{ $value }} stuck in {{ $labels.namespace }}: {{ $labels.cause }}"
       description: "For the workloads and the fix, run: unstick scan -n {{ $labels.namespace }}"
+      manual: "docs/causes.md#{{ $labels.cause }}"
 
   - alert: UnstickIncident
     expr: namespace:unstick_incidents:increase30m > 0
@@ -64,6 +65,7 @@ groups:
     annotations:
       summary: "Many workloads in {{ $labels.namespace }} fail on one thing, and their remedies are held"
       description: "Mend it before the hold ends. To see what it is, run: unstick scan -n {{ $labels.namespace }}"
+      manual: "docs/signals.md#alerts"
 
   - alert: UnstickRemedyFailed
     expr: sum by (namespace, action) (namespace_action_cause_status:unstick_actions:increase30m{status="failed"}) > 0
@@ -71,6 +73,7 @@ groups:
     annotations:
       summary: "{{ $labels.action }} failed in {{ $labels.namespace }}"
       description: "For the error, run: kubectl -n {{ $labels.namespace }} get events --field-selector reason=RemedyFailed"
+      manual: "docs/signals.md#alerts"
 
   - alert: UnstickBudgetSpent
     expr: namespace_guard:unstick_holds:increase30m{guard="budget"} > 0
@@ -78,6 +81,7 @@ groups:
     annotations:
       summary: "The budget of actions holds remedies back in {{ $labels.namespace }}"
       description: "Check that the actions are wanted. To stop them, label the namespace unstick/mode=observe."
+      manual: "docs/signals.md#alerts"
 
   # A process that is gone cannot report that the policy was mended, so this ends up to ten minutes late.
   - alert: UnstickPolicyBroken
@@ -86,6 +90,7 @@ groups:
     annotations:
       summary: "unstick's policy is broken, so it acts on nothing"
       description: "For the mistake, run: kubectl get events -A --field-selector reason=PolicyBroken"
+      manual: "docs/signals.md#alerts"
 
   - alert: UnstickSweepsFailing
     expr: outcome:unstick_sweeps:increase30m{outcome="failed"} >= 3
@@ -93,6 +98,7 @@ groups:
     annotations:
       summary: "Three or more sweeps in half an hour could not read everything"
       description: "The log lines \"Sweep ended\" list the errors. A missing permission is the usual one."
+      manual: "docs/signals.md#alerts"
 
   - alert: UnstickNamespaceNotSwept
     expr: time() - namespace:unstick_sweep_timestamp_seconds:max6h > 20 * 60
@@ -101,6 +107,7 @@ groups:
     annotations:
       summary: "{{ $labels.namespace }} has had no whole sweep for over 20 minutes"
       description: "What is stuck there may go unseen. Check its PingSource, Trigger and RoleBindings."
+      manual: "docs/signals.md#alerts"
 
   - alert: UnstickSilent
     expr: absent_over_time(unstick_sweep_timestamp_seconds[30m])
@@ -109,3 +116,4 @@ groups:
     annotations:
       summary: "unstick has reported no sweep for half an hour"
       description: "It is down, gets no pings, can read no namespace, or its metrics do not arrive."
+      manual: "docs/signals.md#alerts"

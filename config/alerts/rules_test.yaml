@@ -24,6 +24,7 @@ tests:
       exp_annotations:
         summary: "2 stuck in batch: unschedulable"
         description: "For the workloads and the fix, run: unstick scan -n batch"
+        manual: "docs/causes.md#unschedulable"
   - {eval_time: 20m, alertname: UnstickWorkloadsStuck}
   - {eval_time: 26m, alertname: UnstickNamespaceNotSwept}
   - {eval_time: 26m, alertname: UnstickSilent}
@@ -58,6 +59,7 @@ tests:
       exp_annotations:
         summary: "batch has had no whole sweep for over 20 minutes"
         description: "What is stuck there may go unseen. Check its PingSource, Trigger and RoleBindings."
+        manual: "docs/signals.md#alerts"
   - {eval_time: 31m, alertname: UnstickWorkloadsStuck}
   - {eval_time: 60m, alertname: UnstickSilent}
 
@@ -74,6 +76,7 @@ tests:
       exp_annotations:
         summary: "unstick has reported no sweep for half an hour"
         description: "It is down, gets no pings, can read no namespace, or its metrics do not arrive."
+        manual: "docs/signals.md#alerts"
 
 - name: actions add up over processes that each report once, and a failure alerts for half an hour
   interval: 1m
@@ -94,6 +97,7 @@ tests:
       exp_annotations:
         summary: "fail-job failed in batch"
         description: "For the error, run: kubectl -n batch get events --field-selector reason=RemedyFailed"
+        manual: "docs/signals.md#alerts"
   - {eval_time: 40m, alertname: UnstickRemedyFailed, exp_alerts: *failed}
   - {eval_time: 42m, alertname: UnstickRemedyFailed}
 
@@ -120,6 +124,7 @@ tests:
       exp_annotations:
         summary: "Many workloads in batch fail on one thing, and their remedies are held"
         description: "Mend it before the hold ends. To see what it is, run: unstick scan -n batch"
+        manual: "docs/signals.md#alerts"
   - {eval_time: 36m, alertname: UnstickIncident}
   - {eval_time: 9m, alertname: UnstickBudgetSpent}
   - eval_time: 10m
@@ -129,6 +134,7 @@ tests:
       exp_annotations:
         summary: "The budget of actions holds remedies back in batch"
         description: "Check that the actions are wanted. To stop them, label the namespace unstick/mode=observe."
+        manual: "docs/signals.md#alerts"
 
 - name: the third failed sweep alerts
   interval: 1m
@@ -146,6 +152,7 @@ tests:
       exp_annotations:
         summary: "Three or more sweeps in half an hour could not read everything"
         description: "The log lines \"Sweep ended\" list the errors. A missing permission is the usual one."
+        manual: "docs/signals.md#alerts"
 
 - name: a broken policy alerts until a process has seen it mended
   interval: 1m
@@ -161,4 +168,5 @@ tests:
       exp_annotations:
         summary: "unstick's policy is broken, so it acts on nothing"
         description: "For the mistake, run: kubectl get events -A --field-selector reason=PolicyBroken"
+        manual: "docs/signals.md#alerts"
   - {eval_time: 13m, alertname: UnstickPolicyBroken}
