@@ -1,12 +1,17 @@
 package main
 
 import (
+	"encoding/json"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unstick/unstick/internal/finding"
+	ct "github.com/unstick/unstick/internal/kube/kubetest"
 )
 
 func TestAFragmentGetsAnAnswerAndNoPlan(t *testing.T) {
@@ -65,5 +70,60 @@ func TestAHealthyFragmentIsNoFinding(t *testing.T) {
 		"Normal  WaitForFirstConsumer  9s (x90 over 47m)  persistentvolume-controller  waiting for first consumer to be created",
 	} {
 		assert.Empty(t, reportOf(t, "scan", "-f", temporary(t, text+"\n")).Findings, text)
+	}
+}
+
+func TestACrashLoopThatAFileCaughtBetweenTwoCrashes(t *testing.T) {
+	object := func(restarts int32, lasted, running time.Duration, edits ...func(*corev1.ContainerStateTerminated)) string {
+		pod := ct.Pod("api-0", 19*time.Hour, ct.Restart(corev1.RestartPolicyAlways),
+			ct.Running("main", running), ct.Restarted("main", restarts, 1, lasted, running+5*time.Minute))
+		pod.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
+		pod.Status.ContainerStatuses[0].Ready = true
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+		for _, edit := range edits {
+			edit(pod.Status.ContainerStatuses[0].LastTerminationState.Terminated)
+		}
+		data, err := json.Marshal(pod)
+		require.NoError(t, err)
+		return string(data)
+	}
+	rebooted := func(exit *corev1.ContainerStateTerminated) { exit.Reason = "Unknown" }
+	shortPause := func(exit *corev1.ContainerStateTerminated) {
+		exit.StartedAt, exit.FinishedAt = ct.Ago(time.Minute), ct.Ago(30*time.Second)
+	}
+	const nothing finding.State = ""
+	for text, want := range map[string]finding.State{
+		"api-0  1/1  Running  212 (1m ago)  19h":                finding.Stuck,
+		"api-0  2/2  Running  212 (1m ago)  19h":                finding.Stuck,
+		"api-0  1/1  Running  212 (1m ago)  30d":                finding.Waiting,
+		"api-0  1/1  Running  212 (1m ago)":                     finding.Waiting,
+		"api-0  1/1  Running  212  19h":                         finding.Waiting,
+		"api-0  1/1  Running  6 (1m ago)  20m":                  finding.Waiting,
+		object(212, 30*time.Second, 20*time.Second):             finding.Stuck,
+		object(212, 4*time.Minute, 5*time.Minute):               finding.Stuck,
+		"api-0  1/1  Running  212 (10m ago)  19h":               nothing,
+		"api-0  1/1  Running  4 (1m ago)  19h":                  nothing,
+		"api-0  1/1  Running  6 (1m ago)  200d":                 nothing,
+		"api-0  1/1  Running  6  20m":                           nothing,
+		"api-0  1/1  Running  212  200d":                        nothing,
+		"api-0  0/1  Completed  212 (1m ago)  19h":              nothing,
+		object(212, 30*time.Second, 3*time.Minute):              nothing,
+		object(212, 10*time.Minute, 20*time.Second):             nothing,
+		object(6, 30*time.Second, 20*time.Second):               finding.Stuck,
+		object(6, 30*time.Second, 20*time.Second, rebooted):     nothing,
+		object(6, 30*time.Second, 20*time.Second, shortPause):   nothing,
+		object(212, 30*time.Second, 20*time.Second, shortPause): finding.Waiting,
+		object(4, 30*time.Second, 20*time.Second):               nothing,
+	} {
+		findings := reportOf(t, "scan", "-f", temporary(t, text+"\n"), "--now", ct.Start.Format(time.RFC3339)).Findings
+		if want == nothing {
+			assert.Empty(t, findings, text)
+			continue
+		}
+		require.Len(t, findings, 1, text)
+		assert.EqualValues(t, "crash-loop", findings[0].Cause, text)
+		assert.Equal(t, want, findings[0].State, text)
+		assert.Regexp(t, `is ready for the moment, but has restarted \d+ times`, findings[0].Summary)
+		assert.Equal(t, finding.None, findings[0].Remedy.Action, text)
 	}
 }

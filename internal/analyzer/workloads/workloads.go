@@ -35,7 +35,7 @@ func (Analyzer) Scan(ctx context.Context, scope *analyzer.Scope) iter.Seq2[analy
 			if !kube.Finished(pod) && pod.DeletionTimestamp == nil && !facts.Ready(pod) {
 				unready = append(unready, pod)
 			}
-			return !facts.HealthyOrFinished(pod)
+			return !facts.HealthyOrFinished(pod) || scope.OfFiles && causes.RestartedOften(pod)
 		}
 		for key, err := range analyzer.ScanKind(ctx, scope, kube.Pods, unhealthy) {
 			if !yield(key, err) || err != nil {
@@ -81,7 +81,7 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 
 func evaluatePod(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) *analyzer.Verdict {
 	if facts.HealthyOrFinished(pod) {
-		return nil
+		return evaluateHealthy(ctx, scope, pod)
 	}
 	s := owners.NewPodSubject(ctx, scope, pod)
 	if s == nil {
@@ -103,6 +103,22 @@ func evaluatePod(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) *a
 	}
 	s.Now = scope.Reader.Now()
 	return decide(ctx, scope, s.WithPod(s.Siblings.All[i], s.OwnerProfile))
+}
+
+// evaluateHealthy looks for a crash loop that a file has caught between two crashes.
+func evaluateHealthy(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) *analyzer.Verdict {
+	if !scope.OfFiles || !causes.RestartedOften(pod) {
+		return nil
+	}
+	s := owners.NewPodSubject(ctx, scope, pod)
+	if s == nil {
+		return nil
+	}
+	d := causes.BetweenCrashes(s)
+	if d == nil {
+		return nil
+	}
+	return analyzer.NewVerdict(s, d, analyzer.NoRemedy("%s", d.SkipReason))
 }
 
 // evaluatePodsOrJob returns the first verdict on a few of a Job's pods, or else that on the Job.
