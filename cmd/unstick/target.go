@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -114,6 +115,7 @@ func (t *target) open(ctx context.Context) (*opened, error) {
 		return nil, err
 	}
 	input := input.Read(t.files, input.Options{Stdin: t.in, Now: now, Clock: t.now(), Namespace: t.overrides.Context.Namespace})
+	t.collectSooner(input)
 	o := &opened{reader: input.Snapshot, policy: policy}
 	if !t.allNamespaces {
 		o.namespace = t.overrides.Context.Namespace
@@ -125,6 +127,15 @@ func (t *target) open(ctx context.Context) (*opened, error) {
 		o.problems = append(o.problems, problem.Error())
 	}
 	return o, nil
+}
+
+// collectSooner trades a little time for memory when a large input is judged. Each object that is
+// decoded is garbage a moment later, and by default Go lets that double the heap.
+func (t *target) collectSooner(read *input.Input) {
+	const large, percent = 20_000, 25
+	if read.Objects >= large && t.env["GOGC"] == "" {
+		debug.SetGCPercent(percent)
+	}
 }
 
 // connect returns a cluster that has answered, and the namespace that was asked for.

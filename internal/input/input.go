@@ -36,6 +36,8 @@ type Options struct {
 // Input is all that could be read.
 type Input struct {
 	Snapshot *kube.Snapshot
+	// Objects counts the objects and rows that were read.
+	Objects int
 	// Problems name the file, the line and the cause of whatever could not be read.
 	// They are safe to print on a terminal.
 	Problems []error
@@ -57,7 +59,7 @@ func Read(paths []string, opts Options) *Input {
 		c.addProblem(strings.Join(paths, ", "), errors.New("there is nothing to judge: no object is listed"))
 	}
 	c.finish()
-	return &Input{Snapshot: c.snapshot, Problems: c.problems, Command: c.command()}
+	return &Input{Snapshot: c.snapshot, Objects: c.objects, Problems: c.problems, Command: c.command()}
 }
 
 // collection is what the files have given so far.

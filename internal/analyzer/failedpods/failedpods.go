@@ -42,10 +42,17 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 	if key.Kind != allFailedPods {
 		return nil, nil
 	}
+	if scope.OfFiles {
+		return evaluateFiles(ctx, scope), nil
+	}
 	pods, err := failedPods(ctx, scope)
 	if kube.Unreadable(err) || len(pods) <= scope.Policy.Piles.Keep {
 		return nil, err
 	}
+	return evaluatePiles(ctx, scope, pods), nil
+}
+
+func evaluatePiles(ctx context.Context, scope *analyzer.Scope, pods []*corev1.Pod) []*analyzer.Verdict {
 	var verdicts []*analyzer.Verdict
 	piles := groupByWorkload(ctx, scope, pods)
 	for _, workload := range slices.Sorted(maps.Keys(piles)) {
@@ -57,12 +64,12 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 			s := p.subject(ctx, scope, workload)
 			d := diagnose(s)
 			if v := analyzer.NewVerdict(s, d, owners.DeleteFinished(s, d)); v != nil {
-				v.Key = key
+				v.Key = keyIn(scope)
 				verdicts = append(verdicts, v)
 			}
 		})
 	}
-	return verdicts, nil
+	return verdicts
 }
 
 func failedPods(ctx context.Context, scope *analyzer.Scope) ([]*corev1.Pod, error) {
