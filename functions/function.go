@@ -133,6 +133,8 @@ func (f *Function) connect(env map[string]string) (*kube.API, error) {
 		return nil, fmt.Errorf("there is no cluster to reach: %w", err)
 	}
 	connection = rest.CopyConfig(connection)
+	// Within a cluster, gzip costs the API server more than it saves the network.
+	connection.DisableCompression = true
 	connection.Wrap(func(next http.RoundTripper) http.RoundTripper { return transientTransport{next} })
 	return kube.NewAPI(connection, registry.Kinds())
 }

@@ -46,6 +46,7 @@ var strict = []kube.Kind{kube.Pods, kube.Jobs, kube.FoundationDBClusters}
 
 // ScanKind is the Scan of an analyzer that evaluates objects of one kind, one by one.
 // A sweep does without a kind that it may not list, and reports it as unchecked.
+// It may never show the candidate function a pod that is healthy or has succeeded.
 func ScanKind[T kube.Object](ctx context.Context, scope *Scope, kind kube.Kind, candidate func(T) bool) iter.Seq2[Key, error] {
 	return ScanKinds(ctx, scope, []kube.Kind{kind}, candidate)
 }
@@ -75,7 +76,7 @@ func ScanKinds[T kube.Object](ctx context.Context, scope *Scope, kinds []kube.Ki
 
 // candidatesOf holds on to no object, so that a large namespace need not fit in memory.
 func candidatesOf[T kube.Object](ctx context.Context, scope *Scope, kind kube.Kind, candidate func(T) bool) (keys []Key, listed int, err error) {
-	_, err = scope.Reader.List(ctx, kind, kube.Query{Namespace: scope.Namespace, Keep: func(obj kube.Object) bool {
+	_, err = scope.Reader.List(ctx, kind, kube.Query{Namespace: scope.Namespace, Troubled: true, Keep: func(obj kube.Object) bool {
 		typed, ok := obj.(T)
 		if ok {
 			listed++

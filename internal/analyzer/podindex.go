@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/kube"
 )
@@ -13,6 +14,9 @@ import (
 type PodIndex struct {
 	// Unfinished leaves out the pods that have succeeded or failed.
 	Unfinished bool
+	// Troubled and Labels are those of kube.Query. Either spares a large namespace a list of all its pods.
+	Troubled bool
+	Labels   labels.Selector
 	// Keys returns what a pod is found by.
 	Keys func(*corev1.Pod) []string
 }
@@ -26,7 +30,7 @@ type podNames struct {
 // PodsBy returns the pods that an index has under a key, in order of name. A scope that is in memory goes
 // through its pods once, however many keys it is asked for.
 func (s *Scope) PodsBy(ctx context.Context, index *PodIndex, key string) ([]*corev1.Pod, error) {
-	query := kube.Query{Namespace: s.Namespace, Unfinished: index.Unfinished}
+	query := kube.Query{Namespace: s.Namespace, Unfinished: index.Unfinished, Troubled: index.Troubled, Labels: index.Labels}
 	if !s.InMemory {
 		query.Keep = func(obj kube.Object) bool { return slices.Contains(index.Keys(obj.(*corev1.Pod)), key) }
 		return kube.List[*corev1.Pod](ctx, s.Reader, kube.Pods, query)

@@ -35,6 +35,8 @@ type Scope struct {
 	OfFiles bool
 	// Scanning means that every candidate of the namespace is being evaluated.
 	Scanning bool
+	// Partial means that the scan lacks some pods that are in trouble, which are left to another.
+	Partial bool
 	// Previous is set when a verdict is evaluated again. An analyzer may then skip whatever else its key covers.
 	Previous *Verdict
 	// BeforeWrite marks the last evaluation before a remedy. Lists other than of Events are fresh in it,
@@ -67,19 +69,18 @@ func (s *Scope) NewSubject(obj kube.Object) *facts.Subject {
 	return &facts.Subject{Now: s.Reader.Now(), Policy: s.Policy, InNamespace: s.InNamespace, Object: obj}
 }
 
-// ListEachKindOnce makes the scope answer from one list of each kind. Of pods it holds those that the query matches.
-func (s *Scope) ListEachKindOnce(ctx context.Context, pods kube.Query) {
-	// Most Events are about pods that are fine. The list is read after that of the pods.
-	wanted := func(obj kube.Object) bool {
-		about := obj.(*corev1.Event).InvolvedObject
-		if about.Kind != kube.Pods.Name {
-			return true
-		}
-		pod, err := kube.Get[*corev1.Pod](ctx, s.Reader, kube.Pods, s.Namespace, about.Name)
-		return err == nil && !facts.HealthyOrFinished(pod)
-	}
-	s.InMemory = true
-	s.Reader = kube.NewLists(s.Reader, s.Namespace, map[kube.Kind]kube.Query{kube.Pods: pods, kube.Events: {Keep: wanted}})
+// PodPhases says which pods a scope lists.
+type PodPhases bool
+
+// A scope with UnfinishedPods must not be asked for a pod that has finished.
+const AllPods, UnfinishedPods PodPhases = false, true
+
+// ListEachKindOnce makes the scope answer from one list of each kind. Of a large namespace it holds no healthy
+// pod, so a query for pods costs a request there unless it says Troubled, or is for an owner that has no such pod.
+func (s *Scope) ListEachKindOnce(phases PodPhases) *kube.Lists {
+	lists := kube.NewLists(s.Reader, s.Namespace, &kube.PodFilter{Fine: facts.HealthyOrFinished, Unfinished: phases == UnfinishedPods})
+	s.Reader, s.InMemory = lists, true
+	return lists
 }
 
 // NamespaceDeleted reports whether the scope's Namespace was read, and is being deleted.
@@ -103,7 +104,14 @@ func (s *Scope) MarkReported(v *Verdict) {
 }
 
 // Reported reports whether the scan so far has a verdict on an object, or on one that it runs.
-func (s *Scope) Reported(obj kube.Object) bool { return s.reported[obj.GetUID()] }
+// A partial scan takes it that a pod in trouble has one in another part.
+func (s *Scope) Reported(obj kube.Object) bool {
+	pod, isPod := obj.(*corev1.Pod)
+	return s.reported[obj.GetUID()] || s.Partial && isPod && !facts.HealthyOrFinished(pod)
+}
+
+// ReportedUID is Reported for an object that this scan has evaluated.
+func (s *Scope) ReportedUID(uid types.UID) bool { return s.reported[uid] }
 
 // RecordError reports a read that went wrong, and ignores one that found nothing.
 func (s *Scope) RecordError(err error) { s.Report.Errors = s.appendProblem(s.Report.Errors, err) }

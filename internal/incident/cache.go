@@ -8,11 +8,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/lru"
 
 	"github.com/unstick/unstick/internal/analyzer"
-	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
@@ -85,10 +83,7 @@ func (c *Cache) count(ctx context.Context, namespace string, at stage, p *policy
 	}
 	defer c.running.Release(1)
 	scope := analyzer.NewScope(c.reader, namespace, p)
-	scope.ListEachKindOnce(ctx, kube.Query{Unfinished: true, Keep: func(obj kube.Object) bool {
-		pod, ok := obj.(*corev1.Pod)
-		return ok && !facts.HealthyOrFinished(pod)
-	}})
+	scope.ListEachKindOnce(analyzer.UnfinishedPods)
 	counted.began, err = c.reader.Now(), errors.New("internal error")
 	scope.WithRecover(ctx, finding.Ref{Kind: kube.Namespaces.Name, Name: namespace}, func() {
 		counted.peers, err = readPeers(ctx, scope, at)

@@ -21,16 +21,16 @@ type slowPods struct {
 	lists   atomic.Int32
 }
 
-func (c *slowPods) List(ctx context.Context, kind kube.Kind, query kube.Query) ([]kube.Object, error) {
-	list, err := c.Fake.List(ctx, kind, query)
+func (c *slowPods) Page(ctx context.Context, kind kube.Kind, query kube.Query, token string, each func(kube.Object)) (string, error) {
+	next, err := c.Fake.Page(ctx, kind, query, token, each)
 	if kind != kube.Pods || c.lists.Add(1) > 1 {
-		return list, err
+		return next, err
 	}
 	select {
 	case <-c.release:
-		return list, err
+		return next, err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return "", ctx.Err()
 	}
 }
 

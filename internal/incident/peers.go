@@ -45,7 +45,7 @@ func readPeers(ctx context.Context, scope *analyzer.Scope, at stage) ([]Member, 
 	if at == noPods {
 		listed = kube.Jobs
 	}
-	objects, err := scope.Reader.List(ctx, listed, kube.Query{Namespace: scope.Namespace, Unfinished: true})
+	objects, err := scope.Reader.List(ctx, listed, kube.Query{Namespace: scope.Namespace, Unfinished: true, Troubled: true})
 	if kube.Unreadable(err) {
 		return nil, err
 	}

@@ -8,13 +8,12 @@ import (
 	"net/http"
 	"path"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -23,7 +22,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/pager"
 	"k8s.io/client-go/util/flowcontrol"
 )
 
@@ -35,9 +33,7 @@ const (
 	requestTimeout = 10 * time.Second
 	// The client's own limit is a backstop; the API server's priority and fairness sets the pace.
 	requestsPerSecond, requestBurst = 500, 500
-	// listAttempts bounds how often a list starts over because its token expired.
-	listAttempts = 3
-	maxLogBytes  = 64 << 10
+	maxLogBytes                     = 64 << 10
 )
 
 // API is the Client of an API server. It uses no discovery and keeps no cache.
@@ -49,6 +45,8 @@ type API struct {
 	metadata metadata.Interface
 	clock    *serverClock
 	timeout  time.Duration
+	decoder  runtime.Decoder
+	listed   atomic.Int64
 }
 
 // NewAPI prepares a client, without making a request.
@@ -74,7 +72,8 @@ func NewAPI(config *rest.Config, kinds *Registry) (*API, error) {
 		return nil, err
 	}
 	config.GroupVersion = &schema.GroupVersion{Version: "v1"}
-	config.NegotiatedSerializer = serializer.NewCodecFactory(kinds.scheme).WithoutConversion()
+	codecs := serializer.NewCodecFactory(kinds.scheme)
+	config.NegotiatedSerializer, api.decoder = codecs.WithoutConversion(), codecs.UniversalDeserializer()
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	if api.rest, err = rest.RESTClientForConfigAndClient(config, client); err != nil {
@@ -134,64 +133,6 @@ func (a *API) Get(ctx context.Context, kind Kind, namespace, name string) (obj O
 // whose definition is not installed gets a bare 404 as well, and has no objects.
 func (a *API) absent(kind Kind, err error) bool {
 	return apierrors.IsNotFound(err) && (a.kinds.custom(kind) || !apierrors.IsUnexpectedServerError(err))
-}
-
-// List implements Reader. It reads in pages. A custom kind that is not installed has no objects.
-func (a *API) List(ctx context.Context, kind Kind, query Query) ([]Object, error) {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return a.page(ctx, kind, query.Namespace, options)
-	})
-	pages.PageBufferSize = 1
-	for attempt := 1; ; attempt++ {
-		var list []Object
-		err := pages.EachListItemWithAlloc(ctx, query.options(), func(item runtime.Object) error {
-			if obj, ok := item.(Object); ok && query.matches(setGVK(obj, kind)) {
-				list = append(list, a.kinds.Trim(obj))
-			}
-			return nil
-		})
-		switch {
-		case err == nil:
-			return list, nil
-		case a.kinds.custom(kind) && kind != Episodes && apierrors.IsNotFound(err):
-			return nil, nil
-		case !expired(err) || attempt == listAttempts:
-			return nil, fmt.Errorf("list %s: %w", kind.Resource, err)
-		}
-	}
-}
-
-func expired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
-
-func (a *API) page(ctx context.Context, kind Kind, namespace string, options metav1.ListOptions) (runtime.Object, error) {
-	ctx, cancel := context.WithTimeout(ctx, a.timeout)
-	defer cancel()
-	switch {
-	case a.kinds.typed(kind):
-		page, err := a.request(http.MethodGet, kind, namespace).VersionedParams(&options, metav1.ParameterCodec).Do(ctx).Get()
-		if err == nil && !meta.IsListType(page) {
-			err = errors.New("the answer is not a list")
-		}
-		return page, err
-	case kind.MetadataOnly:
-		return a.metadata.Resource(kind.gvr()).Namespace(namespace).List(ctx, options)
-	default:
-		return a.dynamic.Resource(kind.gvr()).Namespace(namespace).List(ctx, options)
-	}
-}
-
-func (q Query) options() metav1.ListOptions {
-	var options metav1.ListOptions
-	if q.Labels != nil {
-		options.LabelSelector = q.Labels.String()
-	}
-	if q.About != "" {
-		options.FieldSelector = fields.OneTermEqualSelector("involvedObject.uid", string(q.About)).String()
-	}
-	if q.Unfinished {
-		options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
-	}
-	return options
 }
 
 // Logs implements LogReader.

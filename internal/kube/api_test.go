@@ -64,7 +64,7 @@ func TestAListStartsOverWhenItsTokenExpires(t *testing.T) {
 	for expiries, wantErr := range map[int]bool{listAttempts - 1: false, listAttempts: true} {
 		api := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			const page = `{"kind":"PodList","apiVersion":"v1","metadata":{"continue":%q},"items":[{"metadata":{"name":%q}}]}`
-			assert.Equal(t, "500", r.URL.Query().Get("limit"))
+			assert.Equal(t, map[bool]string{false: "500", true: "5000"}[r.URL.Query().Has("continue")], r.URL.Query().Get("limit"))
 			switch {
 			case !r.URL.Query().Has("continue"):
 				fmt.Fprintf(w, page, "more", "a")

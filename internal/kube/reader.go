@@ -38,6 +38,13 @@ type Reader interface {
 	Now() time.Time
 }
 
+// Pager is a Reader whose lists can be read a page at a time.
+type Pager interface {
+	// Page passes on the objects of the page that a token names, or of the first, and returns the token of the next.
+	// After the last that is empty. If the token has expired, the error comes with the one that the server offers instead.
+	Page(ctx context.Context, kind Kind, query Query, token string, each func(Object)) (next string, err error)
+}
+
 // LogReader reads what only a live cluster has.
 type LogReader interface {
 	// Logs returns the last lines of a container's current or previous run.
@@ -70,6 +77,12 @@ type Query struct {
 	About types.UID
 	// Unfinished keeps the pods that have neither succeeded nor failed.
 	Unfinished bool
+	// NotRunning keeps the pods that neither run nor have succeeded.
+	NotRunning bool
+	// Troubled allows the answer to leave out the pods that are healthy or have succeeded. A sweep holds all others.
+	Troubled bool
+	// OwnerSelector is the selector of Owner. It only spares the API server some work; the owner's UID decides.
+	OwnerSelector *metav1.LabelSelector
 	// Keep, if set, drops objects as they arrive, so that a long list need not fit in memory.
 	Keep func(Object) bool
 }
@@ -87,6 +100,9 @@ func (q Query) matches(obj Object) bool {
 		return false
 	}
 	if pod, ok := obj.(*corev1.Pod); ok && q.Unfinished && Finished(pod) {
+		return false
+	}
+	if pod, ok := obj.(*corev1.Pod); ok && q.NotRunning && RunningOrSucceeded(pod) {
 		return false
 	}
 	return q.Keep == nil || q.Keep(obj)
@@ -133,4 +149,9 @@ func OwnerOf(obj metav1.Object) *metav1.OwnerReference {
 // Finished reports whether a pod has succeeded or failed.
 func Finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// RunningOrSucceeded reports whether a pod is in one of the phases that Query.NotRunning leaves out.
+func RunningOrSucceeded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == corev1.PodSucceeded
 }

@@ -1,4 +1,5 @@
-// Package lease keeps what replicas must agree on, recent actions and incidents, in annotations of a Lease.
+// Package lease keeps what replicas must agree on, recent actions, incidents and the cursor of a sweep,
+// in annotations of a Lease.
 package lease
 
 import (
@@ -68,6 +69,8 @@ type entries struct {
 	reservations []reservation
 	incidents    []incident
 	failing      []Failing
+	// cursors is JSON.
+	cursors string
 }
 
 // Open reads a namespace's Lease.
@@ -99,7 +102,7 @@ func (l *Lease) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var read entries
+	read := entries{cursors: lease.Annotations[wellknown.Cursors]}
 	err = errors.Join(
 		load(lease, wellknown.Reservations, &read.reservations),
 		load(lease, wellknown.Incidents, &read.incidents),
@@ -128,7 +131,9 @@ func (l *Lease) update(ctx context.Context, change func(*entries) (bool, error))
 				return err
 			}
 		}
-		next := entries{slices.Clone(l.entries.reservations), slices.Clone(l.entries.incidents), slices.Clone(l.entries.failing)}
+		next := entries{
+			slices.Clone(l.entries.reservations), slices.Clone(l.entries.incidents), slices.Clone(l.entries.failing), l.entries.cursors,
+		}
 		if changed, err := change(&next); !changed {
 			return err
 		}
@@ -140,6 +145,10 @@ func (l *Lease) update(ctx context.Context, change func(*entries) (bool, error))
 		)
 		if err != nil {
 			return err
+		}
+		delete(lease.Annotations, wellknown.Cursors)
+		if next.cursors != "" {
+			metav1.SetMetaDataAnnotation(&lease.ObjectMeta, wellknown.Cursors, next.cursors)
 		}
 		l.lease = nil
 		err = l.writer.PutLease(ctx, lease)

@@ -14,7 +14,6 @@ import (
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/guard"
 	"github.com/unstick/unstick/internal/incident"
-	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 )
 
@@ -39,7 +38,7 @@ func (r *Reconciler) Propose(ctx context.Context, key analyzer.Key, user string)
 	unapproved, approved := r.runAs(ctx, key.Namespace, false), r.runAs(ctx, key.Namespace, true)
 	unapproved.DryRun, approved.DryRun = true, true
 	scope := unapproved.scope
-	scope.ListEachKindOnce(ctx, kube.Query{})
+	scope.ListEachKindOnce(analyzer.AllPods)
 	obj, err := explain.Find(ctx, scope, key)
 	if err != nil {
 		return nil, err

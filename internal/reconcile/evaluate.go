@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -77,8 +78,13 @@ func evaluateKey(ctx context.Context, scope *analyzer.Scope, key analyzer.Key) [
 // scan asks every analyzer about all of its candidates, until the context ends.
 func scan(ctx context.Context, scope *analyzer.Scope) []*analyzer.Verdict {
 	var all collector
+	all.scan(ctx, scope, registry.Analyzers)
+	return all.verdicts
+}
+
+func (c *collector) scan(ctx context.Context, scope *analyzer.Scope, analyzers []analyzer.Analyzer) {
 	scope.Scanning = true
-	for _, a := range registry.Analyzers {
+	for _, a := range analyzers {
 		if registry.ClusterScoped(a) != (scope.Namespace == "") {
 			continue
 		}
@@ -88,17 +94,22 @@ func scan(ctx context.Context, scope *analyzer.Scope) []*analyzer.Verdict {
 				if err != nil || ctx.Err() != nil {
 					return
 				}
-				all.evaluate(ctx, scope, a, key)
+				c.evaluate(ctx, scope, a, key)
+				forgetSiblings(scope)
 			}
 		})
 	}
-	return all.verdicts
 }
 
 // collector keeps the first verdict on each object.
 type collector struct {
 	verdicts []*analyzer.Verdict
 	seen     map[identity]bool
+
+	// onPods, unless it is nil, has the analyzer of each verdict that came of a pod's key.
+	// Once those are too many, summaries takes their place.
+	onPods    map[*analyzer.Verdict]analyzer.Analyzer
+	summaries []*podSummary
 }
 
 // identity tells verdicts on different things apart. A Job may have one of its own, and one on its Failed pods.
@@ -118,13 +129,35 @@ func (c *collector) evaluate(ctx context.Context, scope *analyzer.Scope, a analy
 	}
 	scope.WithRecover(ctx, key, func() {
 		verdicts, err := a.Evaluate(ctx, scope, key)
-		scope.RecordError(err)
+		if errors.Is(err, kube.ErrTooMany) {
+			scope.RecordUnchecked(key.Kind)
+		} else {
+			scope.RecordError(err)
+		}
 		for _, v := range verdicts {
 			if !c.seen[identityOf(v)] {
 				c.seen[identityOf(v)] = true
-				c.verdicts = append(c.verdicts, v)
 				scope.MarkReported(v)
+				c.add(a, key, v)
 			}
 		}
 	})
+}
+
+func (c *collector) add(a analyzer.Analyzer, key analyzer.Key, v *analyzer.Verdict) {
+	switch {
+	case c.onPods == nil || key.Kind != kube.Pods:
+		c.verdicts = append(c.verdicts, v)
+	case c.summaries != nil:
+		c.summaries = append(c.summaries, summaryOf(a, v))
+	case len(c.onPods) < mostPodVerdicts:
+		c.verdicts, c.onPods[v] = append(c.verdicts, v), a
+	default:
+		c.summaries = append(c.summaries, summaryOf(a, v))
+		for earlier, by := range c.onPods {
+			c.summaries = append(c.summaries, summaryOf(by, earlier))
+		}
+		c.verdicts = slices.DeleteFunc(c.verdicts, func(earlier *analyzer.Verdict) bool { return c.onPods[earlier] != nil })
+		clear(c.onPods)
+	}
 }

@@ -27,7 +27,7 @@ func (r *Reconciler) Explain(ctx context.Context, key analyzer.Key) (*finding.Ex
 		// One pod needs no list of its namespace, unless an outage must be ruled out.
 		scope.Reader = kube.NewCache(r.Cluster)
 	} else {
-		scope.ListEachKindOnce(ctx, kube.Query{})
+		scope.ListEachKindOnce(analyzer.AllPods)
 	}
 	obj, err := explain.Find(ctx, scope, key)
 	if err != nil {

@@ -26,11 +26,11 @@ type afterEvents struct {
 	then func()
 }
 
-func (c afterEvents) List(ctx context.Context, kind kube.Kind, query kube.Query) ([]kube.Object, error) {
+func (c afterEvents) Page(ctx context.Context, kind kube.Kind, query kube.Query, token string, each func(kube.Object)) (string, error) {
 	if kind == kube.Events {
 		defer c.then()
 	}
-	return c.Fake.List(ctx, kind, query)
+	return c.Fake.Page(ctx, kind, query, token, each)
 }
 
 func TestASweepStopsEvaluatingWhenItsContextEnds(t *testing.T) {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -113,7 +114,7 @@ func (r *run) count(ctx context.Context, seen, due []incident.Member) *incident.
 // Incident implements guard.Environment. An incident that it finds goes on record.
 func (r *run) Incident(ctx context.Context, v *analyzer.Verdict) (string, error) {
 	if r.counted || r.countErr != nil {
-		return "", r.countErr
+		return "", cmp.Or(r.countErr, r.coverage.rulesOut(v.Finding.Due))
 	}
 	own := []incident.Member{incident.MemberOf(v.Subject, v.Diagnosis)}
 	if err := r.settle(ctx, own); err != nil {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/lru"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/episode/tracker"
@@ -37,6 +38,8 @@ type Reconciler struct {
 	peers *incident.Cache
 	// clusterDenied is set while the cluster's Lease is known to be forbidden.
 	clusterDenied *atomic.Pointer[denial]
+	// cursors holds the lease.Cursor of each namespace whose Lease could not be written.
+	cursors *lru.Cache
 
 	// These are nil unless the cluster is a running one.
 	remediator *remediate.Remediator
@@ -50,7 +53,7 @@ func New(options Options) *Reconciler {
 		options.Listener = finding.Listeners{}
 	}
 	r := &Reconciler{Options: options, peers: incident.NewCache(options.Cluster), remediator: remediate.New(options.Cluster, options.Policy)}
-	r.clusterDenied = new(atomic.Pointer[denial])
+	r.clusterDenied, r.cursors = new(atomic.Pointer[denial]), lru.New(cursorsRemembered)
 	if !r.live() {
 		r.DryRun = true
 		return r

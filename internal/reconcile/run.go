@@ -32,6 +32,7 @@ type run struct {
 	// countErr is why an outage could not be ruled out then.
 	counted  bool
 	countErr error
+	coverage coverage
 }
 
 // opened is a Lease that is read at most once.

@@ -19,6 +19,7 @@ import (
 	"github.com/unstick/unstick/internal/guard"
 	"github.com/unstick/unstick/internal/incident"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lease"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/record"
 )
@@ -62,6 +63,13 @@ type scannedNamespace struct {
 	*run
 	named    bool
 	verdicts []*analyzer.Verdict
+	// summaries stand for the verdicts on pods, where those are too many to keep.
+	// abridged has the workloads of which only findings are kept in the end.
+	summaries []*podSummary
+	abridged  map[string]bool
+	// hasCursor means that the sweep went on from a cursor to the end of the pods. atEnd is one that says so.
+	hasCursor bool
+	atEnd     lease.Cursor
 	// enrolled means that the sweep was meant to read the namespace, and whole that it read all of it.
 	enrolled, whole bool
 	// unrecorded are the incidents that are not on the cluster's Lease, and unannounced those to announce here.
@@ -158,10 +166,14 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 		report.Skipped = []string{name}
 		return
 	}
-	ns.scope.ListEachKindOnce(ctx, kube.Query{})
-	defer func() { ns.scope.Reader, ns.scope.Siblings = ns.Cluster, nil }()
+	lists := ns.scope.ListEachKindOnce(analyzer.AllPods)
+	defer func() {
+		if ns.summaries == nil {
+			ns.dropLists()
+		}
+	}()
 
-	err := ns.listPods(ctx)
+	err := ns.listPods(ctx, lists)
 	if apierrors.IsForbidden(err) && !ns.named && !ns.mode.Labelled && !ns.Consent {
 		// Access is granted namespace by namespace, and nobody has asked for this one.
 		report.Skipped = []string{name}
@@ -176,33 +188,47 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 		}
 		return
 	}
-	ns.verdicts = scan(ctx, ns.scope)
-	ns.whole = len(report.Errors) == 0 && ctx.Err() == nil
+	// After a cursor, whatever concerns a healthy pod takes a request.
+	ns.scope.InMemory = !ns.coverage.midway && ns.coverage.began.IsZero()
+	ns.scope.Partial, report.Unfinished = ns.coverage.partial, ns.coverage.partial
+	all := collector{onPods: map[*analyzer.Verdict]analyzer.Analyzer{}}
+	all.scan(ctx, ns.scope, ns.analyzers(lists))
+	ns.verdicts, ns.summaries = all.verdicts, all.summaries
+	ns.whole = len(report.Errors) == 0 && ctx.Err() == nil && !ns.coverage.partial
 	if ns.whole && name != "" {
 		report.Namespaces = []string{name}
 	}
-	if !ns.DryRun && slices.ContainsFunc(ns.verdicts, func(v *analyzer.Verdict) bool { return len(v.Subject.Events) > 0 }) {
+	hasEvents := func(v *analyzer.Verdict) bool { return len(v.Subject.Events) > 0 }
+	if !ns.DryRun && (ns.summaries != nil || slices.ContainsFunc(ns.verdicts, hasEvents)) {
 		ns.announcements = record.Announcements(ctx, ns.scope.Reader, name)
 	}
 }
 
-// finish acts on the namespace's verdicts, and returns its report.
-func (ns *scannedNamespace) finish(ctx context.Context) *finding.Report {
-	ns.scope.WithRecover(ctx, ns.namespaceRef(), func() { ns.recordIncidents(ctx) })
-	verdicts := slices.DeleteFunc(ns.verdicts, func(v *analyzer.Verdict) bool { return !selected(ns.Selector, v) })
-	ns.verdicts = ns.remediateAll(ctx, verdicts)
-	ns.scope.Report.Unfinished = ns.scope.Report.Unfinished || ctx.Err() != nil
-	return ns.report(ns.verdicts)
+// analyzers leaves all that do not report on pods to the sweep that comes to the end of them.
+func (ns *scannedNamespace) analyzers(lists *kube.Lists) []analyzer.Analyzer {
+	if !ns.coverage.midway {
+		return registry.Analyzers
+	}
+	_, held := lists.PodCounts()
+	return slices.DeleteFunc(slices.Clone(registry.Analyzers), func(a analyzer.Analyzer) bool {
+		return held == 0 || a.Needs()[0].Kind != kube.Pods
+	})
 }
 
-// listPods fills the run's list of pods, without which a namespace cannot be swept.
-func (r *run) listPods(ctx context.Context) error {
-	if r.scope.Namespace == "" {
-		return nil
+func (ns *scannedNamespace) dropLists() { ns.scope.Reader, ns.scope.Siblings = ns.Cluster, nil }
+
+// finish acts on the namespace's verdicts, and returns its report.
+func (ns *scannedNamespace) finish(ctx context.Context) *finding.Report {
+	ns.scope.WithRecover(ctx, ns.namespaceRef(), func() { ns.announceIncidents(ctx) })
+	if ns.summaries != nil {
+		ns.expandSummaries(ctx)
+		ns.dropLists()
 	}
-	none := func(kube.Object) bool { return false }
-	_, err := r.scope.Reader.List(ctx, kube.Pods, kube.Query{Namespace: r.scope.Namespace, Keep: none})
-	return err
+	verdicts := slices.DeleteFunc(ns.verdicts, func(v *analyzer.Verdict) bool { return !selected(ns.Selector, v) })
+	ns.verdicts = ns.remediateAll(ctx, verdicts)
+	ns.closeCursor(ctx)
+	ns.scope.Report.Unfinished = ns.scope.Report.Unfinished || ctx.Err() != nil
+	return ns.report(ns.verdicts)
 }
 
 // selected reports whether a selector matches a verdict's object, with the labels that it inherits

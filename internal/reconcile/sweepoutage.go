@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/incident"
@@ -17,7 +18,7 @@ func findIncidents(ctx context.Context, scanned []*scannedNamespace) {
 	var lead *run
 	for _, ns := range scanned {
 		ns.counted = true
-		all, stuck := membersOf(ns.verdicts)
+		all, stuck := ns.members()
 		seen, due = append(seen, all...), append(due, stuck...)
 		if len(all) > 0 && (lead == nil || !lead.enforces() && ns.enforces()) {
 			lead = ns.run
@@ -27,17 +28,56 @@ func findIncidents(ctx context.Context, scanned []*scannedNamespace) {
 		return
 	}
 	err := errors.New("internal error")
+	owed, cancel := withTimeToRecord(ctx)
+	defer cancel()
 	lead.scope.WithRecover(ctx, lead.namespaceRef(), func() {
 		shareErr := lead.share(ctx, seen)
 		if shareErr == nil && scanned[0].named {
 			shareErr = lead.settle(ctx, due)
 		}
-		markIncidents(ctx, lead, lead.count(ctx, seen, due), scanned)
+		if shareErr != nil && ctx.Err() != nil && lead.clusterLease.Lease == nil {
+			lead.clusterLease = opened{}
+			_, _ = lead.openClusterLease(owed) // Without it, each namespace records the outage.
+		}
+		markIncidents(owed, lead, lead.count(owed, seen, due), scanned)
 		err = shareErr
 	})
 	for _, ns := range scanned {
 		ns.countErr = err
 	}
+	concurrently(scanned, func(ns *scannedNamespace) struct{} {
+		ns.scope.WithRecover(ctx, ns.namespaceRef(), func() {
+			for _, found := range ns.unrecorded {
+				warnUnrecorded(ctx, ns.recordInNamespace(owed, found))
+			}
+		})
+		return struct{}{}
+	})
+}
+
+// withTimeToRecord returns a context that outlasts a sweep's. An outage that was counted has to go on a Lease:
+// otherwise the last few of its workloads are acted on as soon as one has gone.
+func withTimeToRecord(ctx context.Context) (context.Context, context.CancelFunc) {
+	const extra = 10 * time.Second
+	deadline, limited := ctx.Deadline()
+	if !limited {
+		return context.WithCancel(context.WithoutCancel(ctx))
+	}
+	return context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), 0)+extra)
+}
+
+func (ns *scannedNamespace) members() (all, due []incident.Member) {
+	all, due = membersOf(ns.verdicts)
+	for _, pod := range ns.summaries {
+		if len(pod.Dependencies) == 0 {
+			continue
+		}
+		all = append(all, pod.Member)
+		if pod.stuck {
+			due = append(due, pod.Member)
+		}
+	}
+	return all, due
 }
 
 func markIncidents(ctx context.Context, lead *run, index *incident.Index, scanned []*scannedNamespace) {
@@ -62,15 +102,24 @@ func markIncidents(ctx context.Context, lead *run, index *incident.Index, scanne
 // markIncidents points the namespace's stuck findings to their incidents, and returns those.
 func (ns *scannedNamespace) markIncidents(index *incident.Index) []*incident.Incident {
 	var incidents []*incident.Incident
-	for _, v := range ns.verdicts {
-		if v.Finding.State != finding.Stuck {
-			continue
+	mark := func(member incident.Member, name *string) {
+		found := index.Find(member)
+		if found == nil {
+			return
 		}
-		if found := index.Find(incident.MemberOf(v.Subject, v.Diagnosis)); found != nil {
-			v.Finding.Incident = found.Name
-			if !slices.Contains(incidents, found) {
-				incidents = append(incidents, found)
-			}
+		*name = found.Name
+		if !slices.Contains(incidents, found) {
+			incidents = append(incidents, found)
+		}
+	}
+	for _, v := range ns.verdicts {
+		if v.Finding.State == finding.Stuck {
+			mark(incident.MemberOf(v.Subject, v.Diagnosis), &v.Finding.Incident)
+		}
+	}
+	for _, pod := range ns.summaries {
+		if pod.stuck {
+			mark(pod.Member, &pod.inIncident)
 		}
 	}
 	return incidents
@@ -91,11 +140,8 @@ func (r *run) namespaceRef() finding.Ref {
 	return finding.Ref{Kind: kube.Namespaces.Name, Name: r.scope.Namespace}
 }
 
-// recordIncidents stores and announces what findIncidents has left to the namespace.
-func (ns *scannedNamespace) recordIncidents(ctx context.Context) {
-	for _, found := range ns.unrecorded {
-		warnUnrecorded(ctx, ns.recordInNamespace(ctx, found))
-	}
+// announceIncidents announces what findIncidents has left to the namespace.
+func (ns *scannedNamespace) announceIncidents(ctx context.Context) {
 	for _, described := range ns.unannounced {
 		if ns.records() {
 			// The Lease may already say that it is announced.

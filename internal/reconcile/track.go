@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -33,7 +34,10 @@ func trackAll(ctx context.Context, scanned []*scannedNamespace, started time.Tim
 	defer cancel()
 	concurrently(scanned, func(ns *scannedNamespace) struct{} {
 		if ns.enrolled {
-			ns.track(ctx, tracker.Observation{Started: started, Verdicts: ns.verdicts, Swept: true, Whole: ns.whole && ns.Selector == nil})
+			ns.track(ctx, tracker.Observation{
+				Started: cmp.Or(ns.coverage.began, started), Verdicts: ns.verdicts, Abridged: ns.abridged,
+				Swept: true, Whole: ns.whole && ns.Selector == nil,
+			})
 		}
 		return struct{}{}
 	})

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// findingsPerWorkload keeps 8,000 stuck runs of one CronJob from becoming 16,000 Events.
-	findingsPerWorkload = 3
+	// FindingsPerWorkload keeps 8,000 stuck runs of one CronJob from becoming 16,000 Events.
+	FindingsPerWorkload = 3
 	// eventTTL is how long the API server keeps an Event by default.
 	eventTTL         = time.Hour
 	groupsRemembered = 1024
@@ -80,7 +80,7 @@ func (r *Recorder) Findings(ctx context.Context, verdicts []*analyzer.Verdict) {
 	for _, v := range verdicts {
 		g := group{workload: v.Finding.Workload, cause: v.Finding.Cause}
 		seen[g]++
-		if seen[g] <= findingsPerWorkload && isUnrecorded(v) {
+		if seen[g] <= FindingsPerWorkload && IsUnrecorded(v) {
 			r.found(ctx, v)
 		}
 	}
@@ -88,7 +88,7 @@ func (r *Recorder) Findings(ctx context.Context, verdicts []*analyzer.Verdict) {
 
 // Finding records one stuck finding, unless a few of its workload have said the same within the hour.
 func (r *Recorder) Finding(ctx context.Context, v *analyzer.Verdict) {
-	if reportable(v) && isUnrecorded(v) && r.limiterOf(&v.Finding).AllowN(r.reader.Now(), 1) && !r.ownerHasEnough(ctx, v) {
+	if reportable(v) && IsUnrecorded(v) && r.limiterOf(&v.Finding).AllowN(r.reader.Now(), 1) && !r.ownerHasEnough(ctx, v) {
 		r.found(ctx, v)
 	}
 }
@@ -102,7 +102,8 @@ func (r *Recorder) found(ctx context.Context, v *analyzer.Verdict) {
 // reportable leaves out what is not stuck, and an action that was just taken, which Action has recorded.
 func reportable(v *analyzer.Verdict) bool { return v.Finding.State == finding.Stuck && !v.Acted() }
 
-func isUnrecorded(v *analyzer.Verdict) bool {
+// IsUnrecorded reports whether a stuck finding has something to say that no Event says yet.
+func IsUnrecorded(v *analyzer.Verdict) bool {
 	f := &v.Finding
 	// A write to a Job has left its Event on one of its pods, and that stands for all.
 	recordedOnSibling := v.Plan.Done && v.Plan.Target != f.Object() && len(v.Subject.Siblings.All) > 1
@@ -117,7 +118,7 @@ func (r *Recorder) limiterOf(f *finding.Finding) *rate.Limiter {
 	kept, _ := r.limiters.Get(g)
 	limiter, ok := kept.(*rate.Limiter)
 	if !ok {
-		limiter = rate.NewLimiter(rate.Every(eventTTL/findingsPerWorkload), findingsPerWorkload)
+		limiter = rate.NewLimiter(rate.Every(eventTTL/FindingsPerWorkload), FindingsPerWorkload)
 		r.limiters.Add(g, limiter)
 	}
 	return limiter
@@ -139,5 +140,5 @@ func (r *Recorder) ownerHasEnough(ctx context.Context, v *analyzer.Verdict) bool
 		event, ok := obj.(*corev1.Event)
 		return ok && event.Reason == reason && strings.Contains(event.Message, ": "+string(v.Finding.Cause)+": ")
 	}})
-	return len(same) >= findingsPerWorkload
+	return len(same) >= FindingsPerWorkload
 }

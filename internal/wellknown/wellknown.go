@@ -31,6 +31,8 @@ const (
 	Reservations = "unstick/reservations"
 	// Incidents is JSON on the same Lease: the incidents whose workloads are still held.
 	Incidents = "unstick/incidents"
+	// Cursors is JSON on either Lease: where the next sweep goes on, in each namespace that is too large for one.
+	Cursors = "unstick/cursors"
 	// ApprovedBy is the user who asked for that action with unstick approve.
 	ApprovedBy = "unstick/approved-by"
 	// WorkloadHash is a label that all Episodes of one workload share.

@@ -22,6 +22,10 @@ import (
 
 var shrink = flag.Int("shrink", 1, "divide the numbers of pods and events by this, for a quick try")
 
+var baselineBuild = flag.String("baseline", "", "an earlier build of unstick, to measure beside this one")
+
+var profiles = flag.String("profiles", "", "a folder for CPU profiles of the scans of Sweep, HealthyPods and StuckPods")
+
 // size returns one of the stated sizes, or a part of it.
 func size(full int) int { return max(full / *shrink, 1) }
 

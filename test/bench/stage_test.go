@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -38,6 +39,8 @@ type stage struct {
 	account *rest.Config
 	// guards begins the policy. With the defaults, the many missing Secrets would be one outage and nothing be remedied.
 	guards string
+	// binary is the build that is being measured.
+	binary string
 
 	ctx     context.Context
 	kubelet *rest.RESTClient
@@ -47,7 +50,7 @@ func newStage(b *testing.B, mode policy.Mode) *stage {
 	b.Helper()
 	c := lab.Connect(b)
 	s := &stage{Cluster: c, namespace: c.Namespace("bench", mode), account: c.Account(), ctx: b.Context(), kubelet: newClient(b, c.Config, "kubelet")}
-	s.guards = lab.SideBySide
+	s.guards, s.binary = lab.SideBySide, lab.Binary(b)
 	s.keepNode(b)
 	return s
 }
@@ -106,9 +109,7 @@ func (s *stage) keepNode(b *testing.B) {
 // fill makes workloads, and returns the warnings about their stuck pods.
 func (s *stage) fill(b *testing.B, workloads ...workload) []*corev1.Event {
 	b.Helper()
-	// A complaint counts if it is no older than its Event, which a busy API server makes a moment later.
-	soon := func() metav1.Time { return metav1.NewTime(time.Now().Add(4 * time.Second)) }
-	m := &maker{shapes: readShapes(b, time.Now()), store: s, namespace: s.namespace, node: s.namespace, complained: soon}
+	m := &maker{shapes: readShapes(b, time.Now()), store: s, namespace: s.namespace, node: s.namespace, complained: inAMoment}
 	var (
 		group    errgroup.Group
 		mu       sync.Mutex
@@ -129,6 +130,9 @@ func (s *stage) fill(b *testing.B, workloads ...workload) []*corev1.Event {
 	time.Sleep(2 * time.Second)
 	return warnings
 }
+
+// inAMoment dates a complaint. That counts if it is no older than its Event, which a busy API server makes a moment later.
+func inAMoment() metav1.Time { return metav1.NewTime(time.Now().Add(4 * time.Second)) }
 
 func (s *stage) add(obj kube.Object) error {
 	wanted := obj.DeepCopyObject()
@@ -212,14 +216,39 @@ func (s *stage) count(b *testing.B, kind kube.Kind) (n int) {
 func (s *stage) serve(b *testing.B, args ...string) *lab.Function {
 	b.Helper()
 	asShipped(b)
-	return lab.Start(b, s.account, lab.NewPolicy(b, s.guards+noGrace), args...)
+	return lab.StartBuild(b, s.binary, s.account, s.policy(b), args...)
 }
+
+func (s *stage) policy(b *testing.B) *lab.Policy {
+	guards := s.guards
+	if s.isBaseline() {
+		guards = regexp.MustCompile(`(?m)^ *clusterBudget:.*$`).ReplaceAllString(guards, "") // It may not know that key.
+	}
+	return lab.NewPolicy(b, guards+noGrace)
+}
+
+// eachBuild runs a benchmark with the build of the flag -baseline, if there is one, and then with this one.
+func (s *stage) eachBuild(b *testing.B, name string, measure func(*testing.B)) {
+	once := func(b *testing.B) {
+		for b.Loop() {
+			measure(b)
+		}
+	}
+	if *baselineBuild != "" {
+		s.binary = *baselineBuild
+		b.Run(name+"/baseline", once)
+	}
+	s.binary = lab.Binary(b)
+	b.Run(name+"/unstick", once)
+}
+
+func (s *stage) isBaseline() bool { return s.binary == *baselineBuild }
 
 // scan returns the arguments of a scan of the namespace.
 func (s *stage) scan(b *testing.B, args ...string) []string {
 	b.Helper()
 	return append([]string{
-		lab.Binary(b), "scan", "-n", s.namespace, "-o", "json", "--kubeconfig", lab.Kubeconfig(b, s.account), "--policy", lab.NewPolicy(b, s.guards+noGrace).Path,
+		s.binary, "scan", "-n", s.namespace, "-o", "json", "--kubeconfig", lab.Kubeconfig(b, s.account), "--policy", s.policy(b).Path,
 	}, args...)
 }
 

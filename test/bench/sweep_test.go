@@ -3,15 +3,25 @@
 package bench
 
 import (
+	"os"
+	"path/filepath"
+	"runtime/pprof"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/unstick/unstick/config"
+	"github.com/unstick/unstick/handlers"
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/test/lab"
 )
+
+// sweptKinds are those that a sweep lists in a namespace that has no custom ones.
+const sweptKinds = "pods,jobs,cronjobs,events,deployments,replicasets,statefulsets,daemonsets,pvc,pdb"
 
 // BenchmarkSweep judges a namespace of 768 CronJobs and 10,000 pods.
 func BenchmarkSweep(b *testing.B) {
@@ -24,19 +34,18 @@ func BenchmarkSweep(b *testing.B) {
 		s.count(b, kube.CronJobs), jobs, events, pods, podsOf(workloads, stuck), podsOf(workloads, failed))
 
 	b.Run("kubectl", func(b *testing.B) {
-		get := s.kubectl(b)("get", "pods,jobs,events", "-o", "json")
+		get := s.kubectl(b)("get", sweptKinds, "-o", "json")
 		for b.Loop() {
 			var list struct{ Items []struct{} }
 			s.command(b, get).decode(b, &list)
 			require.GreaterOrEqual(b, len(list.Items), pods+jobs+events)
 		}
 	})
-	b.Run("scan", func(b *testing.B) {
+	s.eachBuild(b, "scan", func(b *testing.B) {
 		asShipped(b)
-		for b.Loop() {
-			requireFound(b, workloads, s.command(b, s.scan(b)).findings(b))
-		}
+		requireFound(b, workloads, s.command(b, s.scan(b)).findings(b))
 	})
+	s.profile(b)
 	// The first sweep leaves Events about what it finds. The next has nothing to add.
 	for _, name := range []string{"first-ping", "next-ping"} {
 		b.Run(name, func(b *testing.B) {
@@ -65,23 +74,30 @@ func (s *stage) command(b *testing.B, argv []string) (used usage) {
 // ping reports what a sweep by a new function takes, and returns its calls.
 func (s *stage) ping(b *testing.B) calls {
 	f := s.serve(b)
-	var took time.Duration
-	made := s.audit(b, func() {
-		began := time.Now()
-		f.Ping(s.namespace)
-		took = time.Since(began)
-	})
-	require.Len(b, f.Lines("Sweep ended"), 1)
+	all, made := s.pingOnce(b, f, false)
 	require.Equal(b, []string{s.namespace}, f.Lines("Sweep ended")[0].Namespaces, "the sweep did not judge the whole namespace")
-	all := figures{
-		"s": took.Seconds(), "cpu-s": cpuTime(b, f.Process.Pid).Seconds(), "peak-MiB": memory(f.Process, "VmHWM"),
-		"calls": float64(len(made)), "lists": float64(len(made.where(func(c call) bool { return c.Verb == "list" }))),
-	}
 	all["remedies"] = float64(len(f.Lines("Remedy applied")))
 	time.Sleep(atRest)
 	all["idle-MiB"] = memory(f.Process, "VmRSS")
 	all.report(b)
 	return made
+}
+
+// pingOnce pings a new function, and waits for the sweep, which may go on after the answer. It may then stop the function.
+func (s *stage) pingOnce(b *testing.B, f *lab.Function, stop bool) (figures, calls) {
+	all := figures{}
+	made := s.audit(b, func() {
+		began := time.Now()
+		f.Ping(s.namespace)
+		all["s"] = time.Since(began).Seconds()
+		s.For(b).Eventually(patience, "the sweep's end", func() bool { return len(f.Lines("Sweep ended")) == 1 })
+	})
+	all["cpu-s"], all["peak-MiB"] = cpuTime(b, f.Process.Pid).Seconds(), memory(f.Process, "VmHWM")
+	all["calls"], all["lists"] = float64(len(made)), float64(len(made.where(func(c call) bool { return c.Verb == "list" })))
+	if stop {
+		require.Zero(b, f.Stop())
+	}
+	return all, made
 }
 
 // requireFound checks that every stuck pod and every pile of a crowd was found, and nothing else.
@@ -102,4 +118,22 @@ func requireFound(b *testing.B, workloads []workload, findings []finding.Finding
 		{"volume-source-missing", finding.Planned}: podsOf(workloads, stuck),
 		{"failed-pile", finding.Planned}:           podsOf(workloads, failed),
 	}, found)
+}
+
+// profile writes a CPU profile of a scan to the folder of the flag -profiles. That of the test binary would include the setting up.
+func (s *stage) profile(b *testing.B) {
+	if *profiles == "" {
+		return
+	}
+	api, err := kube.NewAPI(s.account, registry.Kinds())
+	require.NoError(b, err)
+	inForce, err := config.Parse("policy.yaml", []byte(s.guards+noGrace))
+	require.NoError(b, err)
+	file, err := os.Create(filepath.Join(*profiles, b.Name()+".pprof"))
+	require.NoError(b, err)
+	defer file.Close()
+	require.NoError(b, pprof.StartCPUProfile(file))
+	defer pprof.StopCPUProfile()
+	options := handlers.Options{Cluster: api, Policy: func() *policy.Policy { return inForce }, DryRun: true}
+	require.Empty(b, handlers.New(options).Sweep(b.Context(), s.namespace).Errors)
 }

@@ -22,6 +22,8 @@ type workload struct {
 	runs []run
 	// old means that the Events of its pods have expired.
 	old bool
+	// bare marks a pod that is no worker.
+	bare bool
 }
 
 // run is a Job and its pods, or a worker's one pod. Only a failed run has more than one.
@@ -40,6 +42,10 @@ func stuckJob(name string) workload {
 
 func worker(name string, f fate) workload {
 	return workload{kind: kube.Pods, name: name, runs: []run{{f, 1}}}
+}
+
+func barePod(name string, f fate) workload {
+	return workload{kind: kube.Pods, name: name, runs: []run{{f, 1}}, bare: true}
 }
 
 // crowd is a busy namespace, in the proportions of 768 CronJobs to 10,000 pods. Each CronJob keeps
@@ -129,6 +135,10 @@ func (m *maker) makeRun(w workload, i int, owner *batchv1.CronJob) ([]*corev1.Po
 	r := w.runs[i]
 	if w.kind == kube.Pods {
 		pod := m.newPod(w, r.fate, w.name)
+		if w.bare {
+			pod.Labels = map[string]string{"app.kubernetes.io/name": w.name, "app.kubernetes.io/part-of": "bench", "team": "data"}
+			return []*corev1.Pod{pod}, m.store.add(pod)
+		}
 		pod.Labels, pod.Annotations = maps.Clone(m.worker.Labels), maps.Clone(m.worker.Annotations)
 		delete(pod.Annotations, corev1.LastAppliedConfigAnnotation)
 		pod.Spec.Containers[0].Name, pod.Status.ContainerStatuses[0].Name = "base", "base"

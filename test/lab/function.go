@@ -116,17 +116,24 @@ type Line struct {
 
 	Namespaces []string `json:"namespaces"`
 	Unfinished bool     `json:"unfinished"`
+	Stuck      int      `json:"stuck"`
 }
 
 // Start runs the function on a free port until the test ends. Its log is shown if the test fails.
 // With a policy it has the environment of the installed pod, and with none that of a laptop.
 func Start(t testing.TB, connection *rest.Config, policy *Policy, args ...string) *Function {
 	t.Helper()
+	return StartBuild(t, Binary(t), connection, policy, args...)
+}
+
+// StartBuild is Start with another build of unstick.
+func StartBuild(t testing.TB, binary string, connection *rest.Config, policy *Policy, args ...string) *Function {
+	t.Helper()
 	f := &Function{t: t, logPath: filepath.Join(t.TempDir(), "log"), ended: make(chan struct{})}
 	log, err := os.Create(f.logPath)
 	require.NoError(t, err)
 	defer log.Close()
-	cmd := exec.Command(Binary(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	cmd := exec.Command(binary, append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+Kubeconfig(t, connection))
 	if policy != nil {
 		server, err := url.Parse(connection.Host)

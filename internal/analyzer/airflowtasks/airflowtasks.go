@@ -12,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/airflow"
 	"github.com/unstick/unstick/internal/analyzer"
@@ -118,17 +119,22 @@ func warn(scope *analyzer.Scope, err error) {
 type workers map[airflow.TaskID][]*corev1.Pod
 
 func readWorkers(ctx context.Context, scope *analyzer.Scope) (workers, error) {
-	pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: scope.Namespace, Keep: isWorker})
 	byTask := workers{}
-	for _, pod := range pods {
-		byTask[taskOf(pod)] = append(byTask[taskOf(pod)], pod)
+	// This asks less than owners.IsAirflowWorker: a pod that something has adopted still runs its task.
+	for _, either := range []string{owners.AirflowWorkerLabel, "kubernetes_executor,!" + owners.AirflowWorkerLabel} {
+		selector, err := labels.Parse(either)
+		if err != nil {
+			return nil, err
+		}
+		pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: scope.Namespace, Labels: selector})
+		if err != nil {
+			return nil, err
+		}
+		for _, pod := range pods {
+			byTask[taskOf(pod)] = append(byTask[taskOf(pod)], pod)
+		}
 	}
-	return byTask, err
-}
-
-// isWorker asks less than owners.IsAirflowWorker: a pod that something has adopted still runs its task.
-func isWorker(pod kube.Object) bool {
-	return pod.GetLabels()[owners.AirflowWorkerLabel] != "" || pod.GetLabels()["kubernetes_executor"] != ""
+	return byTask, nil
 }
 
 // of returns the pods that may be a task's. One that names no run may be of any.

@@ -94,7 +94,7 @@ func awaited(ctx context.Context, scope *analyzer.Scope, claim *corev1.Persisten
 	return len(pods) > 0
 }
 
-var waitingByClaim = analyzer.PodIndex{Unfinished: true, Keys: func(pod *corev1.Pod) []string {
+var waitingByClaim = analyzer.PodIndex{Unfinished: true, Troubled: true, Keys: func(pod *corev1.Pod) []string {
 	if pod.Status.Phase != corev1.PodPending || pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 {
 		return nil
 	}

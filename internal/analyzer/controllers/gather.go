@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/unstick/unstick/internal/analyzer"
@@ -75,13 +74,9 @@ func (w *workload) readReplicaSets(ctx context.Context, scope *analyzer.Scope) {
 
 // listOwned lists what an owner owns. That a file may have only part of it is no news.
 func listOwned[T kube.Object](ctx context.Context, scope *analyzer.Scope, w *workload, kind kube.Kind, owner kube.Object) []T {
-	query := kube.Query{Namespace: owner.GetNamespace(), Owner: owner.GetUID()}
+	query := kube.Query{Namespace: owner.GetNamespace(), Owner: owner.GetUID(), OwnerSelector: w.Selector}
 	if query.Owner == "" {
 		return nil
-	}
-	// The selector only spares the API server some work; the owner's UID decides.
-	if w.Selector != nil && !scope.InMemory {
-		query.Labels, _ = metav1.LabelSelectorAsSelector(w.Selector)
 	}
 	owned, err := kube.List[T](ctx, scope.Reader, kind, query)
 	if kube.Unreadable(err) {

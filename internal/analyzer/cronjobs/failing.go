@@ -10,7 +10,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/unstick/unstick/internal/analyzer"
@@ -184,10 +183,7 @@ func lastExit(ctx context.Context, scope *analyzer.Scope, job *batchv1.Job) (how
 	if job.UID == "" {
 		return "", false
 	}
-	query := kube.Query{Namespace: job.Namespace, Owner: job.UID}
-	if job.Spec.Selector != nil && !scope.InMemory {
-		query.Labels, _ = metav1.LabelSelectorAsSelector(job.Spec.Selector)
-	}
+	query := kube.Query{Namespace: job.Namespace, Owner: job.UID, OwnerSelector: job.Spec.Selector, Troubled: true}
 	// The pods only add to the Job's own condition.
 	pods, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
 	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodFailed })

@@ -20,7 +20,7 @@ func allowForPods(ctx context.Context, scope *analyzer.Scope, ns *corev1.Namespa
 		return d
 	}
 	// The right to list them may have gone with the namespace's RoleBindings.
-	pods, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: ns.Name, Keep: deleted})
+	pods, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: ns.Name, Troubled: true, Keep: deleted})
 	for _, pod := range pods {
 		if scope.Reported(pod) {
 			return nil

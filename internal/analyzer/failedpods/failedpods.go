@@ -74,7 +74,7 @@ func evaluatePiles(ctx context.Context, scope *analyzer.Scope, pods []*corev1.Po
 
 func failedPods(ctx context.Context, scope *analyzer.Scope) ([]*corev1.Pod, error) {
 	if scope.Previous == nil {
-		return kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: scope.Namespace, Keep: mayPileUp})
+		return kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: scope.Namespace, Troubled: true, Keep: mayPileUp})
 	}
 	// Each deletion is conditional on the version of the pod that was evaluated, so only the owners are read again.
 	const fewerThanAPage = 20

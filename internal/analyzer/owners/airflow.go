@@ -2,6 +2,7 @@ package owners
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
@@ -24,6 +25,9 @@ const (
 	// AirflowWorkload is the one workload that all workers of a namespace count as.
 	AirflowWorkload = "airflow/workers"
 )
+
+// AirflowWorkers selects the pods that have AirflowWorkerLabel.
+var AirflowWorkers, _ = labels.Parse(AirflowWorkerLabel)
 
 // IsAirflowWorker reports whether a pod was made by Airflow's Kubernetes executor.
 func IsAirflowWorker(pod kube.Object) bool {

@@ -84,7 +84,7 @@ func lastEvicted(ctx context.Context, scope *analyzer.Scope, owner types.UID) *c
 		return last
 	}
 	evicted, _ := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{
-		Namespace: scope.Namespace, Owner: owner,
+		Namespace: scope.Namespace, Owner: owner, Troubled: true,
 		Keep: func(obj kube.Object) bool {
 			pod, ok := obj.(*corev1.Pod)
 			return ok && pod.Status.Reason == "Evicted"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -50,7 +51,7 @@ func addJobSet(ctx context.Context, scope *analyzer.Scope, s *facts.Subject, sib
 
 // podsOfJobSet returns the unfinished pods of all of a JobSet's Jobs, in order of name.
 func podsOfJobSet(ctx context.Context, scope *analyzer.Scope, set types.UID) ([]*corev1.Pod, error) {
-	jobs, err := scope.Reader.List(ctx, kube.Jobs, kube.Query{Namespace: scope.Namespace, Owner: set})
+	jobs, err := kube.List[*batchv1.Job](ctx, scope.Reader, kube.Jobs, kube.Query{Namespace: scope.Namespace, Owner: set})
 	if kube.Unreadable(err) {
 		return nil, err
 	}
@@ -59,13 +60,13 @@ func podsOfJobSet(ctx context.Context, scope *analyzer.Scope, set types.UID) ([]
 		members[job.GetUID()] = true
 	}
 	query := kube.Query{Namespace: scope.Namespace, Unfinished: true}
-	if !scope.InMemory {
+	if !scope.InMemory && !scope.Scanning {
 		query.Keep = func(pod kube.Object) bool { return kube.OwnerOf(pod) != nil && members[kube.OwnerOf(pod).UID] }
 		return kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
 	}
 	var pods []*corev1.Pod
-	for job := range members {
-		query.Owner = job
+	for _, job := range jobs {
+		query.Owner, query.OwnerSelector = job.UID, job.Spec.Selector
 		some, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
 		if kube.Unreadable(err) {
 			return nil, err
@@ -77,7 +78,7 @@ func podsOfJobSet(ctx context.Context, scope *analyzer.Scope, set types.UID) ([]
 }
 
 // workersByTask finds the unfinished pods of an Airflow task.
-var workersByTask = analyzer.PodIndex{Unfinished: true, Keys: func(pod *corev1.Pod) []string {
+var workersByTask = analyzer.PodIndex{Unfinished: true, Labels: owners.AirflowWorkers, Keys: func(pod *corev1.Pod) []string {
 	if !owners.IsAirflowWorker(pod) {
 		return nil
 	}

@@ -68,10 +68,7 @@ func readSiblings(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) 
 			}
 			return ok && (!kube.Finished(pod) || !facts.ActedAt(pod).IsZero())
 		}
-		// The selector only spares the API server some work; the owner's UID decides.
-		if selector := selectorOf(s); selector != nil && !scope.InMemory {
-			query.Labels, _ = metav1.LabelSelectorAsSelector(selector)
-		}
+		query.OwnerSelector = selectorOf(s)
 		pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
 		siblings := summarize(s, pods)
 		siblings.NewestSucceeded = newestSucceeded

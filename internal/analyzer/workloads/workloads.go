@@ -8,6 +8,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/causes"
@@ -30,10 +31,11 @@ func (Analyzer) Needs() []kube.Need {
 // Scan implements analyzer.Analyzer.
 func (Analyzer) Scan(ctx context.Context, scope *analyzer.Scope) iter.Seq2[analyzer.Key, error] {
 	return func(yield func(analyzer.Key, error) bool) {
-		var unready []*corev1.Pod
+		// unready says of each pod that is not Ready whether it is Pending.
+		unready := map[types.UID]bool{}
 		unhealthy := func(pod *corev1.Pod) bool {
 			if !kube.Finished(pod) && pod.DeletionTimestamp == nil && !facts.Ready(pod) {
-				unready = append(unready, pod)
+				unready[pod.UID] = pod.Status.Phase == corev1.PodPending
 			}
 			return !facts.HealthyOrFinished(pod) || scope.OfFiles && causes.RestartedOften(pod)
 		}
@@ -42,10 +44,10 @@ func (Analyzer) Scan(ctx context.Context, scope *analyzer.Scope) iter.Seq2[analy
 				return
 			}
 		}
-		for _, pod := range unready {
+		for uid, pending := range unready {
 			switch {
-			case scope.Reported(pod):
-			case pod.Status.Phase == corev1.PodPending:
+			case scope.ReportedUID(uid):
+			case pending:
 				scope.Report.Pending++
 			default:
 				scope.Report.Unready++

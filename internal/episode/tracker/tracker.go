@@ -38,6 +38,8 @@ type Observation struct {
 	Verdicts []*analyzer.Verdict
 	// Swept marks a sweep. Whole means that it saw all of its namespace, and only then can an episode end.
 	Swept, Whole bool
+	// Abridged has the workloads with verdicts that are left out for their number. Their episodes do not end.
+	Abridged map[string]bool
 	// IfEnforced returns a finding as it would be if the namespace were enforced. It writes nothing.
 	IfEnforced func(context.Context, *analyzer.Verdict) finding.Finding
 }
@@ -177,7 +179,7 @@ func (t *Tracker) recordSweep(ctx context.Context, o *Observation, groups []*gro
 	if o.Whole {
 		view := newView(t.cluster, o)
 		for _, e := range all {
-			if e.IsOpen() && !goOn(t.end(ctx, view, e)) {
+			if e.IsOpen() && !o.Abridged[e.Spec.Workload] && !goOn(t.end(ctx, view, e)) {
 				return failure
 			}
 		}

@@ -28,6 +28,8 @@ type Call struct {
 	Verb                         Verb
 	Kind                         kube.Kind
 	Namespace, Name, Subresource string
+	// Continue is the token of a page that is not the first.
+	Continue string
 	// Object is the one that a write was given.
 	Object kube.Object
 	Patch  kube.Patch

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -27,6 +28,7 @@ type Fake struct {
 	logs          map[string]string
 	calls, writes []Call
 	before, after Hook
+	pageSize      atomic.Int64
 }
 
 var _ kube.Client = (*Fake)(nil)
@@ -179,6 +181,29 @@ func (f *Fake) List(ctx context.Context, kind kube.Kind, query kube.Query) ([]ku
 	}
 	return list, err
 }
+
+// Page implements kube.Pager. A token is the name that the page before has ended on.
+func (f *Fake) Page(ctx context.Context, kind kube.Kind, query kube.Query, token string, each func(kube.Object)) (string, error) {
+	if err := f.begin(ctx, Call{Verb: List, Kind: kind, Namespace: query.Namespace, Continue: token}); err != nil {
+		return "", fmt.Errorf("list %s: %w", kind.Resource, err)
+	}
+	f.view.Complete(kind)
+	keep, next := query.Keep, ""
+	query.Keep = func(obj kube.Object) bool { return obj.GetName() > token }
+	list, err := f.view.List(ctx, kind, query)
+	if size := int(f.pageSize.Load()); size > 0 && len(list) > size {
+		list, next = list[:size], list[size-1].GetName()
+	}
+	for _, obj := range list {
+		if obj = served(kind, obj); keep == nil || keep(obj) {
+			each(obj)
+		}
+	}
+	return next, err
+}
+
+// SetPageSize sets how many objects a page has. At first there is no limit.
+func (f *Fake) SetPageSize(size int) { f.pageSize.Store(int64(size)) }
 
 // Logs implements kube.LogReader.
 func (f *Fake) Logs(ctx context.Context, namespace, pod, container string, _ bool, _ int) (string, error) {

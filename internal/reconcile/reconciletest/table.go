@@ -102,6 +102,7 @@ func (r Row) Run(t *testing.T) {
 		assert.Zero(t, env.ClusterLeaseWrites())
 	})
 	t.Run("needs", r.checkNeeds)
+	t.Run("large", r.checkLarge)
 	if r.SweepOnly {
 		return
 	}

@@ -1,0 +1,86 @@
+package kube
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	serializer "k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+)
+
+func encodePage(t *testing.T, kind, token string, names ...string) []byte {
+	page := &corev1.PodList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}, ListMeta: metav1.ListMeta{Continue: token}}
+	for _, name := range names {
+		page.Items = append(page.Items, corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"is": name}}})
+	}
+	encoded, err := runtime.Encode(serializer.NewSerializer(builtin.scheme, builtin.scheme), page)
+	require.NoError(t, err)
+	return encoded
+}
+
+func namesOf(objects []Object) (names []string) {
+	for _, obj := range objects {
+		names = append(names, obj.GetLabels()["is"])
+	}
+	return names
+}
+
+func TestAPageInProtobufIsReadWholeOrNotAtAll(t *testing.T) {
+	var answer []byte
+	api := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(answer) })
+	list := func(body []byte) ([]Object, error) {
+		answer = body
+		return api.List(t.Context(), Pods, Query{Namespace: "etl"})
+	}
+	whole := encodePage(t, "PodList", "", "a", "b", "c")
+	pods, err := list(whole)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b", "c"}, namesOf(pods))
+
+	// Two empty fields of the envelope follow the list.
+	for length := range len(whole) - 4 {
+		_, err := list(whole[:length])
+		require.True(t, Unreadable(err), "%d of %d bytes", length, len(whole))
+	}
+	_, err = list(encodePage(t, "Status", ""))
+	assert.ErrorIs(t, err, errNoList)
+	pods, err = list(encodePage(t, "PodList", ""))
+	assert.NoError(t, err)
+	assert.Empty(t, pods)
+}
+
+func TestASweepsListGoesOnWithTheTokenThatIsOffered(t *testing.T) {
+	var asked []string
+	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		token := r.URL.Query().Get("continue")
+		switch asked = append(asked, token); token {
+		case "":
+			_, _ = w.Write(encodePage(t, "PodList", "old", "a"))
+		case "old":
+			w.WriteHeader(http.StatusGone)
+			fmt.Fprint(w, `{"kind":"Status","apiVersion":"v1","metadata":{"continue":"new"},"status":"Failure","code":410,"reason":"Expired"}`)
+		default:
+			_, _ = w.Write(encodePage(t, "PodList", "", "b"))
+		}
+	})
+	pods, err := NewLists(api, "etl", nil).List(t.Context(), Pods, Query{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b"}, namesOf(pods))
+	assert.Equal(t, []string{"", "old", "new"}, asked)
+}
+
+func TestAsOfNowChangesOnlyTheVersionOfATokenThatItKnows(t *testing.T) {
+	token := func(version string, resourceVersion int) string {
+		return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"rv":%d,"start":"web-7\u0000","v":%q}`, resourceVersion, version))
+	}
+	assert.Equal(t, token("meta.k8s.io/v1", -1), AsOfNow(token("meta.k8s.io/v1", 4711)))
+	for _, other := range []string{"", "not a token", token("meta.k8s.io/v2", 4711)} {
+		assert.Equal(t, other, AsOfNow(other))
+	}
+}
