@@ -86,11 +86,12 @@ func (p *process) root() *cobra.Command {
 		Long: `unstick finds Kubernetes workloads that can never start or end, says why, and takes the one
 action that makes their owner move on. Only "scan --apply", "approve" and "serve" change anything.
 
-Exit status: 0; 1 with --fail-on-stuck when something is stuck, or when "wait" fails; 2 on an error.`,
+Exit status: 0; 1 when "wait" fails, or "check" or --fail-on-stuck finds something stuck; 2 on an error.`,
 		Example: p.examples(
 			"What is stuck in the cluster?", "scan -A",
 			"Why, and what should I do?", "explain job/report -n etl",
 			"The same, from what someone pasted", "scan -f paste.txt",
+			"What in these manifests would get stuck?", "check -f deploy/",
 			"Has my deployment worked, and if not, why?", "wait deploy/api -n shop"),
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: p.name},
 		Version:       ownVersion(),
@@ -103,7 +104,8 @@ Exit status: 0; 1 with --fail-on-stuck when something is stuck, or when "wait" f
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(p.scan(), p.explain(), p.wait(), p.history(), p.approve(), p.replay(), p.record(), p.policy(), p.serve(), &cobra.Command{
+	root.AddCommand(p.scan(), p.explain(), p.check(), p.wait(), p.history(), p.approve())
+	root.AddCommand(p.replay(), p.record(), p.policy(), p.serve(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs, Example: p.examples("Which release is this?", "version"),
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(p.out, "unstick", ownVersion()) },
 	})

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -127,36 +126,5 @@ func (r *reader) addValue(d *document, at Path, value any) {
 			item["apiVersion"], item["kind"] = o.GetAPIVersion(), strings.TrimSuffix(o.GetKind(), "List")
 		}
 		r.addValue(d, at.Child("items").Index(i), item)
-	}
-}
-
-// validate refuses what kubectl could not send to any server.
-func (o *Object) validate() *Error {
-	var head struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		Metadata   struct {
-			Name      string `json:"name"`
-			Namespace string `json:"namespace"`
-		} `json:"metadata"`
-	}
-	only := *o
-	only.Object = map[string]any{
-		"apiVersion": o.Object["apiVersion"], "kind": o.Object["kind"], "metadata": o.Object["metadata"],
-	}
-	if err := only.Decode(&head); err != nil {
-		return err
-	}
-	isKustomization := o.GroupVersionKind().Group == "kustomize.config.k8s.io" ||
-		head.Kind == "" && strings.HasPrefix(filepath.Base(o.File), "kustomization.")
-	switch {
-	case isKustomization:
-		return o.errorAt(nil, "this is a kustomization: pipe the output of kubectl kustomize to -f -")
-	case head.Kind == "":
-		return o.errorAt(nil, "this is not a Kubernetes object: it has no kind")
-	case o.GroupVersionKind().Version == "":
-		return o.errorAt(nil, "this is not a Kubernetes object: it has no valid apiVersion")
-	default:
-		return nil
 	}
 }

@@ -38,7 +38,7 @@ func (p *printer) details(e *finding.Explanation, remedies bool) {
 		for _, command := range r.Commands {
 			p.line(span{plain, "    "}, span{green, command})
 		}
-		p.paragraph("  ", faint, manual([]finding.Cause{r.Cause}))
+		p.paragraph("  ", faint, Manual([]finding.Cause{r.Cause}))
 		if remedies {
 			p.section("What unstick would do")
 			p.paragraph("  ", plain, describeRemedy(r, e, p.Files))

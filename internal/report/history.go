@@ -59,7 +59,7 @@ func historyManual(h *history.History) string {
 	for i := range h.Causes {
 		causes = append(causes, h.Causes[i].Cause)
 	}
-	return manual(causes)
+	return Manual(causes)
 }
 
 func episodeCells(h *history.History, r *episode.Record) []string {

@@ -58,13 +58,13 @@ func (p *printer) sentences(report *finding.Report) []string {
 		causes = append(causes, report.Findings[i].Cause)
 	}
 	if len(causes) > 0 {
-		sentences = append(sentences, manual(causes))
+		sentences = append(sentences, Manual(causes))
 	}
 	return sentences
 }
 
-// manual names the entries of some causes, each once. They are all on one page.
-func manual(causes []finding.Cause) string {
+// Manual names the entries of some causes, each once. They are all on one page.
+func Manual(causes []finding.Cause) string {
 	var anchors []string
 	for _, cause := range slices.Compact(slices.Sorted(slices.Values(causes))) {
 		anchors = append(anchors, "#"+string(cause))

@@ -58,9 +58,13 @@ func detectSidecarOutlives(s *facts.Subject) *analyzer.Diagnosis {
 		d.Summary += fmt.Sprintf("; sidecar %q failed: it %s", failed.Name, Ending(failed.LastExit()))
 		d.Commands = []string{logsCommand(s, failed)}
 	}
-	d.Fix = fmt.Sprintf("make %s a native sidecar: an init container with restartPolicy: Always", quoted(sidecars))
+	d.Fix = makeNative(sidecars)
 	if d.Class == analyzer.WorkFailed {
 		d.Commands = append([]string{logsCommand(s, work)}, d.Commands...)
 	}
 	return d
+}
+
+func makeNative(sidecars []string) string {
+	return fmt.Sprintf("make %s a native sidecar: an init container with restartPolicy: Always", quoted(sidecars))
 }

@@ -43,8 +43,8 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 		d.Summary = fmt.Sprintf("the claim has lost PersistentVolume %q", claim.Spec.VolumeName)
 		d.Fix = "restore the PersistentVolume, or create the claim afresh"
 	case class.absent && claim.Spec.VolumeName == "":
-		d.Summary = fmt.Sprintf("the claim needs StorageClass %q, which does not exist", class.name)
-		d.Fix = fmt.Sprintf("create StorageClass %q, or create the claim again with another storageClassName", class.name)
+		missing := MissingClass(class.name)
+		d.Summary, d.Fix = missing.Summary, missing.Fix
 		d.Commands, d.ReportNow = []string{"kubectl get storageclasses"}, true
 	case complaint != nil:
 		meaning := messages.Read(messages.Provision, complaint.Message, messages.Context{Namespace: claim.Namespace}, nil)
@@ -78,4 +78,13 @@ func latestComplaint(s *facts.Subject) *facts.Event {
 		return &notices[len(notices)-1]
 	}
 	return nil
+}
+
+// MissingClass tells what comes of a claim whose StorageClass does not exist.
+func MissingClass(name string) messages.Meaning {
+	return messages.Meaning{
+		Cause:   claimUnbound.Name,
+		Summary: fmt.Sprintf("the claim needs StorageClass %q, which does not exist", name),
+		Fix:     fmt.Sprintf("create StorageClass %q, or create the claim again with another storageClassName", name),
+	}
 }

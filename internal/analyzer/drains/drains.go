@@ -180,7 +180,7 @@ func diagnose(budget *policyv1.PodDisruptionBudget, pods []*corev1.Pod, drain *d
 	default:
 		d.Summary += fmt.Sprintf(" and never will, as it needs %d healthy of %s",
 			status.DesiredHealthy, text.Count(int(status.ExpectedPods), "pod"))
-		d.Fix, d.ReportNow = "add a replica, or loosen the budget's minAvailable or maxUnavailable", true
+		d.Fix, d.ReportNow = loosenBudget, true
 	}
 	if len(pods) > 1 {
 		d.Summary += fmt.Sprintf("; it holds %d more", len(pods)-1)

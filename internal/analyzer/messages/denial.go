@@ -1,5 +1,10 @@
 package messages
 
+import (
+	"slices"
+	"strings"
+)
+
 // A denial is free text. These words show one that is about the moment or the webhook, and not about the pod.
 var (
 	waitingWords = []pattern{
@@ -48,4 +53,16 @@ func isViolation(c captures) bool {
 		return false
 	}
 	return mentions(ruleWords)(c) && mentions(specWords)(c)
+}
+
+// IsPlainDenial reports whether a webhook or a policy has denied a pod with no word of waiting or of a fault of its own.
+// That is too little to end a workload for, and enough to stop its deployment.
+func IsPlainDenial(message string) bool {
+	_, decided := admitTable.read(message, Context{})
+	if !slices.Equal(decided.patterns, webhookDenial) && !slices.Equal(decided.patterns, policyDenial) {
+		return false
+	}
+	_, why, _ := strings.Cut(message, " request")
+	said := captures{"why": why}
+	return !mentions(waitingWords)(said) && !mentions(faultWords)(said)
 }
