@@ -65,8 +65,10 @@ items:
 	assert.ErrorContains(t, err, "<stdin>:22: this Job has no name")
 
 	for _, typo := range []string{"apps/v1, kind: Deploymnet", "extensions/v1beta1, kind: Deployment", "v1, kind: Job", "v1, kind: Pod."} {
-		_, err = inManifests(t, chart+"---\n{apiVersion: "+typo+", metadata: {name: a}}", labels.Everything())
-		assert.ErrorContains(t, err, "<stdin>:22: Kubernetes has no kind", typo)
+		source := chart + "---\n{apiVersion: " + typo + ", metadata: {name: a}}"
+		_, problems := manifest.Read([]string{"-"}, manifest.Options{Stdin: strings.NewReader(source)})
+		require.Len(t, problems, 1, typo)
+		assert.Regexp(t, "^<stdin>:22: .* has no (valid )?kind", problems[0].Error())
 	}
 }
 
