@@ -53,7 +53,9 @@ func TestTheChartIsMadeFromTheOverlays(t *testing.T) {
 	assert.Subset(t, slices.Collect(maps.Keys(want)), present, "run: "+updateChart)
 	for path, content := range want {
 		got, _ := os.ReadFile(path) // One that is missing differs too.
-		assert.True(t, content == string(got), "%s is out of date; run: %s", path, updateChart)
+		if content != string(got) {
+			t.Errorf("%s is out of date; run: %s", path, updateChart)
+		}
 	}
 }
 

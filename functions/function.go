@@ -113,7 +113,8 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 	f.followInstalled(env)
 	f.live = newLive(f.api, handlers.New(handlers.Options{Cluster: f.api, Policy: f.policy, Listener: f.startEpisodes()}), f.log)
 	if url := keepaliveURL(env, ownNamespace()); url != "" {
-		go f.live.keepAlive(httpclient.New(keepaliveInterval, nil), url)
+		f.live.underServing = true
+		go f.live.keepAlive(httpclient.New(keepaliveInterval, nil), url, f.watchRepeats)
 	}
 	return nil
 }

@@ -28,7 +28,9 @@ func keepaliveURL(env map[string]string, namespace string) string {
 
 // keepAlive calls the function's own Service for as long as it has work that no request waits for.
 // Serving counts only requests, and would otherwise remove the pod with its queue and its timers.
-func (l *live) keepAlive(client *http.Client, url string) {
+// Meanwhile it runs watch for each namespace in which a remedy is coming.
+func (l *live) keepAlive(client *http.Client, url string, watch func(ctx context.Context, namespace string)) {
+	watches := namespaceWatches{watch: watch, running: map[string]context.CancelFunc{}}
 	ticks := time.NewTicker(keepaliveInterval)
 	defer ticks.Stop()
 	warnings := rate.Sometimes{Interval: time.Minute}
@@ -38,7 +40,15 @@ func (l *live) keepAlive(client *http.Client, url string) {
 			return
 		case <-ticks.C:
 		}
-		if l.reconciles.idle() && l.sweeps.idle() && !l.timers.urgentWithin(keepaliveHorizon) {
+		idle := l.reconciles.idle() && l.sweeps.idle()
+		urgent := l.timers.urgentWithin(keepaliveHorizon)
+		urgent.Delete("") // A watch of no namespace would be one of all.
+		watches.start(l.work, urgent)
+		// A timer that has fired is set again only when its reconcile ends.
+		if idle {
+			watches.stopAllBut(urgent)
+		}
+		if idle && len(urgent) == 0 {
 			continue
 		}
 		if err := get(l.work, client, url); err != nil && l.work.Err() == nil {

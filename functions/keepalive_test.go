@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"context"
 	"net/http"
 	"sync/atomic"
 	"testing"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unstick/unstick/internal/apiserversource"
 	fake "github.com/unstick/unstick/internal/kube/kubetest"
@@ -16,7 +19,19 @@ import (
 )
 
 // keepalives stands in for Serving, and counts the requests that it sees.
-type keepalives struct{ atomic.Int32 }
+// It also counts the seconds for which Events are watched.
+type keepalives struct {
+	atomic.Int32
+	watched atomic.Int32
+}
+
+func (k *keepalives) watch(ctx context.Context, namespace string) {
+	began := time.Now()
+	<-ctx.Done()
+	if namespace == fake.Home {
+		k.watched.Add(int32(time.Since(began).Seconds()))
+	}
+}
 
 func (k *keepalives) RoundTrip(*http.Request) (*http.Response, error) {
 	k.Add(1)
@@ -25,7 +40,8 @@ func (k *keepalives) RoundTrip(*http.Request) (*http.Response, error) {
 
 func countKeepalives(f *Function) *keepalives {
 	seen := &keepalives{}
-	go f.live.keepAlive(&http.Client{Transport: seen}, "http://unstick.invalid")
+	f.live.underServing = true
+	go f.live.keepAlive(&http.Client{Transport: seen}, "http://unstick.invalid", seen.watch)
 	return seen
 }
 
@@ -58,6 +74,7 @@ func TestItStaysAwakeUntilARemedyIsDueAndNoLonger(t *testing.T) {
 				answerTo(f, binary(t, apiserversource.NewPing(fake.Home, fake.Start)))
 				elapse(api, 10*time.Minute)
 				assert.InDelta(t, int(row.awake/keepaliveInterval), seen.Load(), 2)
+				assert.InDelta(t, row.awake.Seconds(), seen.watched.Load(), 4)
 			})
 		})
 	}
@@ -76,15 +93,38 @@ func TestItStaysAwakeWhileWorkOutlastsItsRequest(t *testing.T) {
 }
 
 func TestItStaysAwakeForTheNextAttemptOnlyWhereItMayAct(t *testing.T) {
-	for mode, awake := range map[policy.Mode]time.Duration{policy.Enforce: time.Minute, policy.Observe: 0} {
+	// The attempt comes after four minutes and a half, and the timer that follows it ends the wait.
+	for mode, awake := range map[policy.Mode]time.Duration{policy.Enforce: 5 * (time.Minute + clockSlack), policy.Observe: 0} {
 		synctest.Test(t, func(t *testing.T) {
-			f, api := liveFunction(t, stuckJob("etl")...)
+			scene := stuckJob("etl")
+			f, api := liveFunction(t, scene...)
 			api.Set(fake.Namespace(fake.Home, mode))
 			api.Advance(time.Hour) // The last attempt is now too old to act on.
 			seen := countKeepalives(f)
-			answerTo(f, binary(t, apiserversource.NewPing(fake.Home, fake.Start)))
-			elapse(api, 4*time.Minute)
+			answerTo(f, binary(t, changeTo(t, scene[0])))
+			elapse(api, 270*time.Second)
+			fake.Change(api, fake.First[*corev1.Event](scene), func(e *corev1.Event) { e.LastTimestamp = metav1.NewTime(api.Now()) })
+			elapse(api, 10*time.Minute)
+			assert.Equal(t, mode == policy.Enforce, remedied(api, "etl"), mode)
 			assert.InDelta(t, int(awake/keepaliveInterval), seen.Load(), 2, mode)
+			assert.InDelta(t, awake.Seconds(), seen.watched.Load(), 4, mode)
 		})
 	}
+}
+
+func TestItStaysAwakeWhileTheBudgetHoldsARemedy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const scarce = "guards: {budget: {actions: 1, window: 8m}, complaintWithin: 1h}"
+		var scene fake.Scene
+		for _, name := range []string{"first", "second"} {
+			scene = append(scene, fake.MissingClaim(fake.Pod(name+"-1", time.Hour), name).Under(fake.Job(name, time.Hour))...)
+		}
+		f, api := liveFunctionUnder(t, scarce, scene...)
+		seen := countKeepalives(f)
+		answerTo(f, binary(t, apiserversource.NewPing(fake.Home, fake.Start)))
+		assert.Len(t, api.Actions(), 1)
+		elapse(api, 20*time.Minute)
+		assert.Len(t, api.Actions(), 2)
+		assert.InDelta(t, int(10*time.Minute/keepaliveInterval), seen.Load(), 2)
+	})
 }

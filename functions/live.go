@@ -51,6 +51,8 @@ type live struct {
 	pipeline  *handlers.Pipeline
 	log       *zap.SugaredLogger
 	readiness *readiness
+	// underServing means that the function runs as a Knative Service, which is removed unless it is called.
+	underServing bool
 
 	// work is the context of every task, which belongs to no one request.
 	work       context.Context
@@ -160,13 +162,11 @@ func (l *live) sweep(ctx context.Context, key events.Hint) result {
 	defer l.freeMemory.Reset(time.Second)
 	ctx, transient := withTransientFailure(ctx)
 	report := l.pipeline.Sweep(ctx, key.Namespace)
-	failure := transient.in(report)
-	l.requeueFindings(key, report, report.Unfinished || failure != nil)
+	l.requeueFindings(key, report)
 	switch {
 	case report.Unfinished || ctx.Err() != nil:
 		return unfinished
-	// One namespace that fails is no reason to send an API server in trouble the lists of all others again.
-	case failure != nil && len(report.Namespaces) == 0:
+	case transient.in(report) != nil:
 		return failedForNow
 	case len(report.Errors) > 0:
 		return failed
@@ -177,7 +177,7 @@ func (l *live) sweep(ctx context.Context, key events.Hint) result {
 func (l *live) reconcile(ctx context.Context, key events.Hint) result {
 	ctx, transient := withTransientFailure(ctx)
 	report := l.pipeline.Look(ctx, key)
-	l.requeueFindings(key, report, false)
+	l.requeueFindings(key, report)
 	applied := slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return f.Remedy.Status == finding.Applied })
 	switch failure := transient.in(report); {
 	case applied && ctx.Err() != nil:

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/unstick/unstick/events"
@@ -49,15 +50,18 @@ type timer struct {
 
 type workload struct{ namespace, name string }
 
-func (t *timers) urgentWithin(span time.Duration) bool {
+// urgentWithin returns the namespaces that have an urgent timer which will fire soon.
+func (t *timers) urgentWithin(span time.Duration) sets.Set[string] {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, timer := range t.byKey {
-		if left := time.Until(timer.at); timer.urgent && left > 0 && left <= span {
-			return true
+	namespaces := sets.New[string]()
+	for key, timer := range t.byKey {
+		// One that has just fired may not have reached the queue yet.
+		if left := time.Until(timer.at); timer.urgent && left > -time.Second && left <= span {
+			namespaces.Insert(key.Namespace)
 		}
 	}
-	return false
+	return namespaces
 }
 
 func (t *timers) forgetFired(now time.Time) {
@@ -83,18 +87,16 @@ func (l *live) retry(key events.Hint, why string) {
 }
 
 // requeueFindings has the waiting findings of a report reconciled again when their graces end, the earliest first.
-// The remedies of a sweep that was cut short are due at once, and the workers take several at a time.
-func (l *live) requeueFindings(origin events.Hint, report *finding.Report, cutShort bool) {
+// The remedies that a sweep had no time for are due at once, and the workers take several at a time.
+func (l *live) requeueFindings(origin events.Hint, report *finding.Report) {
 	var waiting []*finding.Finding
 	for i := range report.Findings {
 		// Only a sweep finds a pile of Failed pods.
-		if f := &report.Findings[i]; f.Pods == 0 && (f.State == finding.Waiting || cutShort && undecided(f)) {
+		if f := &report.Findings[i]; f.Pods == 0 && (f.State == finding.Waiting || report.Unfinished && undecided(f)) {
 			waiting = append(waiting, f)
 		}
 	}
-	if origin.Sweep {
-		waiting = append(waiting, unconfirmed(report)...)
-	}
+	waiting = append(waiting, l.heldForNow(origin, report)...)
 	if len(waiting) == 0 {
 		return
 	}
@@ -110,7 +112,7 @@ func (l *live) requeueFindings(origin events.Hint, report *finding.Report, cutSh
 	}
 	for _, f := range waiting {
 		key := keyOf(f, origin)
-		remedyComing := f.Remedy.Next != "" || f.Remedy.Guard == finding.GuardUnconfirmed || undecided(f)
+		remedyComing := f.Remedy.Next != "" || recheckAfter[f.Remedy.Guard] > 0 || undecided(f)
 		next := timer{
 			at:       now.Add(max(f.Due.Sub(l.server.Now()), 0) + clockSlack),
 			workload: workload{f.Namespace, f.Workload},

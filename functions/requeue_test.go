@@ -76,13 +76,13 @@ func TestTimersAreBounded(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			f, api := liveFunction(t)
 			for range 2 {
-				f.live.requeueFindings(events.Hint{Sweep: true}, waitingPods(8000, workloads), false)
+				f.live.requeueFindings(events.Hint{Sweep: true}, waitingPods(8000, workloads))
 			}
 			elapse(api, 2*time.Minute)
 			assert.Equal(t, want, api.Reads())
 			assert.True(t, slices.ContainsFunc(api.Calls(), func(c fake.Call) bool { return c.Name == "run-7999" }), "the earliest has one")
 
-			f.live.requeueFindings(events.Hint{Sweep: true}, waitingPods(8000, workloads), false)
+			f.live.requeueFindings(events.Hint{Sweep: true}, waitingPods(8000, workloads))
 			elapse(api, time.Minute)
 			assert.Equal(t, 2*want, api.Reads(), "a timer that has fired frees its place")
 		})
@@ -95,7 +95,7 @@ func TestAGraceWhoseEndKeepsMovingMakesNoBusyLoop(t *testing.T) {
 		report := waitingPods(1, 1)
 		requeue := func(fake.Call) error {
 			report.Findings[0].Due = api.Now()
-			f.live.requeueFindings(events.Hint{Sweep: true}, report, false)
+			f.live.requeueFindings(events.Hint{Sweep: true}, report)
 			return nil
 		}
 		api.Before(requeue)

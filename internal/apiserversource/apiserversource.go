@@ -27,8 +27,8 @@ var verbs = map[watch.EventType]string{watch.Added: "add", watch.Modified: "upda
 // Change is what the type of an ApiServerSource's event says.
 type Change struct {
 	// Reference means that the data only names the object.
-	Reference bool
-	Deleted   bool
+	Reference        bool
+	Updated, Deleted bool
 }
 
 // ChangeOf reads an event's type, and reports whether it is an ApiServerSource's.
@@ -38,7 +38,7 @@ func ChangeOf(eventType string) (Change, bool) {
 		verb = strings.TrimPrefix(eventType, resourcePrefix)
 	}
 	known := verb != eventType && (verb == "add" || verb == "update" || verb == "delete")
-	return Change{Reference: reference, Deleted: verb == "delete"}, known
+	return Change{Reference: reference, Updated: verb == "update", Deleted: verb == "delete"}, known
 }
 
 // Resource returns the event for a change to an object, whose JSON is data.

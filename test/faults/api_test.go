@@ -82,8 +82,8 @@ func TestASweepGivesUpOnASilentAPIServer(t *testing.T) {
 	s.awaitDue()
 	f := s.start()
 	fired := s.spoil(is("GET pods"), hang)
-	f.Ping(s.namespace)
 
+	assert.Equal(t, http.StatusServiceUnavailable, s.sweep(f), "the sender is to try again")
 	assert.Positive(t, fired())
 	assert.Empty(t, s.proxy.Writes())
 	s.finish(f)

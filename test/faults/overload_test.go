@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/unstick/unstick/test/lab"
-	"github.com/unstick/unstick/test/proxy"
 )
 
 // The API server is silent throughout, so a 429 cannot have waited for any work to end.
@@ -29,7 +28,7 @@ func TestMoreRequestsThanItCanServeGet429AndBoundedMemory(t *testing.T) {
 	s := newStage(t, jobWithoutClaim("stuck"), podWithoutClaim("bare"))
 	s.awaitDue()
 	f := s.start()
-	s.spoil(func(*proxy.Request) bool { return true }, hang)
+	s.spoil(everything, hang)
 
 	// Together the first requests of the clients are three times the memory limit.
 	const clients, rounds, largeEvery = 512, 4, 2
@@ -52,8 +51,7 @@ func TestMoreRequestsThanItCanServeGet429AndBoundedMemory(t *testing.T) {
 				sent := time.Now()
 				response, err := client.Do(paddedHint(f.URL, s.namespace, fmt.Sprintf("pod-%d-%d", c, round), padding[:size]))
 				if err != nil {
-					// A refusal does not wait for a long body, and a server does not wait for
-					// the headers of a client that this machine starves. Either cuts the sender off.
+					// A refusal does not wait for a long body, which cuts the sender off.
 					assert.False(t, os.IsTimeout(err), "a request hangs")
 					continue
 				}

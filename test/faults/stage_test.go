@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
@@ -110,9 +112,18 @@ func (s *stage) isAtRest(job string) bool {
 func (s *stage) sweepUntil(f *lab.Function, what string, holds func() bool) {
 	s.t.Helper()
 	s.Eventually(patience, what, func() bool {
-		f.Ping(s.namespace)
+		s.sweep(f)
 		return holds()
 	})
+}
+
+// sweep asks for one sweep, which a fault may fail, and returns the status of the answer.
+func (s *stage) sweep(f *lab.Function) int {
+	s.t.Helper()
+	status, err := f.Attempt(apiserversource.NewPing(s.namespace, time.Now()))
+	require.NoError(s.t, err)
+	require.Contains(s.t, []int{http.StatusNoContent, http.StatusServiceUnavailable}, status)
+	return status
 }
 
 // finish ends the fault, sweeps until all that was stuck is resolved, and audits the whole test.

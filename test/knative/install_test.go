@@ -16,7 +16,11 @@ import (
 	"github.com/unstick/unstick/test/lab"
 )
 
-const patience = 10 * time.Minute
+const (
+	patience = 10 * time.Minute
+	// No pod of these tests gets as far as pulling it.
+	busybox = "localhost/busybox:1"
+)
 
 func connect(t *testing.T) *lab.Cluster {
 	c := lab.ConnectBare(t)
@@ -110,5 +114,15 @@ func (i *installation) awaitFailed(jobs int, patience time.Duration) {
 
 // jobWithoutClaim is stuck at once, and takes no room on a node.
 func jobWithoutClaim(name string) string {
-	return lab.Job(name, "localhost/busybox:1", fmt.Sprintf("volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}]", name))
+	return lab.Job(name, busybox, fmt.Sprintf("volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}]", name))
+}
+
+// jobWithoutSecret shows its trouble only in an Event, which the kubelet repeats at gaps that grow to two minutes.
+func jobWithoutSecret(name string) string {
+	return lab.Job(name, busybox, "volumes: [{name: key, secret: {secretName: missing}}]",
+		"volumeMounts: [{name: key, mountPath: /key}]", "resources: {requests: {memory: 1Mi}}")
+}
+
+func withGrace(job string, grace time.Duration) string {
+	return strings.Replace(job, "metadata: {", fmt.Sprintf("metadata: {annotations: {unstick/grace: %s}, ", grace), 1)
 }

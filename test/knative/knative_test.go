@@ -10,7 +10,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
 
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/test/lab"
 )
@@ -58,20 +60,26 @@ func TestOnKnative(t *testing.T) {
 	}
 }
 
-// The Job makes no event after its first seconds, and its grace is longer than an idle pod lives.
-// So it is failed on time only if the function holds itself awake.
+// The Triggers pass nothing about this Job after its first seconds. It is failed at the kubelet's first attempt
+// after the grace only if the function holds itself awake, and watches for the repeated Event.
 func aJobIsFailedThroughTheBroker(t *testing.T, i *installation) {
-	const grace = 2 * time.Minute
+	const grace = 90 * time.Second
 	i.awaitReady()
 	i.awaitAsleep()
-	job := strings.NewReplacer(
-		"{name: stuck}", fmt.Sprintf("{name: stuck, annotations: {unstick/grace: %s}}", grace),
-		"name: main,", "name: main, resources: {requests: {memory: 1Mi}},",
-	).Replace(jobWithoutClaim("stuck"))
-	created := time.Now()
-	i.Apply(i.team, job)
-	i.awaitFailed(1, grace+time.Minute)
-	t.Logf("failed %s after its creation, with a grace of %s", time.Since(created).Round(time.Second), grace)
+	i.Apply(i.team, withGrace(jobWithoutSecret("stuck"), grace))
+	i.awaitFailed(1, patience)
+
+	failed := lab.Get[*batchv1.Job](i.Cluster, kube.Jobs, i.team, "stuck")
+	remedy := failed.Status.Conditions[0]
+	require.Equal(t, "VolumeSourceMissing", remedy.Reason)
+	attempt, err := time.Parse(time.RFC3339, i.Kubectl("get", "events", "-n", i.team, "--sort-by", ".lastTimestamp",
+		"--field-selector", "reason=FailedMount", "-o", "jsonpath={.items[-1].lastTimestamp}"))
+	require.NoError(t, err)
+	took, lag := remedy.LastTransitionTime.Sub(failed.CreationTimestamp.Time), remedy.LastTransitionTime.Sub(attempt)
+	t.Logf("failed %s after its creation and %s after the last attempt, with a grace of %s", took, lag, grace)
+	assert.GreaterOrEqual(t, took, grace)
+	// The attempt comes after about 128 s, and the function's timer would come after 152 s.
+	assert.Less(t, lag, 20*time.Second)
 	i.awaitAsleep()
 }
 
@@ -105,7 +113,7 @@ func aBrokenPolicyIsNoOutage(t *testing.T, c *lab.Cluster) {
 	}
 	setPolicy(good + "maxMod: enforce\n")
 	i.Kubectl("delete", "pods", "-n", i.home, "-l", ownPods)
-	i.Apply(i.team, strings.Replace(jobWithoutClaim("stuck"), "{name: stuck}", "{name: stuck, annotations: {unstick/grace: 5s}}", 1))
+	i.Apply(i.team, withGrace(jobWithoutClaim("stuck"), 5*time.Second))
 
 	i.Eventually(patience, "the remedy to be held", func() bool { return i.events(i.team, "RemedyHeld") != "" })
 	assert.Contains(t, i.events(i.home, "PolicyBroken"), "maxMod")

@@ -193,34 +193,48 @@ func (f *Function) Lines(message string) []Line {
 var client = &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
 // Send posts an event in binary mode, and returns the status of the answer.
-// Like Knative, it sends the event again while the answer is that its work goes on.
+// Like Knative, it sends the event again while it is asked to.
 func (f *Function) Send(e *event.Event) (int, error) {
+	return f.sendWhile(e, func(a answer) bool { return a.status == http.StatusServiceUnavailable })
+}
+
+// Attempt is Send for work that may fail. It waits for the work to end, and does not ask for it again.
+func (f *Function) Attempt(e *event.Event) (int, error) {
+	return f.sendWhile(e, func(a answer) bool { return strings.Contains(a.body, "not done yet") })
+}
+
+func (f *Function) sendWhile(e *event.Event, again func(answer) bool) (int, error) {
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		status, err := f.sendOnce(e)
-		if status != http.StatusServiceUnavailable || time.Now().After(deadline) {
-			return status, err
+		last, err := f.sendOnce(e)
+		if !again(last) || time.Now().After(deadline) {
+			return last.status, err
 		}
 	}
 }
 
-func (f *Function) sendOnce(e *event.Event) (int, error) {
+type answer struct {
+	status int
+	body   string
+}
+
+func (f *Function) sendOnce(e *event.Event) (answer, error) {
 	recorded, err := recording.Of(e)
 	if err != nil {
-		return 0, err
+		return answer{}, err
 	}
 	request, err := recorded.To(context.Background(), f.URL)
 	if err != nil {
-		return 0, err
+		return answer{}, err
 	}
 	// With this key, which is not sent, the client sends again if the function has just closed an idle connection.
 	request.Header["Idempotency-Key"] = nil
 	response, err := client.Do(request)
 	if err != nil {
-		return 0, err
+		return answer{}, err
 	}
 	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, response.Body)
-	return response.StatusCode, err
+	body, err := io.ReadAll(response.Body)
+	return answer{response.StatusCode, string(body)}, err
 }
 
 // Ping asks for a sweep, and waits for it.

@@ -100,7 +100,7 @@ func TestTriggersPassEachNeededEventOnce(t *testing.T) {
 			triggers, source := all[trigger](t, rendered, "Trigger"), only[apiServerSource](t, rendered, "ApiServerSource")
 			want := map[string]int{
 				"Pod add": 1, "Pod update": 1, "Pod delete": btoi(wantsPodDeletions),
-				"Event add": 1, "Event update": 1, "Event delete": 0,
+				"Event add": 1, "Event update": 0, "Event delete": 0,
 			}
 			events := slices.Concat(recorded(t, "wire-resource.jsonl.gz", source), recorded(t, "stream.jsonl.gz", source))
 			// The recordings end before an Event expires.

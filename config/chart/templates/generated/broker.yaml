@@ -44,9 +44,9 @@ spec:
   broker: unstick
   filters:
   - exact: {kind: Event}
-  - any:
-    - exact: {type: dev.knative.apiserver.resource.add}
-    - exact: {type: dev.knative.apiserver.resource.update}
+  # An update only repeats an Event, and would keep the function awake for as long as anything is stuck.
+  # While a remedy is coming, the function watches for those itself.
+  - exact: {type: dev.knative.apiserver.resource.add}
   # Not the Events that unstick itself writes.
   - not:
       prefix: {name: unstick.}
