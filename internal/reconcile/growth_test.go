@@ -42,7 +42,7 @@ func indexed(n int, trouble func(*corev1.Pod) ct.Scene, edit func(*batchv1.Job))
 
 func noSecret(pod *corev1.Pod) ct.Scene { return ct.MissingSecret(pod, "db-login") }
 
-// largeWorkloads each have n findings. All but the first had a step that went through every pod for each of them.
+// largeWorkloads each have n findings. Each asks something else about all of the pods, for each of them.
 var largeWorkloads = []struct {
 	name  string
 	scene func(n int) ct.Scene
