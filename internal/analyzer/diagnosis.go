@@ -95,6 +95,11 @@ type Diagnosis struct {
 	Transient bool
 	// NoNodeFits means that the scheduler has turned down every node, and that nothing shows another to be coming.
 	NoNodeFits bool
+	// UnnamedTaints qualifies it: only the nodes can show whether their taints are those of a node that is starting.
+	UnnamedTaints bool
+	// NotFound is the last attempt, if it failed for want of what no retry brings: a registry's name in DNS,
+	// or a StorageClass. It allows no action.
+	NotFound *LastAttempt
 	// Field is the part of the pod's spec that the cause names.
 	Field SpecField
 	// Reorder is the change to the template that would cure the cause.

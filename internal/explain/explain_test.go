@@ -36,6 +36,14 @@ func TestExplainTellsOfWhatAWorkloadOwns(t *testing.T) {
 	assert.Empty(t, env.Writes())
 }
 
+func TestExplainCallsAJobFailedWhileItsPodsStop(t *testing.T) {
+	job := ct.Job("etl", rt.Long)
+	job.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobFailureTarget, Status: "True", Reason: "PodFailurePolicy"}}
+	story, err := rt.NewEnv(t, "", ct.Scene{job}).Pipeline().Explain(t.Context(), kube.Jobs, ct.Home, "etl")
+	require.NoError(t, err)
+	assert.Equal(t, "Failed (PodFailurePolicy)", story.Tree[0].Status)
+}
+
 func TestExplainNamesTheIncidentThatHoldsARemedy(t *testing.T) {
 	story, err := rt.NewEnv(t, "", rt.OnOneImage(5)).Pipeline().Explain(t.Context(), kube.Pods, ct.Home, "job-00-1")
 	require.NoError(t, err)

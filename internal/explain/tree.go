@@ -81,6 +81,10 @@ func statusOf(obj kube.Object) string {
 		if ended := facts.JobCondition(o, batchv1.JobComplete, batchv1.JobFailed, batchv1.JobSuspended); ended != nil {
 			return fmt.Sprintf("%s (%s)", ended.Type, cmp.Or(ended.Reason, "no reason given"))
 		}
+		// This is final. The condition Failed follows only once the pods have stopped.
+		if failure := facts.JobCondition(o, batchv1.JobFailureTarget); failure != nil {
+			return fmt.Sprintf("%s (%s)", batchv1.JobFailed, cmp.Or(failure.Reason, "no reason given"))
+		}
 		return fmt.Sprintf("%d active, %d succeeded, %d failed", o.Status.Active, o.Status.Succeeded, o.Status.Failed)
 	case *batchv1.CronJob:
 		if ptr.Deref(o.Spec.Suspend, false) {

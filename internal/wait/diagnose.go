@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
@@ -41,34 +40,33 @@ func (w *waiter) diagnose(ctx context.Context, t *target) {
 	}
 	t.members, t.troubles = m, nil
 	scope := w.scopeOf(t)
-	deployment, _ := t.object.(*appsv1.Deployment)
 	for _, pod := range m.current {
 		found := len(t.troubles)
 		for _, v := range evaluate(ctx, scope, pod) {
-			t.troubles = append(t.troubles, t.assess(v))
+			t.troubles = append(t.troubles, w.assess(ctx, t, v))
 		}
-		if !slices.ContainsFunc(t.troubles[found:], trouble.canFail) && t.progressing(pod, scope.Reader.Now()) {
-			t.progressed = scope.Reader.Now()
-		}
+		t.noteProgress(pod, t.troubles[found:], scope.Reader.Now())
 	}
 	for _, pod := range m.old {
-		if terminating(pod, scope.Reader.Now()) {
-			t.progressed = scope.Reader.Now()
-		}
 		// A Deployment replaces its old pods whatever state they are in.
-		if deployment == nil || pod.DeletionTimestamp != nil {
-			for _, v := range evaluate(ctx, scope, pod) {
-				t.troubles = append(t.troubles, t.assessOld(v))
-			}
+		if t.Kind == kube.Deployments && pod.DeletionTimestamp == nil {
+			continue
+		}
+		found := len(t.troubles)
+		for _, v := range evaluate(ctx, scope, pod) {
+			t.troubles = append(t.troubles, w.assessOld(ctx, t, v))
+		}
+		if pod.DeletionTimestamp != nil || needsOld(t.object, pod) {
+			t.noteProgress(pod, t.troubles[found:], scope.Reader.Now())
 		}
 	}
 	if t.Kind != kube.Pods && err == nil && t.status != unobserved {
 		for _, v := range evaluate(ctx, scope, t.object) {
-			t.troubles = append(t.troubles, t.assess(v))
+			t.troubles = append(t.troubles, w.assess(ctx, t, v))
 		}
 	}
-	// A Job between two pods, or a suspended one, has yet to do its work. So may a workload whose pods are not known.
-	idle := t.Kind == kube.Jobs && !slices.ContainsFunc(m.current, func(pod *corev1.Pod) bool { return !kube.Finished(pod) })
+	// A workload that has no pod yet, or a Job between two, has yet to do its work. So may one whose pods are not known.
+	idle := !slices.ContainsFunc(m.current, func(pod *corev1.Pod) bool { return !kube.Finished(pod) })
 	if (idle || err != nil) && !slices.ContainsFunc(t.troubles, trouble.canFail) {
 		t.progressed = scope.Reader.Now()
 	}
@@ -78,6 +76,12 @@ func (w *waiter) diagnose(ctx context.Context, t *target) {
 	}
 	for _, problem := range scope.Report.Errors {
 		w.warnUnreadable(problem)
+	}
+}
+
+func (t *target) noteProgress(pod *corev1.Pod, its []trouble, now time.Time) {
+	if !slices.ContainsFunc(its, trouble.canFail) && t.progressing(pod, now) {
+		t.progressed = now
 	}
 }
 

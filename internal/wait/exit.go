@@ -8,6 +8,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/unstick/unstick/internal/analyzer/causes"
 	"github.com/unstick/unstick/internal/analyzer/facts"
@@ -35,7 +36,7 @@ func (w *waiter) noteExit(ctx context.Context, t *target, pod *corev1.Pod) {
 		if state == nil || state.ExitCode == 0 || native && status.RestartCount == 0 {
 			continue
 		}
-		if pod.DeletionTimestamp != nil && state.Reason != "OOMKilled" && slices.Contains([]int32{137, 143}, state.ExitCode) {
+		if stoppedByDeletion(pod, state) {
 			continue
 		}
 		if t.exit == nil || t.exit.state.FinishedAt.Before(&state.FinishedAt) {
@@ -49,6 +50,15 @@ func (w *waiter) noteExit(ctx context.Context, t *target, pod *corev1.Pod) {
 	if t.exit != nil && t.exit.log == nil && losesPods(t.object) && time.Since(t.logRead) >= tick {
 		w.readLog(ctx, t)
 	}
+}
+
+// stoppedByDeletion goes by the time too, as a program that is told to stop may end with any code.
+func stoppedByDeletion(pod *corev1.Pod, state *corev1.ContainerStateTerminated) bool {
+	if pod.DeletionTimestamp == nil || state.Reason == "OOMKilled" {
+		return false
+	}
+	asked := pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
+	return state.FinishedAt.After(asked) || slices.Contains([]int32{137, 143}, state.ExitCode)
 }
 
 // awaitExits gives the watch of the pods time to catch up with a failed Job, whose pods no list may show any more.

@@ -278,6 +278,13 @@ func crashes(scene kt.Scene, times ...time.Duration) (steps []step) {
 	return steps
 }
 
+// deleting asks a pod to stop at a time after the start.
+func deleting(when time.Duration) kt.PodChange {
+	return func(pod *corev1.Pod) {
+		pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(kt.Ago(-when-30*s)), new(int64(30))
+	}
+}
+
 func unready(pod *corev1.Pod) { pod.Status.ContainerStatuses[0].Ready = false }
 
 func deadline(replicaSet string, when time.Duration) []appsv1.DeploymentCondition {

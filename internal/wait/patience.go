@@ -1,6 +1,8 @@
 package wait
 
 import (
+	"cmp"
+	"context"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +14,7 @@ import (
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/text"
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
@@ -43,24 +46,27 @@ type trouble struct {
 func (tr trouble) canFail() bool { return tr.weight >= lasting }
 
 // assess weighs a verdict on a workload, or on a pod of its present revision.
-func (t *target) assess(v *analyzer.Verdict) trouble {
-	s, d := v.Subject, v.Diagnosis
-	tr := trouble{Verdict: v, since: v.Finding.Since, attempt: d.LastAttempt}
+func (w *waiter) assess(ctx context.Context, t *target, v *analyzer.Verdict) trouble {
+	s, d := v.Subject, cmp.Or(v.Diagnosis.Inner, v.Diagnosis)
+	tr := trouble{Verdict: v, since: v.Finding.Since, attempt: cmp.Or(d.NotFound, d.LastAttempt)}
 	// The status tells of the last failure for as long as the next pull takes.
 	if d.Image != "" && d.LastAttempt != nil && d.LastAttempt.Recovering != "" {
 		v.Finding.Summary += ", but " + d.LastAttempt.Recovering
 	}
 	c := s.Find(func(c *facts.Container) bool { return c.Name == d.Container })
+	crashed := c != nil && causes.Crashed(s, c)
 	switch {
 	case c != nil && c.Waiting() == "InvalidImageName":
 		tr.weight = certain
-	case c != nil && causes.Crashed(s, c) && s.Job != nil && !d.Cause.Config:
-		tr.weight = passing // The Job's backoffLimit says how often it may.
-	case c != nil && causes.Crashed(s, c) && s.Job == nil:
+	case c != nil && d.Class == analyzer.WorkFailed && t.Kind == kube.Pods:
+		tr.weight = certain // Nothing runs the container again, whenever the others end.
+	case crashed && !d.Cause.Config && mayCrash(s, c):
+		tr.weight = passing
+	case crashed && (s.Job == nil || !d.Cause.Config):
 		tr.weight, tr.since, tr.attempt = lasting, t.crashingSince(s), lastRun(s, c)
-	case lasts(v, d):
+	case w.lasts(ctx, s, d):
 		tr.weight = lasting
-	case d.Cause.ReportAfter == 0 || d.ReportNow:
+	case v.Diagnosis.Cause.ReportAfter == 0 || d.ReportNow:
 		tr.weight = passing
 	default:
 		tr.weight = symptom
@@ -68,30 +74,47 @@ func (t *target) assess(v *analyzer.Verdict) trouble {
 	return tr
 }
 
-// assessOld weighs a verdict on a pod of an old revision. It counts only if the rollout stops at that pod for good.
-func (t *target) assessOld(v *analyzer.Verdict) trouble {
-	tr := trouble{Verdict: v, weight: outdated, since: v.Finding.Since, attempt: v.Diagnosis.LastAttempt}
-	set, inner := v.Subject.StatefulSet, v.Diagnosis.Inner
+// mayCrash reports whether a container's crashes leave the outcome to Kubernetes.
+func mayCrash(s *facts.Subject, c *facts.Container) bool {
+	// The work of a pod that can end decides alone, once a native sidecar has let it begin.
+	begun := s.Find(func(other *facts.Container) bool { return !other.Init && other.Started() }) != nil
+	if c.Native && canEnd(s.Pod) && begun {
+		return true
+	}
+	// A Job's backoffLimit says how often, but does not count the restarts of a sidecar under restartPolicy: Never.
+	return s.Job != nil && (!c.Native || s.Pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
+}
+
+// assessOld weighs a verdict on a pod of an old revision. It counts only if the rollout needs that pod to be ready.
+func (w *waiter) assessOld(ctx context.Context, t *target, v *analyzer.Verdict) trouble {
+	pod := v.Subject.Pod
+	set, _ := t.object.(*appsv1.StatefulSet)
 	switch {
-	case v.Subject.Pod.DeletionTimestamp != nil:
-		tr.weight = symptom
-	case inner == nil || set == nil || set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement:
-	case inner.Class == analyzer.Crashing || lasts(v, inner):
-		tr.weight = lasting
-	default:
-		tr.weight = passing
+	case pod.DeletionTimestamp != nil:
+		return trouble{Verdict: v, weight: symptom, since: v.Finding.Since}
+	case !needsOld(t.object, pod):
+		return trouble{Verdict: v, weight: outdated, since: v.Finding.Since}
+	}
+	tr := w.assess(ctx, t, v)
+	tr.weight = min(tr.weight, lasting) // Someone may yet delete the pod.
+	if v.Diagnosis.Inner == nil && facts.AwaitsUpdate(set, pod) {
+		v.Finding.Summary += "; the StatefulSet will not replace this pod of an old revision until it is ready"
+		v.Finding.Fix = "if the new template mends this, delete the pod; or else " + v.Finding.Fix
+		v.Finding.Commands = append([]string{text.Kubectl(pod.Namespace, "delete pod %s", pod.Name)}, v.Finding.Commands...)
 	}
 	return tr
 }
 
 // lasts reports whether retrying alone cannot cure a cause.
-func lasts(v *analyzer.Verdict, d *analyzer.Diagnosis) bool {
+func (w *waiter) lasts(ctx context.Context, s *facts.Subject, d *analyzer.Diagnosis) bool {
 	switch {
-	case d.LastAttempt == nil && len(v.Subject.Unreadable) > 0:
+	case d.NotFound != nil:
+		return true
+	case d.LastAttempt == nil && len(s.Unreadable) > 0:
 		return false // What could not be read may show that help is on its way.
 	case d.Cause.Name == messages.Unschedulable:
 		// A related claim is one that is being provisioned.
-		return d.NoNodeFits && len(v.Subject.Related) == 0
+		return d.NoNodeFits && len(s.Related) == 0 && !w.nodeMayCome(ctx, s, d)
 	case d.Transient || d.SkipReason != "":
 		return false
 	case d.Cause.Name == controllers.ReplicasRefused:

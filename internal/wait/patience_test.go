@@ -8,6 +8,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
@@ -21,6 +23,14 @@ func TestWhatMayArriveFailsAtTheFirstAttemptAfterThePatience(t *testing.T) {
 	forDays := deployment("api", kt.MissingSecret(kt.Pod("api-1", 72*time.Hour, kt.Restart(corev1.RestartPolicyAlways)), "db")...)
 	image := deployment("api", kt.MissingImage(newPod("api-1"), "main", "reg.example.com/api:2")...)
 	down := deployment("api", kt.FailingPull(newPod("api-1"), "main", "reg.example.com/api:2", "503 Service Unavailable")...)
+	lookup := func(answer string) kt.Scene {
+		why := `failed to do request: Head "https://reg.exmaple.com:5000/v2/api/manifests/2": dial tcp: lookup ` + answer
+		return deployment("api", kt.FailingPull(newPod("api-1"), "main", "reg.exmaple.com:5000/api:2", why)...)
+	}
+	lookupFails := func(answer string) row {
+		return row{scene: lookup(answer), steps: []step{again(lookup(answer), 90*s, 4)}, want: timedOut, after: timeout}
+	}
+	mistyped := lookup("reg.exmaple.com on 10.0.0.2:53: no such host")
 	env := deployment("api", kt.BadConfig(newPod("api-1"), "main", `secret "db" not found`)...)
 	starting := deployment("api", newPod("api-1"))
 	pulling := starting.With(kt.Of("main", kt.Normal(starting[0], "Pulling", `Pulling image "big"`, 0)))
@@ -50,7 +60,16 @@ func TestWhatMayArriveFailsAtTheFirstAttemptAfterThePatience(t *testing.T) {
 			scene: down, steps: []step{again(down, 90*s, 4), again(down, 170*s, 5)}, want: timedOut, after: timeout,
 			says: []string{" 0:00  deployment/api: ", "(image-pull-failing)"},
 		},
-		"a slow pull": {scene: pulling, want: timedOut, after: timeout, says: []string{" 0:15  deployment/api: the kubelet is still pulling"}},
+		"a registry that DNS does not know": {
+			scene: mistyped, steps: []step{again(mistyped, 40*s, 3), again(mistyped, 90*s, 4)}, want: failed, after: 90 * s,
+			says: []string{`registry "reg.exmaple.com:5000" cannot be found in DNS`},
+		},
+		"one that it learns of in time": {
+			scene: mistyped, steps: []step{again(mistyped, 40*s, 3), at(95*s, set(available(mistyped)))}, want: done, after: 95 * s,
+		},
+		"a resolver that is down":    lookupFails("reg.exmaple.com on 10.0.0.2:53: server misbehaving"),
+		"a mirror that DNS has lost": lookupFails("mirror.example.com on 10.0.0.2:53: no such host"),
+		"a slow pull":                {scene: pulling, want: timedOut, after: timeout, says: []string{" 0:15  deployment/api: the kubelet is still pulling"}},
 		"a name that is not valid": {
 			scene: starting, steps: []step{at(3*s, set(podOf(starting, kt.Waiting("main", "InvalidImageName", ""))))},
 			want: failed, after: 3 * s, says: []string{"(image-invalid)"},
@@ -90,6 +109,13 @@ func TestAPodWithNoNodeFailsOnlyIfNoneIsComing(t *testing.T) {
 	pending := func(why string) kt.Scene { return deployment("api", kt.Unschedulable(newPod("api-1"), why)...) }
 	full := pending("0/3 nodes are available: 3 Insufficient cpu.")
 	never := func(scene kt.Scene) row { return row{scene: scene, want: timedOut, after: timeout} }
+	tainted := pending("0/4 nodes are available: 1 node(s) had untolerated taint(s), 3 Insufficient cpu.")
+	node := func(taint string, age time.Duration) *corev1.Node {
+		node := &corev1.Node{ObjectMeta: kt.Meta("Node", "n4", age)}
+		node.Namespace, node.Spec.Taints = "", []corev1.Taint{{Key: taint, Effect: corev1.TaintEffectNoSchedule}}
+		return node
+	}
+	ordered := kt.Normal(newPod("other"), "TriggeredScaleUp", "pod triggered scale-up", 20*s)
 	leaving := edited(full, func(pod *corev1.Pod) {
 		pod.Name, pod.UID, pod.Status, pod.Spec.NodeName = "api-0", "old", corev1.PodStatus{}, kt.Node
 		pod.DeletionTimestamp = new(kt.Ago(-120 * s))
@@ -102,10 +128,67 @@ func TestAPodWithNoNodeFailsOnlyIfNoneIsComing(t *testing.T) {
 		"Karpenter adds one":             never(full.With(kt.Normal(full[0], "Nominated", "Pod should schedule on: nodeclaim/a", 0))),
 		"one is starting": never(pending(
 			"0/4 nodes are available: 1 node(s) had untolerated taint {node.kubernetes.io/not-ready: }, 3 Insufficient cpu.")),
-		"one may be starting":            never(pending("0/4 nodes are available: 1 node(s) had untolerated taint(s), 3 Insufficient cpu.")),
 		"its volume is being made":       never(pending("0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.")),
+		"the control plane has room":     {scene: tainted.With(node("node-role.kubernetes.io/control-plane", s)), want: failed, after: 60 * s},
+		"a reserved node has":            {scene: tainted.With(node("dedicated", time.Hour)), want: failed, after: 60 * s},
+		"a node that is not ready has":   never(tainted.With(node(corev1.TaintNodeNotReady, time.Hour))),
+		"a new node waits for its agent": never(tainted.With(node("example.com/setup", s))),
+		"one may be starting":            {scene: tainted, before: forbid("nodes"), want: timedOut, after: timeout, says: []string{"nodes cannot be read"}},
+		"one is ordered for another pod": never(full.With(ordered)),
+		"and this one does not fit on it": {
+			scene: full.With(ordered, kt.Normal(full[0], "NotTriggerScaleUp", "pod didn't trigger scale-up", 0)), want: failed, after: 60 * s,
+		},
 		"it waits in a queue":            never(pending("queue resource quota insufficient")),
 		"the autoscaler cannot be heard": {scene: full, before: forbid("events"), want: timedOut, after: timeout, says: []string{"warning: "}},
+	})
+}
+
+func TestAClaimFailsOnlyIfItHasNoStorageClass(t *testing.T) {
+	unbound := func(class, reason, message string) kt.Scene {
+		claim := &corev1.PersistentVolumeClaim{ObjectMeta: kt.Meta("PersistentVolumeClaim", "data", 0)}
+		claim.Spec.StorageClassName, claim.Status.Phase = &class, corev1.ClaimPending
+		pod := kt.First[*corev1.Pod](kt.MissingClaim(newPod("api-1"), "data"))
+		pending := kt.Unschedulable(pod, "0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.")
+		return kt.Scene{kt.Warning(claim, reason, message, 0, 0), claim}.With(deployment("api", pending...)...)
+	}
+	missing := unbound("fats", "ProvisioningFailed", `storageclass.storage.k8s.io "fats" not found`)
+	none := unbound("", "FailedBinding", "no persistent volumes available for this claim and no storage class is set")
+	slow := unbound("fast", "ProvisioningFailed", "rpc error: code = DeadlineExceeded")
+	class := &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "fats", UID: "fats"}}
+	class.APIVersion, class.Kind = "storage.k8s.io/v1", "StorageClass"
+	tries := func(scene kt.Scene) []step { return []step{again(scene, 55*s, 5), again(scene, 70*s, 6)} }
+	runAll(t, map[string]row{
+		"a mistyped one":             {scene: missing, steps: tries(missing), want: failed, after: 70 * s, says: []string{`StorageClass "fats"`}},
+		"with no right to list them": {scene: missing, before: forbid("storageclasses"), steps: tries(missing), want: failed, after: 70 * s},
+		"no default one":             {scene: none, steps: tries(none), want: failed, after: 70 * s},
+		"one that has come":          {scene: missing.With(class), steps: tries(missing), want: timedOut, after: timeout},
+		"one that may have come": {
+			scene: missing, before: forbid("storageclasses"), steps: tries(missing)[:1], want: timedOut, after: timeout,
+		},
+		"a slow provisioner": {scene: slow, steps: tries(slow), want: timedOut, after: timeout},
+	})
+}
+
+func TestANativeSidecarThatCrashes(t *testing.T) {
+	pod := func(restart corev1.RestartPolicy, when time.Duration, main kt.PodChange) *corev1.Pod {
+		return kt.Pod("load-1", 0, kt.Restart(restart), kt.Native("proxy"), main,
+			kt.Waiting("proxy", "CrashLoopBackOff", ""), kt.Restarted("proxy", 4, 1, s, -when))
+	}
+	scene := func(owned bool, restart corev1.RestartPolicy, main kt.PodChange, want finding.WaitOutcome, after time.Duration) row {
+		r := row{scene: kt.Scene{pod(restart, 0, main)}, want: want, after: after}
+		if owned {
+			r.scene = job("load", r.scene...)
+		}
+		r.steps = []step{at(80*s, set(podOf(r.scene, kt.Restarted("proxy", 5, 1, s, -80*s))))}
+		return r
+	}
+	held, working := kt.Waiting("main", "PodInitializing", ""), kt.Running("main", 0)
+	runAll(t, map[string]row{
+		"and holds up a Job":            scene(true, corev1.RestartPolicyNever, held, failed, 80*s),
+		"within the Job's backoffLimit": scene(true, corev1.RestartPolicyOnFailure, held, timedOut, timeout),
+		"beside a Job that works":       scene(true, corev1.RestartPolicyNever, working, timedOut, timeout),
+		"beside a pod that works":       scene(false, corev1.RestartPolicyNever, working, timedOut, timeout),
+		"and holds up a pod":            scene(false, corev1.RestartPolicyNever, held, failed, 80*s),
 	})
 }
 
@@ -116,11 +199,17 @@ func TestThePatienceWaitsForWhateverElseMakesProgress(t *testing.T) {
 	working := job("setup", kt.Pod("setup-1", 0, kt.Running("main", 0)))
 	finished := at(180*s, set(ended(working, batchv1.JobComplete, "")))
 	waiting := deployment("web", newPod("web-1", kt.Init("wait-for-api", "sh", "-c", "until nc -z api 80; do sleep 1; done"), kt.Running("wait-for-api", 0)))
+	podless := kt.StatefulSet("db", 1)
+	podless.Status.ReadyReplicas, podless.Status.Replicas = 0, 0
 	queued := job("setup", kt.Unschedulable(kt.Pod("setup-2", 0), "0/3 nodes are available: 3 Insufficient cpu.")...)
 	runAll(t, map[string]row{
 		"a crash until the migration has run": {
 			scene: api.With(working...), want: done, after: 330 * s,
 			steps: append(crashes(api, 3*s, 15*s, 38*s, 82*s, 165*s), finished, at(330*s, set(available(api)))),
+		},
+		"a crash until the database has got its pod": {
+			scene: api.With(podless), want: done, after: 200 * s,
+			steps: append(crashes(api, 3*s, 15*s, 38*s, 82*s), at(200*s, set(available(api), kt.StatefulSet("db", 0)))),
 		},
 		"a Secret that the Job turns out not to make": {
 			scene: secret.With(working...), steps: []step{again(secret, 64*s, 8), finished, again(secret, 200*s, 9), again(secret, 250*s, 10)},
@@ -169,6 +258,9 @@ func TestOnlyThePresentRevisionCounts(t *testing.T) {
 			d.Generation, d.Status.ObservedGeneration, d.Annotations["deployment.kubernetes.io/revision"] = 3, observed, revision
 		})
 	}
+	restored := edited(broken, func(set *appsv1.ReplicaSet) {
+		set.Name, set.UID, set.Annotations["deployment.kubernetes.io/revision"] = "api-good", "good", "3"
+	})
 	finish := at(200*s, set(available(kt.Scene{changed(broken, 3, "3")})))
 
 	db := kt.StatefulSet("db", 1)
@@ -176,6 +268,8 @@ func TestOnlyThePresentRevisionCounts(t *testing.T) {
 	stateful := kt.MissingSecret(newPod("db-0"), "db").Under(db)
 	mended := stateful.But(kt.Each(func(set *appsv1.StatefulSet) { set.Status.UpdateRevision, set.Status.UpdatedReplicas = "db-new", 0 }))
 	parallel := mended.But(kt.Each(func(set *appsv1.StatefulSet) { set.Spec.PodManagementPolicy = appsv1.ParallelPodManagement }))
+	tooLarge := kt.Unschedulable(newPod("db-0"), "0/3 nodes are available: 3 Insufficient cpu.").Under(db).
+		But(kt.Each(func(set *appsv1.StatefulSet) { set.Status.UpdateRevision, set.Status.UpdatedReplicas = "db-new", 0 }))
 	attempt := []step{again(stateful, 64*s, 8)}
 
 	agent := func(generation string) kt.Scene {
@@ -187,6 +281,9 @@ func TestOnlyThePresentRevisionCounts(t *testing.T) {
 		"the present one":            {scene: broken, want: failed},
 		"before the fix is observed": {scene: broken.With(changed(broken, 2, "2")), steps: []step{finish}, want: done, after: 200 * s},
 		"after it":                   {scene: broken.With(changed(broken, 3, "3")), steps: []step{finish}, want: done, after: 200 * s, omits: []string{"image"}},
+		"at a rollback, before the Deployment has its new revision": {
+			scene: broken.With(changed(broken, 3, "2"), restored), steps: []step{finish}, want: done, after: 200 * s,
+		},
 		"a fix during the wait": {
 			scene: secret, steps: slices.Concat([]step{at(50*s, set(changed(secret, 3, "3"))), again(secret, 64*s, 8), finish}),
 			want: done, after: 200 * s,
@@ -197,7 +294,12 @@ func TestOnlyThePresentRevisionCounts(t *testing.T) {
 		"a StatefulSet's pod":              {scene: stateful, steps: attempt, want: failed, after: 64 * s},
 		"an old one that stops it":         {scene: mended, steps: attempt, want: failed, after: 64 * s, says: []string{"delete pod db-0"}},
 		"an old one that will be replaced": {scene: parallel, steps: attempt, want: timedOut, after: timeout},
-		"a DaemonSet's pod":                {scene: agent("2"), want: failed},
-		"a DaemonSet's old pod":            {scene: agent("1"), want: timedOut, after: timeout},
+		"an old one that has no room":      {scene: tooLarge, want: failed, after: 60 * s, says: []string{"too little free cpu", "delete pod db-0"}},
+		"an old one that is scaled away": {
+			scene: tooLarge.But(kt.Each(func(set *appsv1.StatefulSet) { set.Spec.Ordinals = &appsv1.StatefulSetOrdinals{Start: 1} })),
+			want:  timedOut, after: timeout,
+		},
+		"a DaemonSet's pod":     {scene: agent("2"), want: failed},
+		"a DaemonSet's old pod": {scene: agent("1"), want: timedOut, after: timeout},
 	})
 }

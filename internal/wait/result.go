@@ -67,12 +67,6 @@ func (w *waiter) explainEnded(ctx context.Context, t *target, awaited *finding.A
 	}
 	awaited.Explanation = explain.Build(ctx, w.scopeOf(t), w.Cluster, t.object, nil)
 	awaited.Explanation.Shortfall = ""
-	for i, node := range awaited.Explanation.Tree {
-		// Its counts and the condition Failed follow only once its pods have stopped.
-		if node.Ref == awaited.Ref && t.Kind == kube.Jobs {
-			awaited.Explanation.Tree[i].Status = "Failed"
-		}
-	}
 	switch {
 	case t.exit != nil:
 		w.addExit(ctx, t, awaited)

@@ -3,10 +3,13 @@ package wait
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
 )
 
@@ -40,11 +43,7 @@ func membersOf(ctx context.Context, r kube.Reader, obj kube.Object) (members, er
 		if owners, err = r.List(ctx, kube.ReplicaSets, ownedBy(o)); err != nil {
 			return m, err
 		}
-		for _, set := range owners {
-			if set.GetAnnotations()[revisionAnnotation] == o.Annotations[revisionAnnotation] {
-				m.newest, _ = set.(*appsv1.ReplicaSet)
-			}
-		}
+		m.newest = newestOf(o, owners)
 		// A paused Deployment makes no ReplicaSet for a new template.
 		settled := m.newest != nil && o.Status.ObservedGeneration >= o.Generation && !o.Spec.Paused
 		isCurrent = func(pod *corev1.Pod) bool { return settled && kube.OwnerOf(pod).UID == m.newest.UID }
@@ -74,6 +73,37 @@ func membersOf(ctx context.Context, r kube.Reader, obj kube.Object) (members, er
 		}
 	}
 	return m, nil
+}
+
+// newestOf goes by the highest revision. At a rollback the controller renumbers the ReplicaSet and
+// reports the new spec as seen, and only at its next sync corrects the Deployment's own annotation.
+func newestOf(d *appsv1.Deployment, sets []kube.Object) *appsv1.ReplicaSet {
+	var newest *appsv1.ReplicaSet
+	highest := revisionOf(d)
+	for _, set := range sets {
+		if revision := revisionOf(set); revision >= highest {
+			newest, _ = set.(*appsv1.ReplicaSet)
+			highest = revision
+		}
+	}
+	return newest
+}
+
+func revisionOf(obj kube.Object) int64 {
+	revision, _ := strconv.ParseInt(obj.GetAnnotations()[revisionAnnotation], 10, 64) // Without one it is the oldest.
+	return revision
+}
+
+// needsOld reports whether a rollout cannot finish unless a pod of an old revision is ready. A StatefulSet
+// that goes in order stops at any such pod, and none replaces the pods below its partition.
+func needsOld(obj kube.Object, pod *corev1.Pod) bool {
+	set, ok := obj.(*appsv1.StatefulSet)
+	if !ok || set.Status.ObservedGeneration < set.Generation {
+		return false
+	}
+	ordinal := facts.Ordinal(pod) - facts.FirstOrdinal(set)
+	stays := 0 <= ordinal && ordinal < ptr.Deref(set.Spec.Replicas, 1)
+	return stays && (set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement || !facts.AwaitsUpdate(set, pod))
 }
 
 func ownedBy(obj kube.Object) kube.Query {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -85,12 +86,13 @@ func timedOut(d *appsv1.Deployment) *appsv1.DeploymentCondition {
 
 // deadlinePassed reports whether the present rollout has run out of time. After a rollback the controller
 // carries the condition of the failed rollout into the new generation, until the first pod has moved.
-func deadlinePassed(d *appsv1.Deployment, newest *appsv1.ReplicaSet) bool {
+// It also keeps the condition over a change that starts no rollout, which counts once it is older than a time.
+func deadlinePassed(d *appsv1.Deployment, newest *appsv1.ReplicaSet, settled time.Time) bool {
 	condition := timedOut(d)
 	if condition == nil || d.Status.ObservedGeneration < d.Generation {
 		return false
 	}
-	if condition.LastUpdateTime.Time.Before(facts.ChangedAt(d, "")) {
+	if changed := facts.ChangedAt(d, ""); condition.LastUpdateTime.Time.Before(changed) && changed.After(settled) {
 		return false
 	}
 	named, ok := strings.CutPrefix(condition.Message, `ReplicaSet "`)
@@ -156,9 +158,11 @@ func jobStatus(job *batchv1.Job) status {
 // podStatus waits for the end of a pod that can end, and for any other to be Ready.
 func podStatus(pod *corev1.Pod) status {
 	switch ready := facts.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue; {
-	case pod.Status.Phase == corev1.PodSucceeded:
+	case ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0:
+		return deleted // A program that is told to stop often ends with 0. A pod that had ended gets no grace period.
+	case pod.Status.Phase == corev1.PodSucceeded && canEnd(pod):
 		return complete
-	case pod.Status.Phase == corev1.PodFailed:
+	case kube.Finished(pod):
 		return failed(pod.Status.Reason, pod.Status.Message)
 	case ready && !canEnd(pod) && pod.DeletionTimestamp == nil:
 		return status{finding.WaitDone, "ready"}

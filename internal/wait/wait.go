@@ -56,6 +56,8 @@ type waiter struct {
 	// refreshed is when a failure was last checked against fresh lists.
 	refreshed time.Time
 	warned    map[string]bool
+	// autoscalerSeen means that a Cluster Autoscaler runs.
+	autoscalerSeen bool
 }
 
 // Run waits. If the context ends first, the workloads that are under way are left unfinished.
@@ -158,7 +160,7 @@ func (w *waiter) failure(t *target) *status {
 	switch {
 	case !t.unfinished() || !t.missed.IsZero():
 		return nil
-	case deployment != nil && deadlinePassed(deployment, t.members.newest):
+	case deployment != nil && deadlinePassed(deployment, t.members.newest, w.cache.Now().Add(-w.Patience)):
 		return &status{finding.WaitFailed, "it has exceeded its progress deadline"}
 	case slices.ContainsFunc(t.troubles, func(tr trouble) bool { return w.fails(t, tr) }):
 		return &hopeless

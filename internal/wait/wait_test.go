@@ -33,6 +33,12 @@ func TestAProgressDeadlineFailsOnlyItsOwnRollout(t *testing.T) {
 		"of the ReplicaSet that was rolled back": stale(func(d *appsv1.Deployment) {
 			d.Status.Conditions, d.Status.AvailableReplicas = deadline("api-5d8f", -100*s), 1
 		}),
+		"that a change to the spec has not cured": {
+			scene: api.With(edited(api, func(d *appsv1.Deployment) {
+				d.Status.Conditions, d.ManagedFields = deadline(own, -100*s), []metav1.ManagedFieldsEntry{kt.Written("helm", "", kt.Ago(0))}
+			})),
+			want: failed, after: 60 * s, says: []string{"progress deadline"},
+		},
 		"from before the spec was changed": stale(func(d *appsv1.Deployment) {
 			d.ManagedFields = []metav1.ManagedFieldsEntry{kt.Written("helm", "", kt.Ago(s))}
 		}),
@@ -43,6 +49,8 @@ func TestAJobEndsByItsOwnWord(t *testing.T) {
 	load := job("load", kt.Pod("load-1", 0, kt.Running("main", 0)))
 	fleeting := load.But(kt.Each(func(job *batchv1.Job) { job.Spec.TTLSecondsAfterFinished = new(int32(0)) }))
 	crashed := podOf(load, kt.Exited("main", 3, -10*s))
+	stopped := podOf(load, kt.Exited("main", 1, -13*s), deleting(12*s))
+	stopped.Name, stopped.UID = "load-2", "load-2"
 	complete, exceeded := ended(load, batchv1.JobComplete, ""), ended(load, batchv1.JobFailureTarget, "BackoffLimitExceeded")
 	fleetingFailure := ended(fleeting, batchv1.JobFailed, "BackoffLimitExceeded")
 	logged := func(c *cluster) { c.SetLog("load-1", "main", "no such table\n") }
@@ -59,6 +67,9 @@ func TestAJobEndsByItsOwnWord(t *testing.T) {
 		"with a failure": {
 			scene: load, before: logged, steps: []step{at(10*s, set(crashed, exceeded))}, want: failed, after: 10 * s,
 			says: []string{`BackoffLimitExceeded; container "main" of Pod load-1 ended with exit code 3`, "no such table"},
+		},
+		"and stops its other pods": {
+			scene: load.With(crashed, exceeded, stopped), want: failed, says: []string{"load-1 ended with exit code 3", "Failed (BackoffLimitExceeded)"},
 		},
 		"before the wait": {scene: load.With(crashed, exceeded), before: logged, want: failed, says: []string{"exit code 3", "no such table"}},
 		"with a log that may not be read": {
@@ -159,6 +170,17 @@ func TestAPodIsDoneWhenItHasEndedIfItCan(t *testing.T) {
 		"a failure": {
 			scene: once, steps: []step{at(90*s, set(podOf(once, kt.Exited("main", 137, -90*s))))}, want: failed, after: 90 * s,
 			says: []string{"OOMKilled", "Raise the container's memory limit"},
+		},
+		"a failure beside a container that runs on": {
+			scene: once, steps: []step{at(9*s, set(podOf(once, kt.Exited("main", 3, -9*s), kt.Running("helper", 0))))}, want: failed, after: 9 * s,
+			says: []string{"exit code 3"},
+		},
+		"a deletion that it takes well": {
+			scene: once, steps: []step{at(9*s, set(podOf(once, deleting(9*s)), podOf(once, deleting(9*s), kt.Exited("main", 0, -9*s))))},
+			want: failed, after: 9 * s, says: []string{"was deleted"},
+		},
+		"a server that its node has shut down": {
+			scene: kt.Scene{edited(kt.Scene{newPod("web")}, func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodSucceeded })}, want: failed,
 		},
 		"an eviction": {
 			scene: kt.Scene{edited(once, func(pod *corev1.Pod) { pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, "Evicted" })},

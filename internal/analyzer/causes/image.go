@@ -54,6 +54,9 @@ func pullFailure(cause finding.Cause) detectFunc {
 			}
 			d := h.diagnosis(facts.Latest(since, changed))
 			d.Container, d.Field, d.LastAttempt = c.Name, field, lastPull(s, c, failures)
+			if h.NotFound {
+				d.NotFound = d.LastAttempt
+			}
 			if cause != messages.ImageInvalid {
 				d.Image = c.Image
 			}

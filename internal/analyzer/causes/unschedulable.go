@@ -38,7 +38,7 @@ func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
 	const nodeComesWithin = 15 * time.Minute
 	_, promised := facts.Span(s.EventsWith("TriggeredScaleUp", "Nominated"))
 	coming := s.Pod.Status.NominatedNodeName != "" || s.Now.Sub(promised) < nodeComesWithin
-	d.NoNodeFits = h.NoNodeFits && !coming
+	d.NoNodeFits, d.UnnamedTaints = h.NoNodeFits && !coming, h.UnnamedTaints
 	switch {
 	case coming:
 		d.SkipReason = "a node is being made ready for the pod"

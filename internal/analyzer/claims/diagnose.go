@@ -35,8 +35,13 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 	} else if claim.Annotations[selectedNode] != "" {
 		d.Since = facts.Latest(d.Since, facts.ChangedAt(claim, ""))
 	}
+	var meaning messages.Meaning
 	if complaint != nil {
 		d.Message, d.ReportNow = complaint.Message, complaint.Warning
+		meaning = messages.Read(messages.Provision, complaint.Message, messages.Context{Namespace: claim.Namespace}, nil)
+	}
+	if meaning.NotFound && class.object == nil && claim.Spec.VolumeName == "" {
+		d.NotFound = &analyzer.LastAttempt{At: complaint.Last}
 	}
 	switch {
 	case claim.Status.Phase == corev1.ClaimLost:
@@ -47,7 +52,6 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 		d.Summary, d.Fix = missing.Summary, missing.Fix
 		d.Commands, d.ReportNow = []string{"kubectl get storageclasses"}, true
 	case complaint != nil:
-		meaning := messages.Read(messages.Provision, complaint.Message, messages.Context{Namespace: claim.Namespace}, nil)
 		d.Summary, d.Fix, d.Commands = meaning.Summary, meaning.Fix, slices.Concat(meaning.Commands, d.Commands)
 		if class.name != "" && !strings.Contains(d.Summary, "StorageClass") {
 			d.Summary += fmt.Sprintf(" (StorageClass %q)", class.name)

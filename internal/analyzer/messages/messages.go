@@ -87,8 +87,12 @@ type Meaning struct {
 	Transient bool
 	// Ambiguous is set, with Transient, when the message does not show whether the condition will clear.
 	Ambiguous bool
-	// NoNodeFits is set when the scheduler has a known reason against every node, and none of them may be starting.
+	// NoNodeFits is set when the scheduler has a known reason against every node, and none is said to be starting.
 	NoNodeFits bool
+	// UnnamedTaints is set when one of those reasons is a taint that the scheduler does not name.
+	UnnamedTaints bool
+	// NotFound is set when DNS has answered that a registry does not exist, or a claim has no StorageClass to use.
+	NotFound bool
 	// Generic is set when the message names no cause, so that another may say more.
 	Generic bool
 }

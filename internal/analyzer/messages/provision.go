@@ -10,13 +10,13 @@ var provisionTable = table{
 			patterns: []pattern{`storageclass.storage.k8s.io "{class}" not found`},
 			summary:  `the claim needs StorageClass "$class", which does not exist`,
 			fix:      `create StorageClass "$class", or create the claim again with another storageClassName`,
-			commands: listStorageClasses, dependency: `StorageClass "$class"`,
+			commands: listStorageClasses, dependency: `StorageClass "$class"`, notFound: true,
 		},
 		{
 			patterns: []pattern{"no persistent volumes available for this claim and no storage class is set"},
 			summary:  "the claim names no StorageClass, and no PersistentVolume fits it",
 			fix:      "set storageClassName, mark a StorageClass as the default, or create a PersistentVolume",
-			commands: listStorageClasses,
+			commands: listStorageClasses, notFound: true,
 		},
 		{
 			patterns: []pattern{`external provisioner "{driver}"`, "external provisioner '{driver}'"},

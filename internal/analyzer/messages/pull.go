@@ -165,6 +165,12 @@ var pullFaultRows = []row{
 		dependency: "$registry",
 	},
 	{
+		patterns: []pattern{"lookup {host} on {}: no such host", "lookup {host}: no such host"}, when: isRegistry,
+		summary: "$registry cannot be found in DNS: no such host",
+		fix:     "check the registry's name in $image, and the resolver of $node", dependency: "$registry",
+		notFound: true,
+	},
+	{
 		patterns: dnsErrors,
 		summary:  "$registry cannot be found in DNS: $matched",
 		fix:      "check the registry's name in $image, and the resolver of $node", dependency: "$registry",
@@ -233,6 +239,12 @@ var pullFaultRows = []row{
 		summary: "a layer of $image cannot be unpacked on $node: $excerpt",
 		fix:     "try another node; if all fail, build and push the image again", dependency: "$image",
 	},
+}
+
+// isRegistry tells the image's own registry from a proxy, a mirror or a storage host, which the image does not name.
+func isRegistry(f captures) bool {
+	host, _, _ := strings.Cut(f["registry"], ":")
+	return host == f["host"]
 }
 
 var listPullSecrets = []command{inNamespace("get secrets --field-selector type=kubernetes.io/dockerconfigjson")}

@@ -95,6 +95,7 @@ var pullExamples = []example{
 	{failed + resolve + request + `net/http: TLS handshake timeout`, ImagePullFailing, "TLS handshake timeout", registry, 0},
 	{failed + resolve + `failed to authorize: failed to fetch anonymous token: Get "https://reg.example.com/token": dial tcp 192.0.2.10:443: i/o timeout`, ImagePullFailing, "i/o timeout", registry, 0},
 	{failed + resolve + request + `dial tcp: lookup reg.example.com on 10.0.0.2:53: no such host`, ImagePullFailing, "DNS: no such host", registry, 0},
+	{failed + resolve + request + `dial tcp: lookup reg.example.com on 10.0.0.2:53: server misbehaving`, ImagePullFailing, "DNS: server misbehaving", registry, 0},
 	{failed + resolve + request + `tls: failed to verify certificate: x509: certificate signed by unknown authority`, ImagePullFailing, "unknown authority", registry, 0},
 	{failed + resolve + request + `http: server gave HTTP response to HTTPS client`, ImagePullFailing, "plain HTTP", registry, 0},
 	{failed + resolve + head + `: 522 Origin Down`, ImagePullFailing, "is failing", registry, 0},

@@ -14,13 +14,15 @@ const maxReasons = 4
 
 var taints = []pattern{"taint {{taint}: {...}}"}
 
-// transientTaint accepts the taints of a node that is joining, leaving or unwell.
-func transientTaint(f captures) bool {
+func transientTaint(f captures) bool { return TransientTaint(f["taint"]) }
+
+// TransientTaint accepts the keys of the taints of a node that is joining, leaving or unwell.
+func TransientTaint(key string) bool {
 	return slices.ContainsFunc([]string{
 		"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "karpenter.sh/", "aws-node-termination-handler/",
 		"ClusterAutoscaler", "cluster-autoscaler.kubernetes.io/", "not-ready", "uninitialized", "startup",
 		"termination",
-	}, func(part string) bool { return strings.Contains(f["taint"], part) })
+	}, func(part string) bool { return strings.Contains(key, part) })
 }
 
 // reason is what the scheduler holds against some of the nodes.
@@ -47,7 +49,7 @@ func summariseNodes(p normalized, known captures, m *Meaning) {
 			return
 		}
 		reasons = append(reasons, reason{nodes, meaning})
-		fitsNone = fitsNone && !meaning.Ambiguous && !row.nodeMayCome
+		fitsNone = fitsNone && (!meaning.Ambiguous || meaning.UnnamedTaints) && !row.nodeMayCome
 	}
 	slices.SortStableFunc(reasons, func(a, b reason) int { return cmp.Compare(b.nodes, a.nodes) })
 
@@ -56,6 +58,7 @@ func summariseNodes(p normalized, known captures, m *Meaning) {
 	m.Transient = slices.ContainsFunc(reasons, func(r reason) bool { return r.Transient })
 	m.Ambiguous = m.Transient && !slices.ContainsFunc(reasons, func(r reason) bool { return r.Transient && !r.Ambiguous })
 	m.NoNodeFits = fitsNone
+	m.UnnamedTaints = slices.ContainsFunc(reasons, func(r reason) bool { return r.UnnamedTaints })
 	for i, r := range reasons {
 		if i >= maxReasons {
 			continue

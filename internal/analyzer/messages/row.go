@@ -35,6 +35,8 @@ type row struct {
 	ambiguous bool
 	// nodeMayCome is set where the scheduler's reason is that of a node that is starting, or is being maintained.
 	nodeMayCome bool
+	// unnamedTaints and notFound are as in Meaning.
+	unnamedTaints, notFound bool
 	// everyNode is set where the cause is surely the same on every node.
 	everyNode bool
 }
@@ -116,6 +118,7 @@ func (r *row) meaning(f captures, fallback finding.Cause) Meaning {
 	m := Meaning{
 		Cause: cmp.Or(r.cause, fallback), Volume: f["volume"],
 		Transient: r.transient || r.ambiguous, Ambiguous: r.ambiguous, Generic: r.generic,
+		UnnamedTaints: r.unnamedTaints, NotFound: r.notFound,
 	}
 	m.Summary, _ = f.expand(r.summary)
 	m.Summary = clause(m.Summary)

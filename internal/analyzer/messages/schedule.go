@@ -138,7 +138,7 @@ var nodeReasons = []row{
 		summary:   "an untolerated taint",
 		fix:       "see the nodes' taints: wait if they are not ready, or add a toleration if the pod belongs there",
 		commands:  []command{inCluster("get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints")},
-		ambiguous: true,
+		ambiguous: true, unnamedTaints: true,
 	},
 	{
 		patterns: []pattern{"were unschedulable", "were not ready", "had memory pressure"},

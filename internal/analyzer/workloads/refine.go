@@ -54,7 +54,7 @@ func addUnboundClaim(ctx context.Context, scope *analyzer.Scope, s *facts.Subjec
 		if _, root := claims.Diagnose(ctx, scope, claim); root != nil {
 			d.Summary = fmt.Sprintf("PersistentVolumeClaim %q is not bound: %s", name, root.Summary)
 			d.Fix, d.Commands, d.ReportNow = root.Fix, root.Commands, d.ReportNow || root.ReportNow
-			d.SkipReason = "the pod starts by itself once its claim is bound"
+			d.SkipReason, d.NotFound = "the pod starts by itself once its claim is bound", root.NotFound
 			s.Related = append(s.Related, claim)
 			return
 		}
