@@ -14,7 +14,10 @@ import (
 	"github.com/unstick/unstick/internal/finding"
 )
 
-// serverOfJobs has a Job that is complete, one that has failed and one that is suspended, and forbids all else.
+// orders is long enough that a line of wrapped text begins with one.
+var orders = strings.Repeat("::add-mask::a ", 20) + "##[error]b ##vso[task.complete]c ##teamcity[d]"
+
+// serverOfJobs has a Job that is complete, two that have failed and one that is suspended, and forbids all else.
 func serverOfJobs(t *testing.T) string {
 	job := func(name, condition string) string {
 		return fmt.Sprintf(`{"metadata": {"name": %q, "namespace": "ci", "uid": %[1]q, "labels": {"is": %[1]q}},
@@ -29,8 +32,9 @@ func serverOfJobs(t *testing.T) string {
 		case r.URL.Query().Has("watch"):
 			<-r.Context().Done()
 		default:
-			fmt.Fprintf(w, `{"apiVersion": "batch/v1", "kind": "JobList", "metadata": {"resourceVersion": "1"}, "items": [%s, %s, %s]}`,
-				job("good", "Complete"), job("bad", "Failed"), job("later", "Suspended"))
+			fmt.Fprintf(w, `{"apiVersion": "batch/v1", "kind": "JobList", "metadata": {"resourceVersion": "1"}, "items": [%s, %s, %s, %s]}`,
+				job("good", "Complete"), job("bad", "Failed"), job("later", "Suspended"),
+				strings.Replace(job("bossy", "Failed"), "Why", orders, 1))
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -67,6 +71,16 @@ func TestTheExitStatusOfWait(t *testing.T) {
 		assert.Equal(t, row.status, r.status, row.args)
 		assert.Contains(t, r.out+r.errOut, row.says, row.args)
 	}
+}
+
+func TestWaitGivesACIRunnerNoOrders(t *testing.T) {
+	args := []string{"wait", "-s", serverOfJobs(t), "-n", "ci", "job/bossy"}
+	plain, encoded := run(t, args...).out, run(t, append(args, "-o", "json")...).out
+	assert.Contains(t, plain, "task.complete")
+	assert.NotRegexp(t, `(?m)^\s*::|##\w*\[`, plain+encoded)
+	var result finding.WaitResult
+	require.NoError(t, json.Unmarshal([]byte(encoded), &result))
+	assert.Equal(t, orders, result.Workloads[0].Message)
 }
 
 func TestWaitPrintsOnlyJSONOnStandardOutput(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -101,7 +102,7 @@ func (w *waiter) addExit(ctx context.Context, t *target, result *finding.Awaited
 	}
 	result.Message += fmt.Sprintf("; container %q of Pod %s %s", e.container, e.pod, causes.Ending(e.state))
 	if result.Exit.Message != "" {
-		result.Message += ": " + result.Exit.Message
+		result.Message += ": " + strings.TrimRight(result.Exit.Message, ". \n")
 	}
 	result.Fix = "mend what the container's log or its last message complains of"
 	if e.state.Reason == "OOMKilled" {

@@ -27,7 +27,7 @@ func (l *Log) Show(elapsed time.Duration, rows []Row) {
 	}
 	for i, name := range names(rows) {
 		row, said := rows[i], l.said[rows[i].Key]
-		say := func(words string) { fmt.Fprintf(l.Out, "%s  %s: %s\n", stopwatch(elapsed), name, text.Line(words)) }
+		say := func(words string) { l.print(fmt.Sprintf("%s  %s: %s", stopwatch(elapsed), name, words)) }
 		if row.Status != said.Status && !row.Outcome.Wrong() {
 			say(row.Status)
 		}
@@ -43,7 +43,9 @@ func (l *Log) Show(elapsed time.Duration, rows []Row) {
 }
 
 // Warn implements Observer.
-func (l *Log) Warn(message string) { fmt.Fprintln(l.Out, "warning:", text.Line(message)) }
+func (l *Log) Warn(message string) { l.print("warning: " + message) }
+
+func (l *Log) print(line string) { fmt.Fprintln(l.Out, text.CILog(text.Line(line))) }
 
 // Screen is the Observer that keeps a few lines of a terminal up to date.
 type Screen struct {

@@ -35,6 +35,7 @@ func TestAScreenDrawsOverWhatFitsTheTerminal(t *testing.T) {
 func TestTextFromTheClusterStaysTextInALog(t *testing.T) {
 	var out strings.Builder
 	log := &wait.Log{Out: &out}
-	log.Show(0, []wait.Row{{Outcome: finding.WaitUnfinished, Trouble: "a\n::error::b\x1b[2J"}})
+	log.Show(0, []wait.Row{{Outcome: finding.WaitUnfinished, Trouble: "a\n::error::b\x1b[2J ##vso[task.complete]"}})
+	assert.NotContains(t, out.String(), "##vso[")
 	assert.Regexp(t, `^[^\n\x1b]+::error::[^\n\x1b]+\n$`, out.String())
 }
