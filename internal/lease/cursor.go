@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,17 +14,24 @@ import (
 type Cursor struct {
 	// Began is when the first of these sweeps began.
 	Began time.Time `json:"began"`
+	// Resumed is when the latest of them began, if that is not the first.
+	Resumed time.Time `json:"resumed,omitzero"`
 	// Continue is the token of the next page. It is empty once all have been read.
 	Continue string `json:"continue,omitempty"`
 	// Pods counts those that have been listed.
 	Pods int `json:"pods"`
-	// Troubled names those of them that were in trouble and running. Overflow means that there were more.
+	// Troubled names those of them that were in trouble and running. Overflow means that there may be more.
 	Troubled []string `json:"troubled,omitempty"`
 	Overflow bool     `json:"overflow,omitempty"`
 }
 
 // Expired reports whether a cursor is too old to go on from, as one is that was left when its namespace shrank.
 func (c Cursor) Expired(now time.Time) bool { return now.Sub(c.Began) > 24*time.Hour }
+
+// Idle reports whether no sweep has gone on from a cursor for a long time, as while its namespace had only one page.
+func (c Cursor) Idle(now time.Time) bool {
+	return !c.Began.IsZero() && now.Sub(cmp.Or(c.Resumed, c.Began)) > 2*time.Hour
+}
 
 // cursorsSize leaves most of the 256 KiB of a Lease's annotations to the budget and the outages.
 const cursorsSize = 96 << 10

@@ -72,8 +72,11 @@ func (ns *scannedNamespace) listPods(ctx context.Context, lists *kube.Lists) err
 	var (
 		stored  lease.Cursor
 		earlier int
+		// A sweep of one page reads no cursor, so it must leave none: nothing would remove that.
+		paged bool
 	)
 	token, err := lists.ReadPods(ctx, func() (string, bool) {
+		paged = true
 		if stored = ns.loadCursor(ctx); stored.Began.IsZero() {
 			return "", false
 		}
@@ -85,7 +88,7 @@ func (ns *scannedNamespace) listPods(ctx context.Context, lists *kube.Lists) err
 		return err
 	}
 	resumed, slow := !stored.Began.IsZero(), pauseAfter(available/4)()
-	if !resumed && token == "" && !slow {
+	if !paged || !resumed && token == "" && !slow {
 		ns.countPods(lists, 0)
 		return nil
 	}
@@ -107,6 +110,11 @@ func (ns *scannedNamespace) listPods(ctx context.Context, lists *kube.Lists) err
 		complete, err := lists.CatchUp(ctx, stored.Troubled, pauseAfter(available*3/4))
 		ns.scope.RecordError(err)
 		ns.coverage.partial = !complete || stored.Overflow
+		if !complete && stored.Continue != "" {
+			// The next sweep has all of its time for that. A new round would end as this one has.
+			ns.hasCursor = false
+			ns.saveCursor(ctx, next)
+		}
 	}
 	return nil
 }
@@ -126,6 +134,8 @@ func advance(stored lease.Cursor, now time.Time, token string, pods int, trouble
 	}
 	if next.Began.IsZero() {
 		next.Began = now
+	} else {
+		next.Resumed = now
 	}
 	return next
 }
@@ -162,6 +172,8 @@ func (r *run) loadCursor(ctx context.Context) lease.Cursor {
 	if cursor.Expired(r.Cluster.Now()) {
 		return lease.Cursor{}
 	}
+	// Pods that it does not name may have got into trouble since. To start again would starve the last pages if pings are rare.
+	cursor.Overflow = cursor.Overflow || cursor.Idle(r.Cluster.Now())
 	return cursor
 }
 
