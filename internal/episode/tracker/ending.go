@@ -72,8 +72,7 @@ func (end *ending) apply(e *episode.Episode, now time.Time) {
 func (v *view) endOf(ctx context.Context, e *episode.Episode) (*ending, error) {
 	own := v.bySeries[episode.Series{Workload: e.Spec.Workload, Cause: e.Spec.Cause}]
 	airflowUnread := e.Spec.Workload == owners.AirflowWorkload && len(v.Scope.Report.Warnings) > 0
-	// A sweep does without the right to most kinds, and then has no finding on them.
-	unchecked := len(v.Scope.Report.Unchecked) > 0 && !slices.Contains([]string{kube.Pods.Name, kube.Jobs.Name, pileKind}, e.Status.Object.Kind)
+	unchecked := slices.ContainsFunc(v.Scope.Report.Unchecked, func(resource string) bool { return restsOn(e, resource) })
 	switch {
 	case !v.Started.After(e.Status.Observed), airflowUnread, unchecked:
 		return nil, nil
@@ -92,6 +91,19 @@ func (v *view) endOf(ctx context.Context, e *episode.Episode) (*ending, error) {
 		end.action = markedAction(e, w)
 	}
 	return end, nil
+}
+
+// restsOn reports whether an episode's finding may be missing because a sweep has left a resource unchecked.
+func restsOn(e *episode.Episode, resource string) bool {
+	status := &e.Status
+	switch resource {
+	case "poddisruptionbudgets", kube.FoundationDBClusters.Resource:
+		// A very large namespace leaves these unchecked for good, and no other workload's finding needs them.
+		return resource == status.Object.Resource || resource == status.Owner.Resource
+	default:
+		// A sweep does without the right to most kinds, and then has no finding on them.
+		return !slices.Contains([]string{kube.Pods.Name, kube.Jobs.Name, pileKind}, status.Object.Kind)
+	}
 }
 
 func (v *view) judge(e *episode.Episode, w *workload) *ending {
