@@ -3,9 +3,11 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -18,6 +20,8 @@ type progress struct {
 	timer       *time.Timer
 	done, total int
 	shown       bool
+	// cluster is set once there is one.
+	cluster *kube.API
 }
 
 func startProgress(out io.Writer) *progress {
@@ -35,16 +39,35 @@ func (p *progress) set(done, total int) {
 	p.done, p.total = done, total
 }
 
+// watch adds the count of a cluster's listed objects, which moves within one large namespace too.
+func (p *progress) watch(source kube.Reader) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cluster, _ = source.(*kube.API)
+}
+
+func (p *progress) line() string {
+	line := "working for " + text.Span(time.Since(p.began))
+	var parts []string
+	if p.total > 1 {
+		parts = append(parts, fmt.Sprintf("%d of %d namespaces done", p.done, p.total))
+	}
+	if p.cluster != nil && p.cluster.Listed() > 0 {
+		parts = append(parts, text.Count(p.cluster.Listed(), "object")+" read")
+	}
+	if len(parts) == 0 {
+		return line
+	}
+	return line + ": " + strings.Join(parts, ", ")
+}
+
 func (p *progress) show() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.timer == nil {
 		return
 	}
-	line := "working for " + text.Span(time.Since(p.began))
-	if p.total > 1 {
-		line += fmt.Sprintf(": %d of %d namespaces done", p.done, p.total)
-	}
+	line := p.line()
 	p.shown = isTerminal(p.out)
 	if p.shown {
 		fmt.Fprint(p.out, clearLine+line)

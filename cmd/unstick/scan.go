@@ -78,6 +78,7 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 	if s.apply {
 		source.policy.announce()
 	}
+	progress.watch(source.reader)
 	options.Cluster, options.Policy, options.Progress = source.reader, source.policy.get, progress.set
 	report := handlers.New(options).Sweep(ctx, source.namespace)
 	progress.stop()

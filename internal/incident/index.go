@@ -17,7 +17,7 @@ type Incident struct {
 	Dependency
 	// Minor marks one that is mostly a narrower incident. It holds its workloads, and is not reported.
 	Minor   bool
-	members []Member
+	members []*Member
 	since   time.Time
 	size    int
 }
@@ -26,21 +26,21 @@ type Incident struct {
 type Index struct {
 	settings policy.SharedCause
 	now      time.Time
-	sharing  map[string][]Member
+	sharing  map[string][]*Member
 	counted  map[string]*Incident
 }
 
 // NewIndex takes the members that were seen, and those that the cluster's Lease tells of.
 func NewIndex(p *policy.Policy, now time.Time, seen []Member, told []lease.Failing) *Index {
-	x := &Index{settings: p.Guards.SharedCause, now: now, sharing: map[string][]Member{}, counted: map[string]*Incident{}}
-	for _, m := range seen {
-		for _, d := range m.Dependencies {
-			x.sharing[d.key] = append(x.sharing[d.key], m)
+	x := &Index{settings: p.Guards.SharedCause, now: now, sharing: map[string][]*Member{}, counted: map[string]*Incident{}}
+	for i := range seen {
+		for _, d := range seen[i].Dependencies {
+			x.sharing[d.key] = append(x.sharing[d.key], &seen[i])
 		}
 	}
 	for _, f := range told {
 		for _, key := range f.On {
-			x.sharing[key] = append(x.sharing[key], Member{Namespace: f.Namespace, Workload: f.Workload, Since: f.Since, Began: f.Since})
+			x.sharing[key] = append(x.sharing[key], &Member{Namespace: f.Namespace, Workload: f.Workload, Since: f.Since, Began: f.Since})
 		}
 	}
 	return x
@@ -72,14 +72,14 @@ func (x *Index) count(d Dependency) *Incident {
 		return found
 	}
 	// A workload counts from the start of its trouble. Pods that have long been stuck on the very same thing still do.
-	members := slices.DeleteFunc(slices.Clone(x.sharing[d.key]), func(m Member) bool {
+	members := slices.DeleteFunc(slices.Clone(x.sharing[d.key]), func(m *Member) bool {
 		old := x.now.Sub(m.Began) >= time.Duration(x.settings.Hold)
 		return old && (d.breadth != exact || m.Began.Before(m.Since))
 	})
-	slices.SortStableFunc(members, func(a, b Member) int { return a.Began.Compare(b.Began) })
+	slices.SortStableFunc(members, func(a, b *Member) int { return a.Began.Compare(b.Began) })
 	if d.breadth != exact {
 		start, ok := x.start(d, members)
-		members = slices.DeleteFunc(members, func(m Member) bool { return !ok || m.Began.Before(start) })
+		members = slices.DeleteFunc(members, func(m *Member) bool { return !ok || m.Began.Before(start) })
 	}
 	if size := len(firstOfEachWorkload(members)); size >= x.settings.Workloads {
 		found = &Incident{Dependency: d, members: members, since: members[0].Began, size: size}
@@ -92,8 +92,8 @@ func (x *Index) count(d Dependency) *Incident {
 }
 
 // start returns the earliest time from which enough workloads got stuck together. Those that follow join them.
-func (x *Index) start(d Dependency, members []Member) (start time.Time, ok bool) {
-	sets := map[string][]Member{}
+func (x *Index) start(d Dependency, members []*Member) (start time.Time, ok bool) {
+	sets := map[string][]*Member{}
 	for _, m := range firstOfEachWorkload(members) {
 		sets[m.Namespace] = append(sets[m.Namespace], m)
 		if d.breadth != cause || !m.handMade {
@@ -124,9 +124,9 @@ func (x *Index) isMinor(broad *Incident) bool {
 	return false
 }
 
-func firstOfEachWorkload(members []Member) []Member {
+func firstOfEachWorkload(members []*Member) []*Member {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(members), func(m Member) bool {
+	return slices.DeleteFunc(slices.Clone(members), func(m *Member) bool {
 		again := seen[m.workloadID()]
 		seen[m.workloadID()] = true
 		return again

@@ -17,6 +17,9 @@ import (
 // members in an incident, their objects are read, and the ones that have recovered are returned too.
 func Count(ctx context.Context, r kube.Reader, p *policy.Policy, seen, due []Member, told []lease.Failing) (*Index, []lease.Failing) {
 	certain := NewIndex(p, r.Now(), seen, nil)
+	if len(told) == 0 {
+		return certain, nil
+	}
 	known := map[string]bool{}
 	for _, m := range seen {
 		known[m.workloadID()] = true

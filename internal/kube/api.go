@@ -46,7 +46,9 @@ type API struct {
 	clock    *serverClock
 	timeout  time.Duration
 	decoder  runtime.Decoder
-	listed   atomic.Int64
+
+	listed          atomic.Int64
+	smallPagesUntil atomic.Pointer[time.Time]
 }
 
 // NewAPI prepares a client, without making a request.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -27,8 +28,8 @@ const (
 
 // decodeList passes on the items of a page, and returns its token. client-go would hold the whole page,
 // twice as bytes and once decoded. This holds one item.
-func (a *API) decodeList(body io.Reader, kind Kind, each func(Object)) (string, error) {
-	stream := bufio.NewReader(body)
+func (a *API) decodeList(body io.Reader, kind Kind, to receiver) (string, error) {
+	stream := bufio.NewReaderSize(body, 32<<10)
 	if prefix, _ := stream.Peek(len(protobufPrefix)); string(prefix) != protobufPrefix {
 		whole, err := io.ReadAll(stream)
 		if err != nil {
@@ -38,7 +39,7 @@ func (a *API) decodeList(body io.Reader, kind Kind, each func(Object)) (string, 
 		if err != nil {
 			return "", fmt.Errorf("%w: %w", errNoList, err)
 		}
-		return eachItem(list, each)
+		return eachItem(list, to)
 	}
 	_, _ = stream.Discard(len(protobufPrefix)) // It has been peeked at.
 
@@ -68,7 +69,7 @@ func (a *API) decodeList(body io.Reader, kind Kind, each func(Object)) (string, 
 		case metadataField:
 			err = page.Unmarshal(data)
 		case itemField:
-			err = a.decodeItem(data, kind, each)
+			err = a.decodeItem(data, kind, to)
 		}
 		if err != nil {
 			return "", err
@@ -79,16 +80,51 @@ func (a *API) decodeList(body io.Reader, kind Kind, each func(Object)) (string, 
 	return page.Continue, err
 }
 
-func (a *API) decodeItem(data []byte, kind Kind, each func(Object)) error {
+func (a *API) decodeItem(data []byte, kind Kind, to receiver) error {
+	if to.byStatus && kind == Pods {
+		return decodePodByStatus(data, to)
+	}
 	obj := a.kinds.newObject(kind)
-	message, ok := obj.(interface{ Unmarshal([]byte) error })
+	message, ok := obj.(protobuf)
 	if !ok {
 		return fmt.Errorf("%T cannot be read from protobuf", obj)
 	}
 	if err := message.Unmarshal(data); err != nil {
 		return err
 	}
-	each(obj)
+	if to.wants(obj) {
+		to.take(obj)
+	}
+	return nil
+}
+
+// decodePodByStatus leaves the spec, which is half of the work, until the pod is known to be wanted.
+func decodePodByStatus(data []byte, to receiver) error {
+	const specField = 2
+	var (
+		pod  corev1.Pod
+		spec []byte
+	)
+	for len(data) > 0 {
+		number, _, length := protowire.ConsumeField(data)
+		if length < 0 {
+			return protowire.ParseError(length)
+		}
+		// Each field is a message by itself, and decoding adds to what is there.
+		if number == specField {
+			spec = data[:length]
+		} else if err := pod.Unmarshal(data[:length]); err != nil {
+			return err
+		}
+		data = data[length:]
+	}
+	if !to.wants(&pod) {
+		return nil
+	}
+	if err := pod.Unmarshal(spec); err != nil {
+		return err
+	}
+	to.take(&pod)
 	return nil
 }
 

@@ -25,7 +25,7 @@ type Lists struct {
 // PodFilter has Lists hold no more of a large namespace than the pods that are in trouble or have failed,
 // and the Events of those in trouble. What concerns the other pods is then asked of the source.
 type PodFilter struct {
-	// Fine reports whether a pod is healthy or has finished.
+	// Fine reports whether a pod is healthy or has finished. The pod may come without its spec.
 	Fine func(*corev1.Pod) bool
 	// Unfinished lists no finished pod, so the caller must not ask for one.
 	Unfinished bool

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,8 +17,14 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
-// listAttempts bounds how often a list is tried whose token expires, or whose connection breaks.
-const listAttempts = 3
+const (
+	// listAttempts bounds how often a list is tried whose token expires, or whose connection breaks.
+	listAttempts = 3
+
+	smallPage, largePage, pageOfEvents = 500, 5000, 10_000
+	// smallPagesFor is how long a server is asked for no more after it has failed to begin a large page in time.
+	smallPagesFor = 10 * time.Minute
+)
 
 // List implements Reader. Its objects are all of one moment, so it starts over if its token expires.
 // A custom kind that is not installed has no objects.
@@ -41,16 +48,25 @@ func (a *API) List(ctx context.Context, kind Kind, query Query) ([]Object, error
 
 // Page implements Pager.
 func (a *API) Page(ctx context.Context, kind Kind, query Query, token string, each func(Object)) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, a.timeout)
-	defer cancel()
-	options := query.options()
+	options, received := query.options(), false
 	options.Limit, options.Continue = a.pageSize(kind, token), token
-	next, err := a.page(ctx, kind, query.Namespace, options, func(obj Object) {
-		a.listed.Add(1)
-		if query.matches(setGVK(obj, kind)) {
-			each(a.kinds.Trim(obj))
-		}
-	})
+	receive := receiver{
+		byStatus: query.byStatus,
+		wants: func(obj Object) bool {
+			received = true
+			a.listed.Add(1)
+			return query.matches(setGVK(obj, kind))
+		},
+		take: func(obj Object) { each(a.kinds.Trim(obj)) },
+	}
+	next, err := a.pageWhileItFlows(ctx, kind, query.Namespace, options, receive)
+	// To find one object's Events the server reads them all, whatever the limit.
+	tooLarge := errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && options.Limit > smallPage && query.About == ""
+	if tooLarge && !received {
+		a.smallPagesUntil.Store(new(time.Now().Add(smallPagesFor)))
+		options.Limit = smallPage
+		next, err = a.pageWhileItFlows(ctx, kind, query.Namespace, options, receive)
+	}
 	if err == nil || a.kinds.custom(kind) && kind != Episodes && apierrors.IsNotFound(err) {
 		return next, nil
 	}
@@ -60,23 +76,51 @@ func (a *API) Page(ctx context.Context, kind Kind, query Query, token string, ea
 	return next, fmt.Errorf("list %s: %w", kind.Resource, err)
 }
 
+// receiver gets the objects of a page.
+type receiver struct {
+	// byStatus means that wants may be shown a pod without its spec.
+	byStatus bool
+	wants    func(Object) bool
+	take     func(Object)
+}
+
 // Listed returns how many objects all lists have brought so far.
 func (a *API) Listed() int { return int(a.listed.Load()) }
 
 // pageSize is large where a page is decoded as it arrives, and so takes no memory here.
 // It then keeps the API server's share to some tens of megabytes.
 func (a *API) pageSize(kind Kind, token string) int64 {
-	switch {
+	switch until := a.smallPagesUntil.Load(); {
+	case until != nil && time.Now().Before(*until):
+		return smallPage
 	case kind == Events:
-		return 10_000
+		return pageOfEvents
 	case a.kinds.typed(kind) && token != "":
-		return 5000
+		return largePage
 	default:
-		return 500
+		return smallPage
 	}
 }
 
-func (a *API) page(ctx context.Context, kind Kind, namespace string, options metav1.ListOptions, each func(Object)) (string, error) {
+// pageWhileItFlows gives the time of a request to each object, so that a slow server can still send a large page.
+func (a *API) pageWhileItFlows(ctx context.Context, kind Kind, namespace string, options metav1.ListOptions, to receiver) (string, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(a.timeout, func() { cancel(context.DeadlineExceeded) })
+	defer silence.Stop()
+	wants := to.wants
+	to.wants = func(obj Object) bool {
+		silence.Reset(a.timeout)
+		return wants(obj)
+	}
+	next, err := a.page(ctx, kind, namespace, options, to)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return next, err
+}
+
+func (a *API) page(ctx context.Context, kind Kind, namespace string, options metav1.ListOptions, to receiver) (string, error) {
 	var (
 		list runtime.Object
 		err  error
@@ -89,7 +133,7 @@ func (a *API) page(ctx context.Context, kind Kind, namespace string, options met
 			return "", err
 		}
 		defer body.Close()
-		return a.decodeList(body, kind, each)
+		return a.decodeList(body, kind, to)
 	case kind.MetadataOnly:
 		list, err = a.metadata.Resource(kind.gvr()).Namespace(namespace).List(ctx, options)
 	default:
@@ -98,18 +142,18 @@ func (a *API) page(ctx context.Context, kind Kind, namespace string, options met
 	if err != nil {
 		return "", err
 	}
-	return eachItem(list, each)
+	return eachItem(list, to)
 }
 
 // eachItem passes on the items of a decoded page, and returns its token.
-func eachItem(list runtime.Object, each func(Object)) (string, error) {
+func eachItem(list runtime.Object, to receiver) (string, error) {
 	page, ok := list.(metav1.ListInterface)
 	if !ok || !meta.IsListType(list) {
 		return "", errNoList
 	}
 	return page.GetContinue(), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
-		if obj, ok := item.(Object); ok {
-			each(obj)
+		if obj, ok := item.(Object); ok && to.wants(obj) {
+			to.take(obj)
 		}
 		return nil
 	})

@@ -118,7 +118,7 @@ func (l *Lists) ReadPods(ctx context.Context, resume func() (string, bool), paus
 			return "", nil
 		}
 	}
-	query.Keep = p.keep
+	query.Keep, query.byStatus = p.keep, true
 	token, err = walk(ctx, p.pager, Pods, query, token, l.add, pause)
 	p.skipped = p.skipped || token != ""
 	return token, err

@@ -85,6 +85,9 @@ type Query struct {
 	OwnerSelector *metav1.LabelSelector
 	// Keep, if set, drops objects as they arrive, so that a long list need not fit in memory.
 	Keep func(Object) bool
+
+	// byStatus means that Keep does not read a pod's spec, so that only those that it keeps need theirs decoded.
+	byStatus bool
 }
 
 func (q Query) matches(obj Object) bool {

@@ -58,9 +58,11 @@ func (ns *scannedNamespace) listPods(ctx context.Context, lists *kube.Lists) err
 	}
 	deadline, limited := ctx.Deadline()
 	if !limited || !ns.records() || ns.Consent {
-		_, err := lists.ReadPods(ctx, nil, nil)
+		if _, err := lists.ReadPods(ctx, nil, nil); err != nil {
+			return err
+		}
 		ns.countPods(lists, 0)
-		return err
+		return nil
 	}
 	began, available := ns.Cluster.Now(), time.Until(deadline)
 	pauseAfter := func(d time.Duration) func() bool {

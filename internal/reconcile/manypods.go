@@ -5,7 +5,9 @@ import (
 	"context"
 	"maps"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/unstick/unstick/internal/analyzer"
@@ -51,7 +53,7 @@ type stoppedClock struct {
 // Now implements kube.Reader.
 func (c *stoppedClock) Now() time.Time { return c.at }
 
-// expandSummaries turns each summary into a verdict or a finding. It takes workloads in a new order each time,
+// expandSummaries turns each summary into a verdict or a finding. It begins with another workload each time,
 // so that none starves.
 func (ns *scannedNamespace) expandSummaries(ctx context.Context) {
 	workloads, clock := byWorkload(ns.summaries), &stoppedClock{Reader: ns.scope.Reader}
@@ -133,9 +135,11 @@ func byWorkload(summaries []*podSummary) [][]*podSummary {
 		grouped[pod.Workload] = append(grouped[pod.Workload], pod)
 	}
 	var blocking, others [][]*podSummary
-	workloads := slices.Collect(maps.Values(grouped))
-	rand.Shuffle(len(workloads), func(i, j int) { workloads[i], workloads[j] = workloads[j], workloads[i] })
-	for _, pods := range workloads {
+	// The lists are read fastest in the order of their names.
+	names := slices.Sorted(maps.Keys(grouped))
+	first := rand.IntN(len(names))
+	for _, name := range slices.Concat(names[first:], names[:first]) {
+		pods := grouped[name]
 		if slices.ContainsFunc(pods, func(pod *podSummary) bool { return pod.blocking }) {
 			blocking = append(blocking, pods)
 		} else {
@@ -143,6 +147,25 @@ func byWorkload(summaries []*podSummary) [][]*podSummary {
 		}
 	}
 	return append(blocking, others...)
+}
+
+var collectingSooner sync.Mutex
+
+// collectSooner has the heap grow by half between two collections, where it would double. The count and the findings
+// of that many pods are the most that the process ever holds, and GOGC would cost every small request CPU too.
+func collectSooner() (restore func()) {
+	const percent = 50
+	if !collectingSooner.TryLock() {
+		return func() {}
+	}
+	before := debug.SetGCPercent(percent)
+	if before < percent {
+		debug.SetGCPercent(before)
+	}
+	return func() {
+		debug.SetGCPercent(before)
+		collectingSooner.Unlock()
+	}
 }
 
 // forgetSiblings keeps a scan from holding the pods of every Job that it has come past.

@@ -49,7 +49,7 @@ func membersOf(verdicts []*analyzer.Verdict) (all, due []incident.Member) {
 }
 
 // shares reports whether the run may write to the cluster's Lease. An observed namespace's workloads count
-// towards an outage too, once an enforced one has made the Lease: an installation that only observes never writes it.
+// towards an outage too, once an enforced one has made the Lease: an installation that only observes makes it only for a cursor.
 func (r *run) shares() bool {
 	shared := r.clusterLease.Lease
 	return shared != nil && r.records() && r.Policy().MaxMode == policy.Enforce && (r.enforces() || shared.Exists())

@@ -37,10 +37,17 @@ func (r *Reconciler) Sweep(ctx context.Context, namespace string) *finding.Repor
 		report.Errors = []string{err.Error()}
 	}
 	scanned := r.scanAll(ctx, targets)
+	if slices.ContainsFunc(scanned, func(ns *scannedNamespace) bool { return ns.summaries != nil }) {
+		restore := collectSooner()
+		defer restore()
+	}
 	findIncidents(ctx, scanned)
 	// Whatever one sweep has no time for, another begins with.
 	rand.Shuffle(len(scanned), func(i, j int) { scanned[i], scanned[j] = scanned[j], scanned[i] })
 	for _, one := range concurrently(scanned, func(ns *scannedNamespace) *finding.Report { return ns.finish(ctx) }) {
+		if len(report.Findings) == 0 {
+			report.Findings, one.Findings = one.Findings, nil // They may be too many to copy.
+		}
 		report.Add(one)
 	}
 	trackAll(ctx, scanned, started)
@@ -221,6 +228,7 @@ func (ns *scannedNamespace) dropLists() { ns.scope.Reader, ns.scope.Siblings = n
 func (ns *scannedNamespace) finish(ctx context.Context) *finding.Report {
 	ns.scope.WithRecover(ctx, ns.namespaceRef(), func() { ns.announceIncidents(ctx) })
 	if ns.summaries != nil {
+		ns.unrecorded = nil // They hold on to all that was counted.
 		ns.expandSummaries(ctx)
 		ns.dropLists()
 	}

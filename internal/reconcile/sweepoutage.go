@@ -14,13 +14,17 @@ import (
 // findIncidents compares the verdicts of all the namespaces of a sweep before any is acted on.
 // It reports and announces each outage once, and points its findings to it.
 func findIncidents(ctx context.Context, scanned []*scannedNamespace) {
-	var seen, due []incident.Member
+	most := 0
+	for _, ns := range scanned {
+		most += len(ns.verdicts) + len(ns.summaries)
+	}
+	seen, due := make([]incident.Member, 0, most), make([]incident.Member, 0, most)
 	var lead *run
 	for _, ns := range scanned {
 		ns.counted = true
-		all, stuck := ns.members()
-		seen, due = append(seen, all...), append(due, stuck...)
-		if len(all) > 0 && (lead == nil || !lead.enforces() && ns.enforces()) {
+		before := len(seen)
+		seen, due = ns.appendMembers(seen, due)
+		if len(seen) > before && (lead == nil || !lead.enforces() && ns.enforces()) {
 			lead = ns.run
 		}
 	}
@@ -66,8 +70,9 @@ func withTimeToRecord(ctx context.Context) (context.Context, context.CancelFunc)
 	return context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), 0)+extra)
 }
 
-func (ns *scannedNamespace) members() (all, due []incident.Member) {
-	all, due = membersOf(ns.verdicts)
+func (ns *scannedNamespace) appendMembers(all, due []incident.Member) (_, _ []incident.Member) {
+	own, stuck := membersOf(ns.verdicts)
+	all, due = append(all, own...), append(due, stuck...)
 	for _, pod := range ns.summaries {
 		if len(pod.Dependencies) == 0 {
 			continue

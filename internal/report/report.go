@@ -2,6 +2,7 @@
 package report
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -43,6 +44,9 @@ type Options struct {
 
 // Write writes a report whose findings are sorted.
 func Write(out io.Writer, report *finding.Report, options Options) error {
+	if options.Format == JSON && len(report.Findings) > 0 {
+		return writeJSON(out, report)
+	}
 	if options.Format.Structured() {
 		return encode(out, options.Format, report)
 	}
@@ -72,20 +76,49 @@ func WriteExplanation(out io.Writer, explanation *finding.Explanation, options O
 	return p.out.Flush()
 }
 
-func encode[T any](out io.Writer, format Format, value T) error {
+// writeJSON encodes one finding at a time, as the text of them all takes more memory than the scan did.
+func writeJSON(out io.Writer, report *finding.Report) error {
+	const indent = "    "
+	rest := *report
+	rest.Findings = []finding.Finding{}
+	frame, err := marshal(&rest, "")
+	if err != nil {
+		return err
+	}
+	before, after, _ := strings.Cut(text.JSON(frame), `"findings": []`)
+	buffered, separator := bufio.NewWriter(out), before+`"findings": [`
+	for i := range report.Findings {
+		one, err := marshal(&report.Findings[i], indent)
+		if err != nil {
+			return err
+		}
+		fmt.Fprint(buffered, separator, "\n", indent, text.JSON(strings.TrimSuffix(one, "\n")))
+		separator = ","
+	}
+	fmt.Fprint(buffered, "\n  ]", after)
+	return buffered.Flush()
+}
+
+func marshal[T any](value T, prefix string) (string, error) {
 	var data strings.Builder
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
+	encoder.SetIndent(prefix, "  ")
+	err := encoder.Encode(value)
+	return data.String(), err
+}
+
+func encode[T any](out io.Writer, format Format, value T) error {
+	data, err := marshal(value, "")
+	if err != nil {
 		return err
 	}
 	if format == JSON {
-		_, err := io.WriteString(out, text.JSON(data.String()))
+		_, err := io.WriteString(out, text.JSON(data))
 		return err
 	}
 	// The YAML encoder would undo an escape, so the escape itself becomes the text.
-	escaped := text.ReplaceHidden(data.String(), func(r rune) string { return fmt.Sprintf(`\\u%04x`, r) })
+	escaped := text.ReplaceHidden(data, func(r rune) string { return fmt.Sprintf(`\\u%04x`, r) })
 	encoded, err := yaml.JSONToYAML([]byte(escaped))
 	if err == nil {
 		_, err = out.Write(encoded)
