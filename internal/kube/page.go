@@ -95,7 +95,9 @@ func (a *API) pageSize(kind Kind, token string) int64 {
 		return smallPage
 	case kind == Events:
 		return pageOfEvents
-	case a.kinds.typed(kind) && token != "":
+	case kind == Pods && token == "":
+		return smallPage // Lists holds all pods of the first page.
+	case a.kinds.typed(kind):
 		return largePage
 	default:
 		return smallPage

@@ -20,7 +20,7 @@ func BenchmarkIdle(b *testing.B) {
 	s := newStage(b, policy.Observe)
 	warnings := s.fill(b, crowd(200)...)
 	pod, _ := irrelevant(b)
-	for b.Loop() {
+	s.eachBuild(b, "serve", func(b *testing.B) {
 		empty := startServer(b, buildBaseline(b, "empty"))
 		started, used, watching := s.serve(b), s.serve(b), s.serve(b, "--watch", "-n", s.namespace)
 		deliver(b, empty.url, pod)
@@ -39,5 +39,5 @@ func BenchmarkIdle(b *testing.B) {
 			require.Positive(b, resident, "the process of %s has ended", unit)
 		}
 		all.report(b)
-	}
+	})
 }

@@ -39,12 +39,19 @@ func BenchmarkIrrelevant(b *testing.B) {
 
 	b.Run("process", func(b *testing.B) {
 		plain, empty, f := startServer(b, buildBaseline(b, "plain")), startServer(b, buildBaseline(b, "empty")), s.serve(b)
-		s.compare(b, size(40_000), map[string]contender{
+		contenders := map[string]contender{
 			"plain": {plain.process.Pid, func() { deliver(b, plain.url, pod) }},
 			"empty": {empty.process.Pid, func() { deliver(b, empty.url, pod) }},
 			"pod":   {f.Process.Pid, func() { deliver(b, f.URL, pod) }},
 			"event": {f.Process.Pid, func() { deliver(b, f.URL, normal) }},
-		})
+		}
+		if *baselineBuild != "" {
+			s.binary = *baselineBuild
+			earlier := s.serve(b)
+			contenders["baseline-pod"] = contender{earlier.Process.Pid, func() { deliver(b, earlier.URL, pod) }}
+			contenders["baseline-event"] = contender{earlier.Process.Pid, func() { deliver(b, earlier.URL, normal) }}
+		}
+		s.compare(b, size(40_000), contenders)
 	})
 }
 

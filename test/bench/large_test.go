@@ -34,7 +34,7 @@ func BenchmarkHealthyPods(b *testing.B) {
 	s.profile(b)
 }
 
-// pingUntilFailed gives each ping to a new replica.
+// pingUntilFailed gives each ping to a new replica. It reports the sum of their calls and CPU, and the worst of the rest.
 func (s *stage) pingUntilFailed(b *testing.B, job string, warning *corev1.Event) {
 	mostPings := 20
 	if s.isBaseline() {
@@ -42,12 +42,13 @@ func (s *stage) pingUntilFailed(b *testing.B, job string, warning *corev1.Event)
 	}
 	all := figures{"resolved": 0}
 	for all["resolved"] == 0 && int(all["pings"]) < mostPings {
-		warning.Count, warning.LastTimestamp = warning.Count+1, inAMoment()
-		require.NoError(b, s.put(warning, ""))
+		s.repeat(b, warning)
 		one, _ := s.pingOnce(b, s.serve(b), true)
 		all["pings"]++
 		all["calls"], all["cpu-s"] = all["calls"]+one["calls"], all["cpu-s"]+one["cpu-s"]
-		all["slowest-s"], all["peak-MiB"] = max(all["slowest-s"], one["s"]), max(all["peak-MiB"], one["peak-MiB"])
+		for _, unit := range []string{"s", "answer-s", "peak-MiB"} {
+			all[unit] = max(all[unit], one[unit])
+		}
 		if len(lab.Get[*batchv1.Job](s.For(b), kube.Jobs, s.namespace, job).Status.Conditions) > 0 {
 			all["resolved"] = 1
 		}

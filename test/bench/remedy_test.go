@@ -4,6 +4,7 @@ package bench
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,6 +64,11 @@ func (s *stage) remedy(b *testing.B, warning *corev1.Event) {
 		require.NotEmpty(b, conditions)
 		require.Equal(b, batchv1.JobFailureTarget, conditions[0].Type)
 	}
+	var asked []string
+	for _, c := range made {
+		asked = append(asked, c.Verb+" "+c.Object.Resource)
+	}
+	b.Log(strings.Join(asked, ", "))
 	all := callsToWrite(b, made)
 	all["ms-to-write"], all["peak-MiB"] = millis(made[int(all["calls-to-write"])-1].Received.Sub(sent)), peak
 	all.report(b)

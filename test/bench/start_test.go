@@ -24,6 +24,8 @@ func BenchmarkStart(b *testing.B) {
 	asShipped(b)
 	empty := []string{buildBaseline(b, "empty")}
 	serve := []string{lab.Binary(b), "serve", "--kubeconfig", lab.Kubeconfig(b, s.account), "--policy", lab.Path("config", "base", "policy.yaml"), "--listen"}
+	// An earlier build may not know every key of today's policy.
+	earlier := []string{*baselineBuild, "serve", "--kubeconfig", lab.Kubeconfig(b, s.account), "--policy", lab.NewPolicy(b, noGrace).Path, "--listen"}
 
 	times := map[string][]time.Duration{}
 	first := func(name string, argv []string, event recording.Request) {
@@ -37,6 +39,9 @@ func BenchmarkStart(b *testing.B) {
 			for range rounds {
 				first("empty", empty, pod)
 				first("irrelevant", serve, pod)
+				if *baselineBuild != "" {
+					first("baseline", earlier, pod)
+				}
 			}
 		}))
 		made := s.audit(b, func() {

@@ -72,6 +72,11 @@ func (s *stage) stormFunction(b *testing.B, warnings []*corev1.Event) *lab.Funct
 	remedies := len(f.Lines("Remedy applied"))
 	require.LessOrEqual(b, remedies, policy.Defaults().Guards.Budget.Actions)
 	all["peak-MiB"], all["remedies"], all["told"] = peak, float64(remedies), float64(len(f.Lines("Workload is stuck")))
+	for _, line := range f.Lines("Workload is stuck") {
+		if line.Guard != "" {
+			all["held-by-"+line.Guard]++
+		}
+	}
 	all.report(b)
 	return f
 }

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime/pprof"
@@ -14,9 +15,11 @@ import (
 	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/handlers"
 	"github.com/unstick/unstick/internal/analyzer/registry"
+	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/recording"
 	"github.com/unstick/unstick/test/lab"
 )
 
@@ -28,6 +31,17 @@ func BenchmarkSweep(b *testing.B) {
 	s := newStage(b, policy.Observe)
 	workloads := crowd(size(10_000))
 	s.fill(b, workloads...)
+	s.sweeps(b, workloads)
+	b.Run("enforcing-ping", func(b *testing.B) {
+		s.SetMode(s.namespace, policy.Enforce)
+		for b.Loop() {
+			require.NotZero(b, s.ping(b).count("update", kube.Leases))
+		}
+	})
+}
+
+// sweeps measures all that changes no workload.
+func (s *stage) sweeps(b *testing.B, workloads []workload) {
 	pods, jobs, events := s.count(b, kube.Pods), s.count(b, kube.Jobs), s.count(b, kube.Events)
 	require.Equal(b, podsOf(workloads), pods)
 	b.Logf("%d CronJobs, %d Jobs, %d Events and %d pods, of which %d are stuck and %d have failed",
@@ -54,12 +68,6 @@ func BenchmarkSweep(b *testing.B) {
 			}
 		})
 	}
-	b.Run("enforcing-ping", func(b *testing.B) {
-		s.SetMode(s.namespace, policy.Enforce)
-		for b.Loop() {
-			require.NotZero(b, s.ping(b).count("update", kube.Leases))
-		}
-	})
 }
 
 // command reports what a command takes, and its calls.
@@ -87,10 +95,15 @@ func (s *stage) ping(b *testing.B) calls {
 func (s *stage) pingOnce(b *testing.B, f *lab.Function, stop bool) (figures, calls) {
 	all := figures{}
 	made := s.audit(b, func() {
+		ping, err := recording.Of(apiserversource.NewPing(s.namespace, time.Now()))
+		require.NoError(b, err)
 		began := time.Now()
-		f.Ping(s.namespace)
-		all["s"] = time.Since(began).Seconds()
+		status, err := post(b.Context(), f.URL, ping)
+		require.NoError(b, err)
+		require.Contains(b, []int{http.StatusNoContent, http.StatusServiceUnavailable}, status)
+		all["answer-s"] = time.Since(began).Seconds()
 		s.For(b).Eventually(patience, "the sweep's end", func() bool { return len(f.Lines("Sweep ended")) == 1 })
+		all["s"] = time.Since(began).Seconds()
 	})
 	all["cpu-s"], all["peak-MiB"] = cpuTime(b, f.Process.Pid).Seconds(), memory(f.Process, "VmHWM")
 	all["calls"], all["lists"] = float64(len(made)), float64(len(made.where(func(c call) bool { return c.Verb == "list" })))
