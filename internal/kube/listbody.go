@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-var errNoList = errors.New("the answer is not a list")
+var errNoList = errors.New("the answer is not a list of that kind")
 
 const (
 	// protobufPrefix begins each answer in protobuf. A runtime.Unknown follows, which holds the list.
@@ -35,9 +35,12 @@ func (a *API) decodeList(body io.Reader, kind Kind, to receiver) (string, error)
 		if err != nil {
 			return "", err
 		}
-		list, _, err := a.decoder.Decode(whole, nil, nil)
+		list, is, err := a.decoder.Decode(whole, nil, nil)
 		if err != nil {
 			return "", fmt.Errorf("%w: %w", errNoList, err)
+		}
+		if is.Kind != kind.Name+"List" {
+			return "", errNoList
 		}
 		return eachItem(list, to)
 	}

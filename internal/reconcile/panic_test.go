@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/finding"
@@ -73,4 +74,13 @@ func TestAPanicWhileRecordingDoesNotStopASweepOfAllNamespaces(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPanicOverOneObjectDoesNotStopASweep(t *testing.T) {
+	env := rt.NewEnv(t, "", rt.StuckJobs(2))
+	env.JustBefore("list Event", func() { panic("in the judging of the first pod") })
+	report := env.Sweep()
+	require.Len(t, report.Errors, 1)
+	assert.Contains(t, report.Errors[0], "Pod/job-00-1: internal error")
+	assert.Equal(t, rt.FailsJob("job-01"), env.Changes())
 }

@@ -13,9 +13,7 @@ import (
 	"github.com/unstick/unstick/test/proxy"
 )
 
-// No object that an API server accepts is known to make unstick panic. A list of the wrong kind
-// does, in the judging of the first pod that needs its Events.
-func TestAPanicOverOneObjectDoesNotStopASweep(t *testing.T) {
+func TestAListOfTheWrongKindIsNoAnswer(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, jobWithoutClaim("stuck"), jobWithoutClaim("twin"))
 	s.awaitDue()
@@ -26,12 +24,9 @@ func TestAPanicOverOneObjectDoesNotStopASweep(t *testing.T) {
 	})
 	f.Ping(s.namespace)
 
-	panics := f.Lines("Recovered from a panic")
-	require.Len(t, panics, 1)
-	for _, w := range s.stuck {
-		if !strings.Contains(panics[0].Object, w.name) {
-			assert.Contains(t, s.actions(), w.remedy[0], "the same sweep goes on")
-		}
-	}
+	sweeps := f.Lines("Sweep ended")
+	require.NotEmpty(t, sweeps)
+	assert.Empty(t, sweeps[0].Namespaces, "it must not pass for a namespace without Events")
+	assert.Empty(t, f.Lines("Recovered from a panic"))
 	s.finish(f)
 }
