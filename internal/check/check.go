@@ -75,7 +75,7 @@ func (c *checker) checkWorkload(ctx context.Context, w *workload) {
 	for i := range s.Containers {
 		container := &s.Containers[i]
 		predictions = append(predictions, predictImage(w, container, admitted))
-		if container.Image != injectedImage {
+		if container.Image != causes.InjectedImage {
 			predictions = append(predictions, causes.PredictProbes(s, container)...)
 		}
 	}

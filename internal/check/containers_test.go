@@ -71,6 +71,73 @@ func TestAnInitContainerThatWaitsForALaterSidecar(t *testing.T) {
 	assert.Contains(t, found[0].Fix, "copy, cloud-sql-proxy, wait, last")
 }
 
+func TestTheWaysToWriteAWait(t *testing.T) {
+	const stuck, maybe = "error init-order", "warning init-order"
+	const try = "nc -z localhost 5432"
+	named := func(name, command string) string { return deployment(inits(script(name, command, ""), nativeProxy)) }
+	wait := func(command string) string { return named("wait-for-db", command) }
+	rows{
+		"tries, and fails":     {wait("for i in $(seq 30); do " + try + " && exit 0; sleep 1; done; exit 1"), stuck},
+		"tries, and goes on":   {wait("for i in 1 2 3; do " + try + " && exit 0; sleep 1; done"), maybe},
+		"fails only before":    {wait(`[ -n "$A" ] || exit 1; for i in 1 2; do ` + try + " && break; sleep 1; done"), maybe},
+		"counts, and fails":    {wait("until " + try + "; do i=$((i+1)); [ $i -gt 9 ] && exit 1; done"), stuck},
+		"counts, and goes on":  {wait("until " + try + "; do i=$((i+1)); [ $i = 9 ] && exit 0; done"), maybe},
+		"an endless loop":      {wait("while true; do " + try + " && break; sleep 1; done"), stuck},
+		"with another way out": {wait("while true; do " + try + " && break; [ -e /skip ] && break; done"), maybe},
+		"a client's time-out":  {wait("until pg_isready -h localhost --timeout=2; do sleep 1; done"), stuck},
+		"under timeout":        {wait("timeout 60 sh -c '" + untilLocal + "'"), stuck},
+		"that is passed over":  {wait("timeout 60 sh -c '" + untilLocal + "'; echo over"), maybe},
+		"a single try":         {wait(try + "; echo over"), maybe},
+		"tries elsewhere":      {wait("for i in $(seq 30); do nc -z db 5432 && exit 0; done; exit 1"), ""},
+		"before a migration":   {named("schema", "set -e\necho waiting\n"+untilLocal+"\nmigrate"), stuck},
+		"with any client":      {named("schema", "until psql -h localhost -c 'select 1'; do sleep 1; done"), stuck},
+		"for its own server":   {named("seed", "pg_ctl start; "+untilLocal+"; psql -f seed"), maybe},
+	}.run(t)
+}
+
+func TestASidecarThatDeclaresNoPort(t *testing.T) {
+	const stuck, maybe = "error init-order", "warning init-order"
+	wait := script("ready", "until curl -sf localhost:8200/health; do sleep 1; done", "")
+	sidecar := func(name, fields string) string {
+		return "{name: " + name + ", image: agent, restartPolicy: Always, " + fields + "}"
+	}
+	probed := sidecar("agent", "startupProbe: {httpGet: {port: 8200}}")
+	rows{
+		"in its probe":       {deployment(inits(wait, sidecar("logs", ""), probed)), stuck},
+		"in its arguments":   {deployment(inits(wait, sidecar("logs", ""), sidecar("agent", "args: ['--listen=:8200']"))), stuck},
+		"nowhere":            {deployment(inits(wait, sidecar("agent", ""))), maybe},
+		"in the right order": {deployment(inits(sidecar("agent", ""), wait, sidecar("logs", ""))), ""},
+		"as an upstream":     {deployment(inits(sidecar("agent", ""), wait, sidecar("front", "args: ['--to=:8200']"))), ""},
+		"and is no wait":     {deployment(inits(script("conf", "echo localhost:8200 > /v/f", ""), probed)), ""},
+	}.run(t)
+}
+
+func TestWhatStopsASidecar(t *testing.T) {
+	const stuck, maybe = "error sidecar-outlives", "warning sidecar-outlives"
+	const istio = "{name: istio-proxy, image: proxy}"
+	pod := func(work, sidecar string) string {
+		return job("containers: [" + script("app", work, "") + ", " + sidecar + "]")
+	}
+	proxy := func(fields string) string {
+		return "{name: db, image: 'gcr.io/cloud-sql-connectors/cloud-sql-proxy:2', " + fields + "}"
+	}
+	const quit = "report; curl -XPOST localhost:9091/quitquitquit"
+	mountedScript := job("volumes: [{name: v, configMap: {name: conf}}], containers: ["+
+		script("app", "/v/run.sh", "volumeMounts: [{name: v}]")+", "+istio+"]") + configMap("data: {run.sh: report}")
+	rows{
+		"an option about exit codes": {pod("report", proxy("args: [--exit-zero-on-sigterm]")), stuck},
+		"an endpoint that is off":    {pod(quit, proxy("")), stuck},
+		"that is on":                 {pod(quit, proxy("env: [{name: CSQL_PROXY_QUITQUITQUIT, value: 'true'}]")), ""},
+		"that may be on":             {pod(quit, proxy("envFrom: [{secretRef: {name: conf}}]")) + secret("", lacking), maybe},
+		"kubectl exec":               {pod("report; kubectl exec $POD -c db -- kill 1", proxy("")), ""},
+		"a script in the image":      {pod("/app/run.sh", istio), maybe},
+		"that has no way to":         {pod("/app/run.sh", proxy("")), stuck},
+		"a script in the input":      {mountedScript, stuck},
+		"settings for the injector":  {pod("report", "{name: istio-proxy, image: auto}"), maybe},
+		"one time, in a script":      {pod("report", "{name: git-sync, image: git-sync, args: [sh, -c, 'git-sync --one-time && ls']}"), ""},
+	}.run(t)
+}
+
 func TestAJobWhoseSidecarNeverEnds(t *testing.T) {
 	const stuck, maybe = "error sidecar-outlives", "warning sidecar-outlives"
 	work := script("app", "report; exit 0", "")
@@ -155,6 +222,8 @@ func TestAProbeOnANamedPort(t *testing.T) {
 		"a number":                {deployment(app("readinessProbe: {httpGet: {port: 81}}")), ""},
 		"of another container":    {elsewhere, stuck},
 		"in a Job":                {job(app(ready)), maybe},
+		"in a pod that ends":      {doc("v1", "Pod", "test", "spec: {restartPolicy: Never, "+app(ready)+"}"), maybe},
+		"in one that does not":    {doc("v1", "Pod", "web", "spec: {"+app(ready)+"}"), stuck},
 		"of a Job's sidecar":      {job(inits("{name: s, image: s, restartPolicy: Always, " + startup + "}")), stuck},
 		"that a webhook will add": {deployment("containers: [{name: istio-proxy, image: auto, " + ready + "}]"), ""},
 	}.run(t)

@@ -11,13 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/causes"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 )
 
 const (
-	// injectedImage marks a container that Istio's webhook completes.
-	injectedImage = "auto"
 	// imageTriggers lists the containers whose image OpenShift sets.
 	imageTriggers = "image.openshift.io/triggers"
 	// koPrefix starts an import path that ko replaces as it applies the manifest.
@@ -35,10 +34,10 @@ func predictImage(w *workload, c *facts.Container, admitted bool) *analyzer.Pred
 			Summary: fmt.Sprintf("container %q has no image", c.Name),
 			Fix:     "set one, unless a webhook or a trigger fills it in",
 		}
-	case c.Image == injectedImage && admitted:
+	case c.Image == causes.InjectedImage && admitted:
 		p = &analyzer.Prediction{
 			Cause:   messages.ImageUnavailable,
-			Summary: fmt.Sprintf("no webhook replaces the image %q of container %q", injectedImage, c.Name),
+			Summary: fmt.Sprintf("no webhook replaces the image %q of container %q", causes.InjectedImage, c.Name),
 			Fix:     "turn on the mesh's injection for the pod or its namespace",
 		}
 	default:

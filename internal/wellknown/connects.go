@@ -45,11 +45,17 @@ func TargetOf(pod *corev1.Pod, c *corev1.Container) Target {
 			return Target(target)
 		}
 	}
+	if givesUp().MatchString(strings.Join(slices.Concat(c.Command, c.Args), " ")) && !hasFailed(pod, c.Name) {
+		return NoTarget
+	}
+	return Tries(pod, c)
+}
+
+// Tries returns what an init container tries to connect to, even if it can do without.
+func Tries(pod *corev1.Pod, c *corev1.Container) Target {
 	command := strings.Join(slices.Concat(c.Command, c.Args), " ")
 	database, network := databaseClient().MatchString(command), networkClient().MatchString(command)
 	switch {
-	case givesUp().MatchString(command) && !hasFailed(pod, c.Name):
-		return NoTarget
 	case loopback().MatchString(command):
 		// A sidecar that starts earlier listens on the loopback too.
 		if database || databaseName().MatchString(c.Name) || !followsSidecar(pod, c.Name) {

@@ -106,7 +106,10 @@ func detectInitOrder(s *facts.Subject) *analyzer.Diagnosis {
 
 // needsProxy reports whether an init container shows a sign of connecting to what only the proxy can reach.
 func needsProxy(s *facts.Subject, waiter, proxy *facts.Container) bool {
-	target := wellknown.TargetOf(s.Pod, &waiter.Container)
+	return isBehind(wellknown.TargetOf(s.Pod, &waiter.Container), proxy)
+}
+
+func isBehind(target wellknown.Target, proxy *facts.Container) bool {
 	return target == wellknown.LocalDatabase || target == wellknown.Network && proxy.Role == policy.MeshProxy
 }
 

@@ -60,10 +60,16 @@ func PredictProbes(s *facts.Subject, c *facts.Container) []*analyzer.Prediction 
 			prediction.Doubt("the pod will run, but this probe never will")
 		case s.Job != nil && !holdsOthers:
 			prediction.Doubt("the pod will never be Ready, though its Job can complete")
+		case runsOnce(s.Pod) && !holdsOthers:
+			prediction.Doubt("the pod will never be Ready, though it can complete")
 		}
 		predictions = append(predictions, prediction)
 	}
 	return predictions
+}
+
+func runsOnce(pod *corev1.Pod) bool {
+	return pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
 }
 
 func (p probe) port() (handler string, port intstr.IntOrString) {

@@ -32,20 +32,24 @@ func PredictInitOrder(s *facts.Subject) *analyzer.Prediction {
 
 func predictWait(s *facts.Subject, at int) *analyzer.Prediction {
 	before, waiter, after := s.Containers[:at], new(s.Containers[at]), s.Containers[at+1:]
-	if !waiter.IsInitContainer() {
+	if !waiter.IsInitContainer() || wellknown.IgnoresFailure(&waiter.Container) {
 		return nil
 	}
 	waiter.Container = wellknown.Expanded(waiter.Container)
-	waits := wellknown.IsWait(s.Pod, &waiter.Container)
+	waits := wellknown.IsWait(s.Pod, &waiter.Container) || wellknown.StartsByWaiting(&waiter.Container)
+	target := wellknown.Tries(s.Pod, &waiter.Container)
 	port, local := wellknown.Loopback(&waiter.Container)
 
 	proxy, doubt := missingProxy(s, before, waiter, after)
-	if proxy != nil && !needsProxy(s, waiter, proxy) {
+	if proxy != nil && !isBehind(target, proxy) {
 		proxy = nil
 	}
 	listener := slices.IndexFunc(after, func(c facts.Container) bool { return !c.IsInitContainer() && declares(&c, port) })
-	if listener >= 0 && waits && wellknown.TargetOf(s.Pod, &waiter.Container) != wellknown.NoTarget {
+	if listener >= 0 && waits && target != wellknown.NoTarget {
 		proxy, doubt = &after[listener], ""
+	}
+	if proxy == nil && waits && port != "" && !slices.ContainsFunc(before, isNative) {
+		proxy, doubt = likelyListener(after, port), ""
 	}
 	if proxy == nil {
 		return nil
@@ -70,7 +74,9 @@ func predictWait(s *facts.Subject, at int) *analyzer.Prediction {
 	switch {
 	case doubt != "":
 		p.Doubt("but " + doubt)
-	case proxy.Role == policy.MeshProxy && wellknown.TargetOf(s.Pod, &waiter.Container) == wellknown.Network:
+	case wellknown.MayGiveUp(&waiter.Container):
+		p.Doubt("unless it gives up and succeeds")
+	case proxy.Role == policy.MeshProxy && target == wellknown.Network:
 	case !local || !served:
 		p.Doubt("unless it connects to something else")
 	case earlier:
@@ -81,12 +87,32 @@ func predictWait(s *facts.Subject, at int) *analyzer.Prediction {
 	return p
 }
 
+func isNative(c facts.Container) bool { return c.Native }
+
+// likelyListener returns the native sidecar that mentions a port, or else the first. Ports need not be declared.
+func likelyListener(after []facts.Container, port string) *facts.Container {
+	at := slices.IndexFunc(after, func(c facts.Container) bool { return c.Native && mentions(&c, port) })
+	if at < 0 {
+		at = slices.IndexFunc(after, isNative)
+	}
+	if at < 0 {
+		return nil
+	}
+	return &after[at]
+}
+
 func declares(c *facts.Container, port string) bool {
 	return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return strconv.Itoa(int(p.ContainerPort)) == port })
 }
 
 func mentions(c *facts.Container, port string) bool {
-	return slices.ContainsFunc(wellknown.Expanded(c.Container).Command, regexp.MustCompile(`\b`+port+`\b`).MatchString)
+	words := wellknown.Expanded(c.Container).Command
+	for _, spec := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
+		if handler, probed := (probe{spec: spec}).port(); handler != "" {
+			words = append(words, probed.String())
+		}
+	}
+	return slices.ContainsFunc(words, regexp.MustCompile(`\b`+port+`\b`).MatchString)
 }
 
 // reordered returns the names of the init containers, with the sidecar just before the one that waits for it.

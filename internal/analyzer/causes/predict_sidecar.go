@@ -23,12 +23,19 @@ var (
 	// stopsSidecar matches work that calls a sidecar's endpoint for that, or is wrapped in a program that does.
 	stopsSidecar = lazy(`(?i)quitquitquit|/(graceful_)?shutdown\b|/quit\b|--shutdown\b|\b(scuttle|envoy-preflight|kubexit)\b|` +
 		`ISTIO_QUIT_API|ENVOY_ADMIN_API`)
-	sendsSignal = lazy(`\b(p?kill|killall)\b`)
+	sendsSignal   = lazy(`\b(p?kill|killall)\b`)
+	entersSidecar = lazy(`\bkubectl\b.*\bexec\b`)
+	// optionalEndpoint matches the images of the proxies whose endpoint for that is off by default.
+	optionalEndpoint = lazy(`/(cloud-sql-proxy|alloydb-auth-proxy|gce-proxy)([:@]|$)`)
 	// endsItself matches a sidecar's option that has it end, and scriptEnds a script around it that does.
-	endsItself = lazy(`(?im)quitquitquit|kubexit|(one[-_]time|exit[-_]after[-_]auth|exit_on_eof)\b($|[\s="':]+(true|on|1)\b|\s+-)`)
-	scriptEnds = lazy(`\b(p?kill|killall|exit)\b|(^|[\s;])timeout\s|\s&\s|(\[|\btest)\s+(!\s+)?-[efs]\s`)
-	runsScript = lazy(`\.sh\b`)
+	endsItself = lazy(`(?im)quitquitquit|kubexit|(one[-_]time|exit[-_]after[-_]auth|exit_on_eof)\b` +
+		`($|[\s="':]+(true|on|1)\b|\s+-|\s*[\\;&|>])`)
+	scriptEnds = lazy(`\b(p?kill|killall)\b|(^|[^-\w])exit\b|(^|[\s;])timeout\s|\s&\s|(\[|\btest)\s+(!\s+)?-[efs]\s`)
+	runsScript = lazy(`[\w.-]*\.sh\b`)
 )
+
+// InjectedImage marks a container that Istio's webhook completes.
+const InjectedImage = "auto"
 
 // stoppedByController are the sidecars that Kuma's control plane and GKE's driver stop when a Job's work has ended.
 var stoppedByController = []string{"kuma-sidecar", "gke-gcsfuse-sidecar"}
@@ -42,18 +49,18 @@ func PredictSidecarOutlives(s *facts.Subject, configuration Configuration) []*an
 		return nil
 	}
 	sharesProcesses := ptr.Deref(s.Pod.Spec.ShareProcessNamespace, false) || s.Pod.Spec.HostPID
-	stopper := s.Find(func(c *facts.Container) bool {
-		files, _ := configuration(&c.Container)
-		all := commandAndEnv(c) + "\n" + files
-		return c.IsWork() && (stopsSidecar().MatchString(all) || sharesProcesses && sendsSignal().MatchString(all))
-	})
-	if stopper != nil {
+	work := workText(s, configuration)
+	if sendsSignal().MatchString(work) && (sharesProcesses || entersSidecar().MatchString(work)) {
 		return nil
 	}
+	asksToStop := stopsSidecar().MatchString(work)
 	var predictions []*analyzer.Prediction
 	for i := range s.Containers {
 		c := &s.Containers[i]
 		if c.Init || !c.IsSidecar() || slices.Contains(stoppedByController, c.Name) {
+			continue
+		}
+		if asksToStop && !optionalEndpoint().MatchString(c.Image) {
 			continue
 		}
 		files, complete := configuration(&c.Container)
@@ -64,6 +71,10 @@ func PredictSidecarOutlives(s *facts.Subject, configuration Configuration) []*an
 			Cause: sidecarOutlives.Name, Container: c.Name, Certain: true, Fix: makeNative([]string{c.Name}),
 			Summary: fmt.Sprintf("sidecar %q keeps running after the work has ended, so the Job never completes", c.Name),
 		}
+		if asksToStop {
+			p.Fix += "; or start it with --quitquitquit, without which it cannot be asked to stop"
+		}
+		hasEndpoint := c.Role == policy.MeshProxy || c.Name == "daprd"
 		// Such a program is also used for a single run, which its configuration selects.
 		_, mayRunOnce := facts.Ambiguous[policy.Glob(c.Name)]
 		switch {
@@ -71,12 +82,36 @@ func PredictSidecarOutlives(s *facts.Subject, configuration Configuration) []*an
 			p.Doubt("unless the work sends it a signal")
 		case runsScript().MatchString(scripts(c)):
 			p.Doubt("unless its script ends it")
-		case mayRunOnce && !complete:
+		case c.Image == InjectedImage:
+			p.Doubt("unless the mesh injects it as a native sidecar")
+		case hasEndpoint && runsUnseenScript(s, work):
+			p.Doubt("unless the work's script stops it")
+		case (mayRunOnce || asksToStop) && !complete:
 			p.Doubt("unless its configuration has it end")
 		}
 		predictions = append(predictions, p)
 	}
 	return predictions
+}
+
+// workText returns the commands, the env and the ConfigMaps of the containers that do the work.
+func workText(s *facts.Subject, configuration Configuration) string {
+	var texts []string
+	for i := range s.Containers {
+		if c := &s.Containers[i]; c.IsWork() {
+			files, _ := configuration(&c.Container)
+			texts = append(texts, commandAndEnv(c), files)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// runsUnseenScript reports whether the work runs a shell script that is no key of its ConfigMaps.
+func runsUnseenScript(s *facts.Subject, work string) bool {
+	unseen := func(name string) bool { return !strings.Contains(work, "\n"+name+"=") }
+	return s.Find(func(c *facts.Container) bool {
+		return c.IsWork() && slices.ContainsFunc(runsScript().FindAllString(scripts(c), -1), unseen)
+	}) != nil
 }
 
 // scripts includes the liveness probe, with which some have the kubelet stop a sidecar once a file appears.
