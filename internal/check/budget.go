@@ -42,7 +42,8 @@ func (c *checker) checkBudget(b budget) {
 		selected++
 		replicas := c.input.mostReplicas(w)
 		most += replicas
-		counted = counted && w.replicas != nil
+		// A chart's hooks and tests often have its labels, and are gone by the time of a drain.
+		counted = counted && (w.replicas != nil || w.ends())
 		// A drain leaves a DaemonSet's pods alone.
 		if replicas > 0 || w.replicas == nil && w.GetKind() != kube.DaemonSets.Name {
 			evictable++

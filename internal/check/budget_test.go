@@ -34,3 +34,14 @@ func TestABudgetThatNeverAllowsAnEviction(t *testing.T) {
 		"no selector":          {doc("policy/v1", "PodDisruptionBudget", "b", "spec: {maxUnavailable: 0}"), ""},
 	}.run(t)
 }
+
+func TestPodsThatEndDoNotLoosenABudget(t *testing.T) {
+	budget := doc("policy/v1", "PodDisruptionBudget", "web", "spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}")
+	hook := doc("batch/v1", "Job", "hook", "spec: {template: {metadata: {labels: {app: web}}, spec: {"+app("")+"}}}")
+	test := doc("v1", "Pod", "test, labels: {app: web}", "spec: {restartPolicy: Never, "+app("")+"}")
+	rows{
+		"a hook":       {budget + deployment(app("")) + hook, "warning drain-blocked"},
+		"a test":       {budget + deployment(app("")) + test, "warning drain-blocked"},
+		"two replicas": {budget + controller("Deployment", "web", "replicas: 2", app("")) + hook, ""},
+	}.run(t)
+}

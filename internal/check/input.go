@@ -71,6 +71,8 @@ type input struct {
 	byName map[objectName][]*object
 	// makers holds, under the name of a Secret, the objects from which a controller makes it.
 	makers map[objectName][]*object
+	// custom holds the custom resources from which an operator may make objects.
+	custom []*object
 	// rules are those of all Roles and ClusterRoles.
 	rules []rbacv1.PolicyRule
 
@@ -93,6 +95,9 @@ func newInput(objects []*manifest.Object, namespace string, report *Report) *inp
 		o.optedOut = isOptedOut(o)
 		key := objectName{o.groupKind(), o.GetName()}
 		in.byKind[key.kind], in.byName[key] = append(in.byKind[key.kind], o), append(in.byName[key], o)
+		if !describesOthers.MatchString(key.kind.Group) {
+			in.custom = append(in.custom, o)
+		}
 		for _, made := range madeFrom(o) {
 			in.makers[made] = append(in.makers[made], o)
 		}

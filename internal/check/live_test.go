@@ -156,11 +156,12 @@ func TestLive(t *testing.T) {
 		claim        = doc("v1", "PersistentVolumeClaim", "data", "spec: {storageClassName: fast}")
 		inNew        = controller("Deployment", "web, namespace: new", "", "serviceAccountName: runner, "+app(""))
 
-		restricted = forbidden(`violates PodSecurity "restricted:latest": runAsNonRoot != true`)
-		tooLarge   = forbidden("exceeded quota: q, requested: pods=1,limits.cpu=4, used: limits.cpu=0, limited: limits.cpu=2")
-		full       = forbidden("exceeded quota: q, requested: limits.cpu=2, used: limits.cpu=2, limited: limits.cpu=2")
-		denied     = func(why string) error { return status(400, `admission webhook "w.example" denied the request: `+why) }
-		level      = func(name string) string {
+		restricted   = forbidden(`violates PodSecurity "restricted:latest": runAsNonRoot != true`)
+		noConstraint = forbidden(`unable to validate against any security context constraint: [provider "anyuid": Forbidden]`)
+		tooLarge     = forbidden("exceeded quota: q, requested: pods=1,limits.cpu=4, used: limits.cpu=0, limited: limits.cpu=2")
+		full         = forbidden("exceeded quota: q, requested: limits.cpu=2, used: limits.cpu=2, limited: limits.cpu=2")
+		denied       = func(why string) error { return status(400, `admission webhook "w.example" denied the request: `+why) }
+		level        = func(name string) string {
 			return doc("v1", "Namespace", "shop, labels: {pod-security.kubernetes.io/enforce: "+name+"}", "")
 		}
 		mesh = func(pod *corev1.Pod) {
@@ -176,6 +177,20 @@ func TestLive(t *testing.T) {
 		"a ConfigMap that is there": {server: server{exists: []string{"configmaps/settings"}}, manifests: withSettings},
 		"one that is not":           {manifests: withSettings, want: "error container-config"},
 		"one that a hook may make":  {manifests: withSettings + role("resources: [configmaps], verbs: [create]"), want: "warning container-config"},
+		"one that an operator may make": {
+			manifests: withSettings + doc("trust.cert-manager.io/v1alpha1", "Bundle", "settings", ""), want: "warning container-config",
+		},
+		"an operator's other object": {
+			manifests: withSettings + doc("trust.cert-manager.io/v1alpha1", "Bundle", "set", ""), want: "error container-config",
+		},
+		"a route of that name": {
+			manifests: withSettings + doc("networking.k8s.io/v1", "Ingress", "settings", ""), want: "error container-config",
+		},
+		"a constraint": {server: server{refusal: noConstraint}, manifests: plain, want: refused},
+		"that the input may grant": {
+			server: server{refusal: noConstraint}, want: maybeRefused,
+			manifests: plain + doc("rbac.authorization.k8s.io/v1", "RoleBinding", "anyuid", ""),
+		},
 		"one that may not be read": {
 			server: server{forbidden: []string{"configmaps"}}, manifests: withSettings,
 			want: "warning container-config", note: "you may not get configmaps",

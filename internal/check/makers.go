@@ -68,6 +68,22 @@ func (in *input) makes(ref reference, namespace string) bool {
 	}
 }
 
+// namesake returns a custom resource after which its operator may name an object, or nil.
+func (in *input) namesake(name, namespace string) *object {
+	at := slices.IndexFunc(in.custom, func(o *object) bool {
+		return o.mayBeIn(namespace) && strings.Contains("-"+name+"-", "-"+o.GetName()+"-")
+	})
+	if at < 0 {
+		return nil
+	}
+	return in.custom[at]
+}
+
+// describesOthers matches the groups of Kubernetes itself, and those that routes and monitors are in.
+// A chart gives such objects its own name, and nothing that a pod needs is made from them.
+var describesOthers = regexp.MustCompile(
+	`^[^.]*$|\.(k8s|istio)\.io$|^(monitoring\.coreos\.com|route\.openshift\.io|traefik\.io|keda\.sh|cert-manager\.io)$`)
+
 // dataRequest matches the labels and annotations that ask a controller to generate, copy or inject data.
 var dataRequest = regexp.MustCompile(
 	`secret-?gen|autogenerate|replicate-from|/reflects$|inject|sealedsecrets\.bitnami\.com/(managed|patch)|^cert-manager\.io/`)

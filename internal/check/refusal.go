@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -91,12 +92,20 @@ func (c *checker) mayBeLifted(w *workload, message string, leftOut []kube.Kind) 
 	case strings.HasPrefix(message, `Pod "`):
 	case len(leftOut) > 0:
 		return fmt.Sprintf("it was dry-run without its %s, which does not exist yet", leftOut[0].Name)
+	case strings.Contains(message, "security context constraint") && c.input.hasBinding():
+		return "a role binding in the input may grant it another"
 	case byRequester.MatchString(message):
 		return "that may hold for you and not for the controller"
 	case slices.ContainsFunc(ownNamespace, isLabelled), c.input.hasGroup(policyGroups):
 		return "a policy or the Namespace's labels in the input may change that"
 	}
 	return ""
+}
+
+func (in *input) hasBinding() bool {
+	return slices.ContainsFunc([]string{"RoleBinding", "ClusterRoleBinding"}, func(kind string) bool {
+		return len(in.byKind[schema.GroupKind{Group: rbacv1.GroupName, Kind: kind}]) > 0
+	})
 }
 
 func (in *input) hasGroup(groups *regexp.Regexp) bool {

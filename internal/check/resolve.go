@@ -75,7 +75,9 @@ func (c *checker) missingObject(ctx context.Context, o *object, ref reference) *
 			p.Doubt("a PersistentVolume of that class would do as well")
 		}
 	}
-	switch {
+	switch maker := c.input.namesake(ref.name, o.namespace); {
+	case maker != nil:
+		p.Doubt(fmt.Sprintf("the operator of %s may create it", maker))
 	case c.input.allows(ref.kind, "", "create"):
 		p.Doubt("a role in the input allows something to create it")
 	case ref.kind == configMaps && c.live.lookUp(ctx, namespaces, "", o.namespace) == absent:

@@ -88,6 +88,12 @@ func (w *workload) decodeController() *manifest.Error {
 	return err
 }
 
+// ends reports whether the workload's pods run to completion.
+func (w *workload) ends() bool {
+	restart := w.template.Spec.RestartPolicy
+	return w.job != nil || restart == corev1.RestartPolicyNever || restart == corev1.RestartPolicyOnFailure
+}
+
 // fromClaimTemplate reports whether the StatefulSet's controller puts a claim of its own in a volume's place.
 func (w *workload) fromClaimTemplate(volume corev1.Volume) bool {
 	return slices.ContainsFunc(w.claimTemplates, func(c corev1.PersistentVolumeClaim) bool { return c.Name == volume.Name })
