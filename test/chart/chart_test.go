@@ -92,6 +92,16 @@ func TestTheLifeOfARelease(t *testing.T) {
 		assert.Subset(t, strings.Fields(episodes()), before)
 	})
 
+	t.Run("a pod that starts with a broken policy becomes ready, and says what is wrong", func(t *testing.T) {
+		c := c.For(t)
+		c.Kubectl("patch", "configmap", "unstick-policy", "-n", home, "-p", `{"data": {"policy.yaml": "maxMod: observe"}}`)
+		c.Kubectl("rollout", "restart", "deployment/unstick", "-n", home)
+		c.Kubectl("rollout", "status", "deployment/unstick", "-n", home, "--timeout", patience.String())
+		c.Eventually(patience, "an Event that quotes the mistake", func() bool {
+			return strings.Contains(c.Kubectl("get", "events", "-n", home, "--field-selector", "reason=PolicyBroken"), "maxMod")
+		})
+	})
+
 	t.Run("an uninstall leaves workloads and episodes alone", func(t *testing.T) {
 		c := c.For(t)
 		job := lab.Get[*batchv1.Job](c, kube.Jobs, team, "healthy")

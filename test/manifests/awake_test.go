@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,8 +36,9 @@ func TestShareAwakeCountsEachMomentOnceAndOnlyWithinTheSpan(t *testing.T) {
 }
 
 func TestTheInstallPageGivesTheComputedTimeAwake(t *testing.T) {
+	const defaultWindow = "60s"
 	service := only[servingv1.Service](t, render(t, shipped("knative")), "Service")
-	window, err := time.ParseDuration(service.Spec.Template.Annotations["autoscaling.knative.dev/window"])
+	window, err := time.ParseDuration(cmp.Or(service.Spec.Template.Annotations["autoscaling.knative.dev/window"], defaultWindow))
 	require.NoError(t, err)
 
 	enrolment := render(t, shipped("examples/streaming"))

@@ -12,7 +12,7 @@ func TestDefaultRequestsLetTheAdapterPassAQuota(t *testing.T) {
 	needCluster(t)
 	const namespace = "quota"
 	createNamespace(t, namespace)
-	t.Cleanup(func() { kubectl(t, "delete", "namespace", namespace, "--wait=false") })
+	defer kubectl(t, "delete", "namespace", namespace, "--wait=false")
 	kubectl(t, "create", "quota", "requests", "-n", namespace, "--hard", "requests.cpu=1,requests.memory=1Gi")
 	// Like Eventing's adapter, this pod has no requests.
 	createPod := func() (string, error) {
