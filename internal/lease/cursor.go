@@ -50,7 +50,7 @@ func (l *Lease) SetCursor(ctx context.Context, namespace string, cursor Cursor) 
 		case err != nil:
 			return false, err
 		case len(stored) > cursorsSize:
-			return false, fmt.Errorf("Lease %q has no room for another cursor", l.name) //nolint:staticcheck // A kind.
+			return false, fmt.Errorf("Lease %q has no room for another cursor", l.name)
 		case len(all) == 0:
 			stored = nil
 		}

@@ -48,6 +48,7 @@ func BenchmarkStorm(b *testing.B) {
 	for _, mode := range []policy.Mode{policy.Observe, policy.Enforce} {
 		b.Run(string(mode), func(b *testing.B) {
 			s.SetMode(s.namespace, mode)
+			s.repeat(b, warnings...)
 			for b.Loop() {
 				f := s.stormFunction(b, warnings)
 				require.Equal(b, mode == policy.Enforce, len(f.Lines("Remedy applied")) > 0)

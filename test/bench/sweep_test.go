@@ -30,10 +30,12 @@ const sweptKinds = "pods,jobs,cronjobs,events,deployments,replicasets,statefulse
 func BenchmarkSweep(b *testing.B) {
 	s := newStage(b, policy.Observe)
 	workloads := crowd(size(10_000))
-	s.fill(b, workloads...)
+	warnings := s.fill(b, workloads...)
+	s.repeat(b, warnings...)
 	s.sweeps(b, workloads)
 	b.Run("enforcing-ping", func(b *testing.B) {
 		s.SetMode(s.namespace, policy.Enforce)
+		s.repeat(b, warnings...)
 		for b.Loop() {
 			require.NotZero(b, s.ping(b).count("update", kube.Leases))
 		}
