@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"net/url"
 	"testing"
 	"time"
 
@@ -22,6 +23,11 @@ func BenchmarkStart(b *testing.B) {
 	warning := hintOf(b, s.fill(b, stuckJob("load"))[0])
 	pod, _ := irrelevant(b)
 	asShipped(b)
+	// Outside a pod, serve first reads the policy that is installed in the cluster.
+	server, err := url.Parse(s.account.Host)
+	require.NoError(b, err)
+	b.Setenv("KUBERNETES_SERVICE_HOST", server.Hostname())
+	b.Setenv("KUBERNETES_SERVICE_PORT", server.Port())
 	empty := []string{buildBaseline(b, "empty")}
 	serve := []string{lab.Binary(b), "serve", "--kubeconfig", lab.Kubeconfig(b, s.account), "--policy", lab.Path("config", "base", "policy.yaml"), "--listen"}
 	// An earlier build may not know every key of today's policy.
