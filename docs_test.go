@@ -115,6 +115,6 @@ func TestTheREADMELeadsToEveryPage(t *testing.T) {
 	require.NotEmpty(t, pages)
 	readme := readFile(t, "README.md")
 	for _, page := range pages {
-		assert.True(t, strings.Contains(readme, "]("+page), "the README has no link to %s", page)
+		assert.Contains(t, readme, "]("+page, "the README has no link to %s", page)
 	}
 }

@@ -73,7 +73,10 @@ func (s *Scope) NewSubject(obj kube.Object) *facts.Subject {
 type PodPhases bool
 
 // A scope with UnfinishedPods must not be asked for a pod that has finished.
-const AllPods, UnfinishedPods PodPhases = false, true
+const (
+	AllPods        PodPhases = false
+	UnfinishedPods PodPhases = true
+)
 
 // ListEachKindOnce makes the scope answer from one list of each kind. Of a large namespace it holds no healthy
 // pod, so a query for pods costs a request there unless it says Troubled, or is for an owner that has no such pod.

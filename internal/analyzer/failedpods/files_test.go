@@ -19,13 +19,13 @@ import (
 
 func TestFilesHaveTheSamePiles(t *testing.T) {
 	nightly := ct.CronJob("nightly", batchv1.AllowConcurrent)
-	given := ct.Scene(slices.Concat(
+	given := slices.Concat(
 		rt.FailedPods("first", 3, 2*time.Hour, ct.Job("first", 5*time.Hour), nightly),
 		rt.FailedPods("second", 3, time.Hour, ct.Job("second", 5*time.Hour), nightly),
 		rt.FailedPods("few", 3, time.Hour, ct.Job("few", 5*time.Hour)),
 		rt.FailedPods("slow", 5, time.Hour, ct.Job("slow", 5*time.Hour)).But(rt.Annotated("Pod", wellknown.Grace, "3h")),
 		rt.FailedPods("bare", 5, time.Hour),
-	))
+	)
 	env := rt.NewEnv(t, "", nil)
 	sweep := func(snapshot *kube.Snapshot) *finding.Report {
 		snapshot.SetNow(ct.Start)

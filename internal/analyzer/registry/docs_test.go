@@ -40,7 +40,7 @@ func TestTheReferencePageHasAnEntryForEachCause(t *testing.T) {
 			require.NotNil(t, cause, "%s is no cause, or has two entries", name)
 			delete(causes, name)
 			assert.Equal(t, finding.ManualPage+"#"+name, finding.Manual(cause.Name))
-			assert.True(t, strings.Contains(index, "(#"+name+")"), "the table of symptoms does not lead to %s", name)
+			assert.Contains(t, index, "(#"+name+")", "the table of symptoms does not lead to %s", name)
 			return written + " " + reporting(cause) + " " + acting(cause)
 		})
 		for name := range causes {
