@@ -50,7 +50,15 @@ type Policy struct {
 	Airflow          []Airflow   `yaml:"airflow" doc:"Connections to Airflow's REST API, one for a namespace."`
 	History          History     `yaml:"history" doc:"How long episodes are kept."`
 	Notify           Notify      `yaml:"notify" doc:"Who is told of episodes."`
+
+	standIn bool `yaml:"-"`
 }
+
+// SetStandIn marks the defaults as taking the place of a policy that could never be read.
+func SetStandIn(p *Policy) { p.standIn = true }
+
+// IsStandIn reports whether the settings that were meant are unknown.
+func IsStandIn(p *Policy) bool { return p.standIn }
 
 // Causes holds settings by the name of their cause.
 type Causes map[finding.Cause]CauseSettings

@@ -91,6 +91,7 @@ func (f *Follower) fallback() *policy.Policy {
 	last := f.current
 	if last == nil {
 		last, _ = f.parse(f.path, nil) // The defaults are valid.
+		policy.SetStandIn(last)
 	}
 	capped := new(*last)
 	capped.MaxMode = policy.Lower(capped.MaxMode, policy.Observe)

@@ -17,6 +17,7 @@ import (
 	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/remediate"
 	"github.com/unstick/unstick/internal/text"
 	"github.com/unstick/unstick/internal/wellknown"
@@ -98,6 +99,10 @@ func (t *Tracker) Track(ctx context.Context, o *Observation) {
 
 // Record is Track that returns what went wrong.
 func (t *Tracker) Record(ctx context.Context, o *Observation) error {
+	// The defaults would prune what the real policy keeps, and end episodes without telling its receivers.
+	if policy.IsStandIn(o.Scope.Policy) {
+		return nil
+	}
 	o.Started = o.Started.UTC().Truncate(time.Second)
 	groups := groupsOf(o.Verdicts)
 	owed := ctx
