@@ -59,7 +59,9 @@ type Function struct {
 	live        *live
 	replay      *replay
 	unconnected error
-	stopOnce    sync.Once
+	// ownService is the URL of the Knative Service that the function runs as, if any.
+	ownService string
+	stopOnce   sync.Once
 }
 
 // New returns a function that has not started.
@@ -112,9 +114,10 @@ func (f *Function) Start(ctx context.Context, env map[string]string) (err error)
 	f.log.Infow("Started", "server", f.api.Host(), "mode", f.policy().Mode, "maxMode", f.policy().MaxMode)
 	f.followInstalled(env)
 	f.live = newLive(f.api, handlers.New(handlers.Options{Cluster: f.api, Policy: f.policy, Listener: f.startEpisodes()}), f.log)
-	if url := keepaliveURL(env, ownNamespace()); url != "" {
+	f.ownService = serviceURL(env, ownNamespace())
+	if f.ownService != "" {
 		f.live.underServing = true
-		go f.live.keepAlive(httpclient.New(keepaliveInterval, nil), url, f.watchRepeats)
+		go f.live.keepAlive(httpclient.New(keepaliveInterval, nil), f.ownService, f.watchRepeats)
 	}
 	return nil
 }
@@ -150,6 +153,9 @@ func (f *Function) Stop(ctx context.Context) error {
 			f.live.stop(ctx)
 		}
 		var closing sync.WaitGroup
+		if f.ownService != "" {
+			closing.Go(func() { f.live.handOver(ctx, httpclient.New(handoverTimeout, nil), f.ownService) })
+		}
 		if f.notifier != nil {
 			closing.Go(func() { f.notifier.Close(ctx) })
 		}

@@ -18,12 +18,12 @@ const (
 	keepaliveHorizon = 6 * time.Minute
 )
 
-// keepaliveURL is empty unless the function runs in a pod of Knative Serving, which sets K_SERVICE.
-func keepaliveURL(env map[string]string, namespace string) string {
+// serviceURL is empty unless the function runs in a pod of Knative Serving, which sets K_SERVICE.
+func serviceURL(env map[string]string, namespace string) string {
 	if env["K_SERVICE"] == "" || namespace == "" {
 		return ""
 	}
-	return fmt.Sprintf("http://%s.%s.svc/health/liveness", env["K_SERVICE"], namespace)
+	return fmt.Sprintf("http://%s.%s.svc", env["K_SERVICE"], namespace)
 }
 
 // keepAlive calls the function's own Service for as long as it has work that no request waits for.
@@ -51,7 +51,7 @@ func (l *live) keepAlive(client *http.Client, url string, watch func(ctx context
 		if idle && len(urgent) == 0 {
 			continue
 		}
-		if err := get(l.work, client, url); err != nil && l.work.Err() == nil {
+		if err := get(l.work, client, url+"/health/liveness"); err != nil && l.work.Err() == nil {
 			warnings.Do(func() {
 				l.log.Warnw("The keepalive failed, so Serving may stop this replica before its work is done",
 					"error", text.Line(err.Error()))

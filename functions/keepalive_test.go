@@ -12,7 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/internal/apiserversource"
+	"github.com/unstick/unstick/internal/finding"
 	fake "github.com/unstick/unstick/internal/kube/kubetest"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/wellknown"
@@ -33,8 +35,10 @@ func (k *keepalives) watch(ctx context.Context, namespace string) {
 	}
 }
 
-func (k *keepalives) RoundTrip(*http.Request) (*http.Response, error) {
-	k.Add(1)
+func (k *keepalives) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Path == "/health/liveness" {
+		k.Add(1)
+	}
 	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 }
 
@@ -47,9 +51,9 @@ func countKeepalives(f *Function) *keepalives {
 
 func TestOnlyAKnativeServiceCallsItself(t *testing.T) {
 	underServing := map[string]string{"K_SERVICE": "unstick"}
-	assert.Equal(t, "http://unstick.platform.svc/health/liveness", keepaliveURL(underServing, "platform"))
-	assert.Empty(t, keepaliveURL(nil, "platform"), "the plain Deployment")
-	assert.Empty(t, keepaliveURL(underServing, ""), "outside a pod")
+	assert.Equal(t, "http://unstick.platform.svc", serviceURL(underServing, "platform"))
+	assert.Empty(t, serviceURL(nil, "platform"), "the plain Deployment")
+	assert.Empty(t, serviceURL(underServing, ""), "outside a pod")
 }
 
 func TestItStaysAwakeUntilARemedyIsDueAndNoLonger(t *testing.T) {
@@ -127,4 +131,37 @@ func TestItStaysAwakeWhileTheBudgetHoldsARemedy(t *testing.T) {
 		assert.Len(t, api.Actions(), 2)
 		assert.InDelta(t, int(10*time.Minute/keepaliveInterval), seen.Load(), 2)
 	})
+}
+
+func TestItWatchesForTheRemediesThatGotNoTimer(t *testing.T) {
+	for name, row := range map[string]struct {
+		pods     int
+		enforced bool
+		later    time.Duration
+		awake    time.Duration
+	}{
+		"each has a timer":            {timersPerWorkload, true, 0, time.Minute},
+		"one has none":                {timersPerWorkload + 1, true, 0, time.Minute + repeatWithin},
+		"it is only observed":         {timersPerWorkload + 1, false, 0, 0},
+		"a later ping will find them": {timersPerWorkload + 1, true, time.Hour, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f, api := liveFunction(t)
+				seen := countKeepalives(f)
+				report := waitingPods(row.pods, 1)
+				for i := range report.Findings {
+					waiting := &report.Findings[i]
+					waiting.Remedy.Next, waiting.Due = finding.FailJob, waiting.Due.Add(row.later)
+				}
+				if row.enforced {
+					finding.SetEnforced(report, fake.Home)
+				}
+				f.live.requeueFindings(events.Hint{Sweep: true}, report)
+				elapse(api, 20*time.Minute)
+				assert.InDelta(t, int(row.awake/keepaliveInterval), seen.Load(), 2)
+				assert.InDelta(t, row.awake.Seconds(), seen.watched.Load(), 4)
+			})
+		})
+	}
 }

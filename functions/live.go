@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/lru"
 	"knative.dev/pkg/logging"
 
@@ -60,6 +61,7 @@ type live struct {
 
 	reconciles, sweeps *queue
 	timers             *timers
+	undone             leftUndone
 	// awaited holds the *task of each delivery whose sender was asked to send it again.
 	awaited *lru.Cache
 	// freeMemory runs after the last of a round of sweeps. An idle process collects
@@ -153,6 +155,7 @@ func (l *live) running(process func(context.Context, events.Hint) result) func(e
 		}
 		if r == unfinished && l.work.Err() != nil {
 			l.log.Warnw("Work was not done at the stop, and is left to the next event or sweep", keyFields(key)...)
+			l.undone.add(sets.New(key.Namespace))
 		}
 		return r
 	}
@@ -201,6 +204,7 @@ func (l *live) reconcile(ctx context.Context, key events.Hint) result {
 
 // beginStop refuses new work, and gives what is in hand a little time.
 func (l *live) beginStop() {
+	l.undone.add(l.timers.urgentWithin(keepaliveHorizon))
 	l.reconciles.shutDown()
 	l.sweeps.shutDown()
 	time.AfterFunc(stopGrace, l.cancelWork)
@@ -217,6 +221,7 @@ func (l *live) stop(ctx context.Context) {
 		l.sweeps.workers.Wait()
 	}()
 	<-ctx.Done()
+	l.undone.add(l.timers.urgentWithin(keepaliveHorizon)) // The last of the work may have set more timers.
 }
 
 func keyFields(key events.Hint) []any {

@@ -22,6 +22,8 @@ const (
 	clockSlack = time.Second
 	// maxRetries is how often a reconcile that fails is tried again, with an exponential back-off.
 	maxRetries = 3
+	// repeatWithin is the longest that Kubernetes takes to repeat a warning.
+	repeatWithin = 5 * time.Minute
 
 	leftToNext = "A reconcile failed, and is left to the next hint or sweep"
 )
@@ -30,14 +32,17 @@ const (
 type timers struct {
 	mu    sync.Mutex
 	byKey map[events.Hint]timer
+	// watchUntil has the namespaces in which a remedy is coming that got no timer, and rests on a repeated warning.
+	watchUntil map[string]time.Time
 
 	failures workqueue.TypedRateLimiter[events.Hint]
 }
 
 func newTimers() *timers {
 	return &timers{
-		byKey:    map[events.Hint]timer{},
-		failures: workqueue.NewTypedItemExponentialFailureRateLimiter[events.Hint](reconcileInterval, time.Minute),
+		byKey:      map[events.Hint]timer{},
+		watchUntil: map[string]time.Time{},
+		failures:   workqueue.NewTypedItemExponentialFailureRateLimiter[events.Hint](reconcileInterval, time.Minute),
 	}
 }
 
@@ -50,7 +55,7 @@ type timer struct {
 
 type workload struct{ namespace, name string }
 
-// urgentWithin returns the namespaces that have an urgent timer which will fire soon.
+// urgentWithin returns the namespaces that have an urgent timer which will fire soon, or a remedy that got none.
 func (t *timers) urgentWithin(span time.Duration) sets.Set[string] {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -61,11 +66,25 @@ func (t *timers) urgentWithin(span time.Duration) sets.Set[string] {
 			namespaces.Insert(key.Namespace)
 		}
 	}
+	for namespace, until := range t.watchUntil {
+		if time.Now().Before(until) {
+			namespaces.Insert(namespace)
+		}
+	}
 	return namespaces
+}
+
+// refuse stands in for a timer that there is no room for.
+func (t *timers) refuse(refused timer, now time.Time) {
+	namespace, until := refused.workload.namespace, refused.at.Add(repeatWithin)
+	if refused.urgent && refused.at.Sub(now) <= keepaliveHorizon && until.After(t.watchUntil[namespace]) {
+		t.watchUntil[namespace] = until
+	}
 }
 
 func (t *timers) forgetFired(now time.Time) {
 	maps.DeleteFunc(t.byKey, func(_ events.Hint, fired timer) bool { return now.Sub(fired.at) >= reconcileInterval })
+	maps.DeleteFunc(t.watchUntil, func(_ string, until time.Time) bool { return until.Before(now) })
 }
 
 // retry has a reconcile that failed run again, a few times.
@@ -122,6 +141,7 @@ func (l *live) requeueFindings(origin events.Hint, report *finding.Report) {
 		case key.Sweep:
 			continue
 		case !known && (counts[next.workload] >= timersPerWorkload || len(set) >= maxTimers):
+			l.timers.refuse(next, now)
 			continue
 		case !known:
 			counts[next.workload]++
