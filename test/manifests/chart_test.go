@@ -172,3 +172,12 @@ func TestTheChartRefusesBadValues(t *testing.T) {
 		assert.Contains(t, output, complaint, values)
 	}
 }
+
+// A key whose entries are all commented out is null, and Helm then drops its default.
+func TestTheChartTakesEmptyLabelsAndAnnotations(t *testing.T) {
+	const monitoring = "metrics: {podMonitor: {enabled: true, labels: null}}\n" +
+		"alerts: {enabled: true, labels: null}\ndashboard: {enabled: true, labels: null}\n"
+	for _, values := range []string{monitoring, "runtime: knative\n"} {
+		assert.Len(t, pods(t, renderChart(t, "unstick", values+"podLabels:\npodAnnotations:\n")), 1)
+	}
+}

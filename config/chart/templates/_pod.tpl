@@ -1,10 +1,10 @@
 {{/* What the pods of both runtimes share. */}}
 {{- define "unstick.podLabels" -}}
-{{- toYaml (merge (dict "app.kubernetes.io/name" "unstick") .Values.podLabels) }}
+{{- toYaml (merge (dict "app.kubernetes.io/name" "unstick") (.Values.podLabels | default dict)) }}
 {{- end }}
 
 {{- define "unstick.podAnnotations" -}}
-{{- $annotations := deepCopy .Values.podAnnotations }}
+{{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
 {{- if include "unstick.scraped" . }}
 {{- $annotations = merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" "9464") }}
 {{- end }}

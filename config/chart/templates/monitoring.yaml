@@ -8,7 +8,7 @@ kind: PodMonitor
 metadata:
   name: unstick
   namespace: {{ quote .Release.Namespace }}
-  labels: {{- merge (include "unstick.labels" . | fromYaml) .Values.metrics.podMonitor.labels | toYaml | nindent 4 }}
+  labels: {{- merge (include "unstick.labels" . | fromYaml) (.Values.metrics.podMonitor.labels | default dict) | toYaml | nindent 4 }}
 spec:
   selector:
     matchLabels:
@@ -24,7 +24,7 @@ kind: PrometheusRule
 metadata:
   name: unstick
   namespace: {{ quote .Release.Namespace }}
-  labels: {{- merge (include "unstick.labels" . | fromYaml) .Values.alerts.labels | toYaml | nindent 4 }}
+  labels: {{- merge (include "unstick.labels" . | fromYaml) (.Values.alerts.labels | default dict) | toYaml | nindent 4 }}
 spec: {{- .Files.Get "files/rules.yaml" | nindent 2 }}
 {{- end }}
 {{- if .Values.dashboard.enabled }}
@@ -34,7 +34,7 @@ kind: ConfigMap
 metadata:
   name: unstick-dashboard
   namespace: {{ quote .Release.Namespace }}
-  labels: {{- merge (include "unstick.labels" . | fromYaml) .Values.dashboard.labels | toYaml | nindent 4 }}
+  labels: {{- merge (include "unstick.labels" . | fromYaml) (.Values.dashboard.labels | default dict) | toYaml | nindent 4 }}
 data:
   unstick.json: | {{- .Files.Get "files/dashboard.json" | nindent 4 }}
 {{- end }}
