@@ -41,7 +41,7 @@ func TestAWatchActsOnTheFirstFailedAttemptAfterTheGrace(t *testing.T) {
 		}
 	})
 	// A kubelet sets up only the volumes that a container mounts.
-	c.Apply(namespace, jobOf("etl", busybox, `volumes: [{name: creds, secret: {secretName: absent}}],
+	c.Apply(namespace, jobOf("etl", busybox, `volumes: [{name: creds, secret: {secretName: absent}}]
       initContainers: [{name: login, image: "`+busybox+`", command: ["true"], volumeMounts: [{name: creds, mountPath: /creds}]}]`))
 	var due time.Time
 	c.Eventually(patience, "the finding", func() bool {
