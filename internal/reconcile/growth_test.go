@@ -164,10 +164,10 @@ func TestWorkGrowsNoFasterThanThePods(t *testing.T) {
 	})
 }
 
-// The time and the bytes for each pod should be the same at both sizes.
+// The time and the bytes for each pod should be level from 2,000 pods on. Up to 1,000, each is evaluated only once.
 func BenchmarkLargeWorkload(b *testing.B) {
 	eachLargeWorkload(func(name string, prepare func(testing.TB, int) func()) {
-		for _, pods := range []int{1000, 10000} {
+		for _, pods := range []int{1000, 2000, 10000} {
 			b.Run(fmt.Sprintf("%s/pods=%d", name, pods), func(b *testing.B) {
 				var allocated float64
 				for b.Loop() {
