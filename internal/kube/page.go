@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -168,15 +169,32 @@ func (q Query) options() metav1.ListOptions {
 	} else if selector, err := metav1.LabelSelectorAsSelector(q.OwnerSelector); err == nil && q.OwnerSelector != nil {
 		options.LabelSelector = selector.String()
 	}
-	switch {
-	case q.About != "":
-		options.FieldSelector = fields.OneTermEqualSelector("involvedObject.uid", string(q.About)).String()
-	case q.Unfinished:
-		options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
-	case q.NotRunning:
-		options.FieldSelector = "status.phase!=Succeeded,status.phase!=Running"
-	}
+	options.FieldSelector = q.fieldSelector().String()
 	return options
+}
+
+func (q Query) fieldSelector() fields.Selector {
+	var terms []fields.Selector
+	if q.About != "" {
+		terms = append(terms, fields.OneTermEqualSelector("involvedObject.uid", string(q.About)))
+	}
+	if q.Node != "" {
+		terms = append(terms, fields.OneTermEqualSelector("spec.nodeName", q.Node))
+	}
+	if q.Unfinished || q.NotRunning {
+		terms = append(terms, notInPhase(corev1.PodSucceeded))
+	}
+	if q.Unfinished {
+		terms = append(terms, notInPhase(corev1.PodFailed))
+	}
+	if q.NotRunning {
+		terms = append(terms, notInPhase(corev1.PodRunning))
+	}
+	return fields.AndSelectors(terms...)
+}
+
+func notInPhase(phase corev1.PodPhase) fields.Selector {
+	return fields.OneTermNotEqualSelector("status.phase", string(phase))
 }
 
 func expired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }

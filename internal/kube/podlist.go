@@ -173,6 +173,20 @@ func (l *Lists) CatchUp(ctx context.Context, names []string, pause func() bool) 
 	return p.caughtUp, err
 }
 
+// ReadPending adds the Pending pods of the pages that ReadPods has skipped, up to a pause.
+func (l *Lists) ReadPending(ctx context.Context, pause func() bool) error {
+	query := Query{Namespace: l.namespace, Unfinished: true, NotRunning: true, Keep: l.pods.keep}
+	_, err := walk(ctx, l.pods.pager, Pods, query, "", l.add, pause)
+	return err
+}
+
+// LeavesOutPods reports whether a Reader is of a namespace whose healthy pods are too many to hold.
+// A list of all of them then takes long, if it can be had at all.
+func LeavesOutPods(r Reader) bool {
+	l, ok := r.(*Lists)
+	return ok && l.pods.leavesOut()
+}
+
 // listPods answers from memory only where no pod that was left out could match.
 func (l *Lists) listPods(ctx context.Context, query Query) ([]Object, error) {
 	p := l.pods
@@ -183,7 +197,7 @@ func (l *Lists) listPods(ctx context.Context, query Query) ([]Object, error) {
 		return list, fmt.Errorf("the full list of pods %w", ErrOmitted)
 	case query.Troubled, query.Owner != "" && !ownerHasMore && !p.skipped:
 		return l.snapshot.List(ctx, Pods, query)
-	case query.Labels != nil || query.OwnerSelector != nil:
+	case query.Labels != nil || query.OwnerSelector != nil || query.Node != "":
 		p.bySelector++
 	case p.skipped:
 		held, _ := l.snapshot.List(ctx, Pods, query)

@@ -79,6 +79,8 @@ type Query struct {
 	Unfinished bool
 	// NotRunning keeps the pods that neither run nor have succeeded.
 	NotRunning bool
+	// Node keeps the pods that are bound to this node.
+	Node string
 	// Troubled allows the answer to leave out the pods that are healthy or have succeeded. A sweep holds all others.
 	Troubled bool
 	// OwnerSelector is the selector of Owner. It only spares the API server some work; the owner's UID decides.
@@ -102,13 +104,17 @@ func (q Query) matches(obj Object) bool {
 	if event, ok := obj.(*corev1.Event); ok && q.About != "" && event.InvolvedObject.UID != q.About {
 		return false
 	}
-	if pod, ok := obj.(*corev1.Pod); ok && q.Unfinished && Finished(pod) {
-		return false
-	}
-	if pod, ok := obj.(*corev1.Pod); ok && q.NotRunning && RunningOrSucceeded(pod) {
+	if pod, ok := obj.(*corev1.Pod); ok && !q.matchesPod(pod) {
 		return false
 	}
 	return q.Keep == nil || q.Keep(obj)
+}
+
+func (q Query) matchesPod(pod *corev1.Pod) bool {
+	if q.Unfinished && Finished(pod) || q.NotRunning && RunningOrSucceeded(pod) {
+		return false
+	}
+	return q.Node == "" || pod.Spec.NodeName == q.Node
 }
 
 // Get reads one object as its Go type.

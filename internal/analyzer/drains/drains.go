@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -73,31 +71,17 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 	all = slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool {
 		return !exhausted(b) || key.Name != "" && b.Name != key.Name
 	})
-	pods, err := kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, kube.Query{Namespace: key.Namespace, Unfinished: true})
-	if kube.Unreadable(err) {
-		return nil, err
-	}
-	protected, names := make([][]*corev1.Pod, len(all)), map[string]bool{}
-	for i, budget := range all {
-		protected[i] = protectedBy(budget, pods)
-		for _, pod := range protected[i] {
-			names[pod.Spec.NodeName] = true
-		}
-	}
-	drains, err := readDrains(ctx, scope, slices.Collect(maps.Keys(names)))
-	if apierrors.IsForbidden(err) {
-		scope.RecordUnchecked(kube.Nodes)
-		return nil, nil
-	}
+	drains, pods, err := readDrainedPods(ctx, scope, key.Namespace, all)
 	if kube.Unreadable(err) {
 		return nil, err
 	}
 
 	dropUndrained(drains, every, pods)
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return drains[pod.Spec.NodeName] == nil })
 
 	var verdicts []*analyzer.Verdict
-	for i, budget := range all {
-		blocking := slices.DeleteFunc(protected[i], func(pod *corev1.Pod) bool { return drains[pod.Spec.NodeName] == nil })
+	for _, budget := range all {
+		blocking := protectedBy(budget, pods)
 		if len(blocking) == 0 {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
@@ -25,25 +26,27 @@ type drain struct {
 	since time.Time
 }
 
-// readDrains returns the drains of some nodes, by name. It makes one request, or one for each page of nodes.
-func readDrains(ctx context.Context, scope *analyzer.Scope, names []string) (map[string]*drain, error) {
-	var (
-		nodes []*corev1.Node
-		err   error
-	)
-	switch len(names) {
-	case 0:
-	case 1:
-		var node *corev1.Node
-		if node, err = kube.Get[*corev1.Node](ctx, scope.Reader, kube.Nodes, "", names[0]); err == nil {
-			nodes = append(nodes, node)
-		}
-	default:
-		nodes, err = kube.List[*corev1.Node](ctx, scope.Reader, kube.Nodes, kube.Query{})
-	}
+// readDrains returns the drains by the names of their nodes: that of one node, or all if the name is empty.
+// Nodes that may not be read are reported as unchecked.
+func readDrains(ctx context.Context, scope *analyzer.Scope, name string) (map[string]*drain, error) {
 	drains := map[string]*drain{}
-	for _, node := range nodes {
-		drains[node.Name] = drainOf(node)
+	note := func(obj kube.Object) bool {
+		if node, ok := obj.(*corev1.Node); ok && drainOf(node) != nil {
+			drains[node.Name] = drainOf(node)
+		}
+		return false
+	}
+	var err error
+	if name == "" {
+		_, err = scope.Reader.List(ctx, kube.Nodes, kube.Query{Keep: note})
+	} else {
+		var node kube.Object
+		node, err = scope.Reader.Get(ctx, kube.Nodes, "", name)
+		note(node)
+	}
+	if apierrors.IsForbidden(err) {
+		scope.RecordUnchecked(kube.Nodes)
+		return nil, nil
 	}
 	return drains, err
 }
