@@ -41,6 +41,29 @@ func oneImage(age time.Duration) func(int) ct.Scene {
 	return func(int) ct.Scene { return rt.InJob(ct.MissingImage(rt.ETL(age), "main", rt.Image)) }
 }
 
+func TestPodsBeyondACursorCountTowardsAnOutageElsewhere(t *testing.T) {
+	for beyond, want := range map[int]int{4: 0, 3: 1} {
+		t.Run(fmt.Sprint(beyond), func(t *testing.T) {
+			given, _ := teams(1, oneImage(20*time.Minute))
+			for i := range beyond {
+				name := fmt.Sprint("z-", i)
+				given = append(given, ct.MissingImage(ct.Pod(name, 20*time.Minute), "main", rt.Image).Under(ct.Job(name, 20*time.Minute))...)
+			}
+			env := rt.NewEnv(t, "", given.With(rt.Many(20, rt.Working)...))
+			env.SetPageSize(5)
+			env.Before(func(c ct.Call) error {
+				if c.Kind == kube.Pods && c.Continue != "" {
+					env.AdvanceRepeating(rt.PingTime/2, given)
+				}
+				return nil
+			})
+			require.True(t, env.Ping().Unfinished)
+			env.Pipeline().Sweep(env.Context(), "team-0")
+			assert.Len(t, env.Actions(), want)
+		})
+	}
+}
+
 // eachWay runs a test with each way of getting round all the namespaces.
 func eachWay(t *testing.T, given ct.Scene, pods []kube.Object, test func(*testing.T, *rt.Env, func())) {
 	for name, round := range map[string]func(*rt.Env){

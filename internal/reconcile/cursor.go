@@ -101,6 +101,7 @@ func (ns *scannedNamespace) listPods(ctx context.Context, lists *kube.Lists) err
 	if token != "" {
 		ns.countPods(lists, 0)
 		ns.saveCursor(ctx, next)
+		ns.readPending(ctx, lists, available/4)
 		return nil
 	}
 	ns.countPods(lists, earlier)
@@ -119,6 +120,18 @@ func (ns *scannedNamespace) listPods(ctx context.Context, lists *kube.Lists) err
 		}
 	}
 	return nil
+}
+
+// readPending has a sweep that stops at a cursor know the Pending pods of the other pages too.
+// Without them, other namespaces could take their share of an outage for a few unrelated mistakes.
+func (ns *scannedNamespace) readPending(ctx context.Context, lists *kube.Lists, within time.Duration) {
+	reading, cancel := context.WithTimeout(ctx, within)
+	defer cancel()
+	err := lists.ReadPending(reading, func() bool {
+		_, held := lists.PodCounts()
+		return held >= mostPodsHeld
+	})
+	ns.scope.RecordWarning(err)
 }
 
 func (ns *scannedNamespace) countPods(lists *kube.Lists, earlier int) {
