@@ -14,6 +14,10 @@ import (
 	"github.com/unstick/unstick/internal/guard"
 )
 
+// mostRefusals is how many pods of one workload a sweep reads again for a write that a guard then holds.
+// Each of them lists all the others.
+const mostRefusals = 3
+
 // remediateAll reconciles those of a sweep's verdicts that pass the guards, and records them all.
 // It returns them as they then stand.
 func (r *run) remediateAll(ctx context.Context, verdicts []*analyzer.Verdict) []*analyzer.Verdict {
@@ -69,7 +73,7 @@ func (r *run) reconcileEach(ctx context.Context, listed []*analyzer.Verdict) []*
 		action finding.Action
 		target types.UID
 	}
-	written := map[write]finding.Remedy{}
+	written, refused := map[write]finding.Remedy{}, map[write][]finding.Remedy{}
 	var verdicts []*analyzer.Verdict
 	for _, v := range listed {
 		current := analyzer.One(v)
@@ -83,6 +87,10 @@ func (r *run) reconcileEach(ctx context.Context, listed []*analyzer.Verdict) []*
 				v.Finding.Remedy = remedy
 				return
 			}
+			if refusals := refused[planned]; len(refusals) >= mostRefusals {
+				holdLike(&v.Finding.Remedy, refusals[len(refusals)-1])
+				return
+			}
 			before := r.mode
 			current = r.reconcile(ctx, request{key: v.Key, previous: v})
 			if ctx.Err() != nil && !slices.ContainsFunc(current, (*analyzer.Verdict).Acted) {
@@ -92,7 +100,10 @@ func (r *run) reconcileEach(ctx context.Context, listed []*analyzer.Verdict) []*
 				r.setMode(before) // The next remedy reads it again.
 			}
 			for _, next := range current {
-				if next.Acted() && next.Plan.Action == planned.action {
+				switch {
+				case !next.Acted():
+					refused[planned] = append(refused[planned], next.Finding.Remedy)
+				case next.Plan.Action == planned.action:
 					written[planned] = next.Finding.Remedy
 				}
 			}
@@ -100,6 +111,14 @@ func (r *run) reconcileEach(ctx context.Context, listed []*analyzer.Verdict) []*
 		verdicts = append(verdicts, current...)
 	}
 	return verdicts
+}
+
+// holdLike gives a planned remedy the outcome of another pod's, which may have been for that pod alone.
+func holdLike(remedy *finding.Remedy, other finding.Remedy) {
+	if other.Action != finding.None {
+		other.Action, other.Target, other.Step = remedy.Action, remedy.Target, remedy.Step
+	}
+	*remedy = other
 }
 
 func (r *run) recordFindings(ctx context.Context, verdicts []*analyzer.Verdict) {

@@ -2,13 +2,16 @@ package reconcile_test
 
 import (
 	"context"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 	ct "github.com/unstick/unstick/internal/kube/kubetest"
 	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
@@ -17,6 +20,22 @@ import (
 // indexedJob is one Job of n pods, none of which can pull its image.
 func indexedJob(n int) ct.Scene {
 	return indexed(n, func(pod *corev1.Pod) ct.Scene { return ct.MissingImage(pod, "main", rt.Image) }, func(*batchv1.Job) {})
+}
+
+func TestAJobThatIsHeldOnTheFreshReadIsNotListedForEachOfItsPods(t *testing.T) {
+	lists := func(pods int) int {
+		given := indexedJob(pods).But(ct.Each(rt.BackoffLimit(0)))
+		env := rt.NewEnv(t, "", given)
+		started := ct.Pod("etl-started", time.Minute, ct.Running("main", time.Second))
+		started.OwnerReferences = given[0].GetOwnerReferences()
+		env.JustBefore("get Pod/", func() { env.Set(started) })
+		for _, f := range env.Sweep().Findings {
+			assert.Equal(t, finding.Held, f.Remedy.Status)
+		}
+		require.Empty(t, env.Actions())
+		return len(slices.DeleteFunc(env.Calls(), func(c ct.Call) bool { return c.Verb != ct.List || c.Kind != kube.Pods }))
+	}
+	assert.Equal(t, lists(10), lists(40))
 }
 
 // afterEvents calls a function when a list of Events has been served. A sweep of one Job
