@@ -102,11 +102,16 @@ func (batch *etcdBatch) put(b *testing.B, kind kube.Kind, obj kube.Object) {
 func (batch *etcdBatch) commit(b *testing.B) {
 	body, err := json.Marshal(batch)
 	require.NoError(b, err)
-	response, err := client.Post(labEtcd+"/v3/kv/txn", "application/json", bytes.NewReader(body))
+	postToEtcd(b, "/v3/kv/txn", body)
+	batch.Success = nil
+}
+
+func postToEtcd(b *testing.B, route string, body []byte) []byte {
+	response, err := client.Post(labEtcd+route, "application/json", bytes.NewReader(body))
 	require.NoError(b, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	require.NoError(b, err)
 	require.Equal(b, http.StatusOK, response.StatusCode, "%s", answer)
-	batch.Success = nil
+	return answer
 }

@@ -35,7 +35,7 @@ func BenchmarkHealthyPods(b *testing.B) {
 }
 
 // pingUntilFailed gives each ping to a new replica. It reports the sum of their calls and CPU, and the worst of the rest.
-func (s *stage) pingUntilFailed(b *testing.B, job string, warning *corev1.Event) {
+func (s *stage) pingUntilFailed(b *testing.B, job string, warning *corev1.Event) (pings int) {
 	mostPings := 20
 	if s.isBaseline() {
 		mostPings = 2 // Each does the same.
@@ -43,6 +43,9 @@ func (s *stage) pingUntilFailed(b *testing.B, job string, warning *corev1.Event)
 	all := figures{"resolved": 0}
 	for all["resolved"] == 0 && int(all["pings"]) < mostPings {
 		s.repeat(b, warning)
+		if s.beforePing != nil {
+			s.beforePing(b)
+		}
 		one, _ := s.pingOnce(b, s.serve(b), true)
 		all["pings"]++
 		all["calls"], all["cpu-s"] = all["calls"]+one["calls"], all["cpu-s"]+one["cpu-s"]
@@ -57,6 +60,7 @@ func (s *stage) pingUntilFailed(b *testing.B, job string, warning *corev1.Event)
 	all.report(b)
 	s.Kubectl("delete", "job", job, "-n", s.namespace, "--cascade=orphan", "--wait=false")
 	s.Kubectl("patch", "pod", warning.InvolvedObject.Name, "-n", s.namespace, "--subresource=status", "-p", `{"status":{"phase":"Succeeded"}}`)
+	return int(all["pings"])
 }
 
 // BenchmarkStuckPods judges 20,000 pods, each a workload of its own that waits for a Secret of its own.

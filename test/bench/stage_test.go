@@ -41,6 +41,8 @@ type stage struct {
 	guards string
 	// binary is the build that is being measured.
 	binary string
+	// beforePing, if set, runs ahead of each ping of pingUntilFailed.
+	beforePing func(*testing.B)
 
 	ctx     context.Context
 	kubelet *rest.RESTClient
