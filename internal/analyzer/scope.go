@@ -80,8 +80,9 @@ const (
 
 // ListEachKindOnce makes the scope answer from one list of each kind. Of a large namespace it holds no healthy
 // pod, so a query for pods costs a request there unless it says Troubled, or is for an owner that has no such pod.
-func (s *Scope) ListEachKindOnce(phases PodPhases) *kube.Lists {
-	lists := kube.NewLists(s.Reader, s.Namespace, &kube.PodFilter{Fine: facts.HealthyOrFinished, Unfinished: phases == UnfinishedPods})
+func (s *Scope) ListEachKindOnce(phases PodPhases, prefetch ...kube.Kind) *kube.Lists {
+	filter := &kube.PodFilter{Fine: facts.HealthyOrFinished, Unfinished: phases == UnfinishedPods, Prefetch: prefetch}
+	lists := kube.NewLists(s.Reader, s.Namespace, filter)
 	s.Reader, s.InMemory = lists, true
 	return lists
 }

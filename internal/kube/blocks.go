@@ -2,12 +2,12 @@ package kube
 
 import (
 	"bytes"
-	"compress/flate"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
+
+	"github.com/klauspost/compress/s2"
 )
 
 // blockSize is some twenty pods. They have most of their bytes in common, and reading one unpacks them all.
@@ -31,15 +31,6 @@ type unpackedBlock struct {
 
 // position is where a record starts.
 type position struct{ block, offset uint32 }
-
-// A compressor takes over a megabyte, so all kinds share them.
-var (
-	compressors = sync.Pool{New: func() any {
-		writer, _ := flate.NewWriter(nil, flate.BestSpeed) // It only refuses a level that does not exist.
-		return writer
-	}}
-	decompressors = sync.Pool{New: func() any { return flate.NewReader(nil) }}
-)
 
 func (b *blocks) append(record []byte) position {
 	if len(b.open) > 0 && len(b.open)+len(record) > blockSize {
@@ -72,24 +63,15 @@ func (b *blocks) block(number uint32) []byte {
 	return data
 }
 
+// compress uses S2. Deflate would pack tighter, and take several times as long to unpack.
 func compress(data []byte) []byte {
-	var out bytes.Buffer
-	writer := compressors.Get().(*flate.Writer)
-	defer compressors.Put(writer)
-	writer.Reset(&out)
-	// A bytes.Buffer takes every write.
-	_, _ = writer.Write(data)
-	_ = writer.Close()
-	return bytes.Clone(out.Bytes())
+	return bytes.Clone(s2.EncodeBetter(nil, data)) // The clone has no spare capacity.
 }
 
 func decompress(packed []byte) []byte {
-	reader := decompressors.Get().(io.Reader)
-	defer decompressors.Put(reader)
-	_ = reader.(flate.Resetter).Reset(bytes.NewReader(packed), nil) // It reads nothing yet.
-	out := bytes.NewBuffer(make([]byte, 0, blockSize+2*bytes.MinRead))
-	if _, err := out.ReadFrom(reader); err != nil {
+	data, err := s2.Decode(nil, packed)
+	if err != nil {
 		panic(fmt.Errorf("a block cannot be unpacked: %w", err))
 	}
-	return out.Bytes()
+	return data
 }

@@ -16,6 +16,8 @@ type Lists struct {
 	namespace string
 	snapshot  *Snapshot
 	listed    map[Kind]error
+	// prefetched has the outcome of each list that is read in the background.
+	prefetched map[Kind]chan error
 	// single holds the objects that were read one by one.
 	single map[objectKey]cached[Object]
 	// pods is nil if all pods are held.
@@ -27,8 +29,10 @@ type Lists struct {
 type PodFilter struct {
 	// Fine reports whether a pod is healthy or has finished. The pod may come without its spec.
 	Fine func(*corev1.Pod) bool
-	// Unfinished lists no finished pod, so the caller must not ask for one.
+	// Unfinished lists no finished pod, so the caller must not ask for one. It holds no pod that is fine, however few they are.
 	Unfinished bool
+	// Prefetch names kinds that the caller is sure to ask for. If the pods take several pages, these are listed meanwhile.
+	Prefetch []Kind
 }
 
 // NewLists returns a Reader of one namespace of source. The filter may be nil.
@@ -92,7 +96,11 @@ func (l *Lists) load(ctx context.Context, kind Kind, namespace string) (Reader, 
 	}
 	err, done := l.listed[kind]
 	if !done {
-		err = l.read(ctx, kind, namespace)
+		if outcome, begun := l.prefetched[kind]; begun {
+			err = <-outcome
+		} else {
+			err = l.read(ctx, kind, namespace)
+		}
 		l.listed[kind] = err
 		l.snapshot.Complete(kind)
 	}
@@ -100,6 +108,19 @@ func (l *Lists) load(ctx context.Context, kind Kind, namespace string) (Reader, 
 		return l.source, nil
 	}
 	return l.snapshot, err
+}
+
+// prefetch lists the filter's kinds one after another, until the context ends.
+func (l *Lists) prefetch(ctx context.Context) {
+	l.prefetched = map[Kind]chan error{}
+	for _, kind := range l.pods.Prefetch {
+		l.prefetched[kind] = make(chan error, 1)
+	}
+	go func() {
+		for _, kind := range l.pods.Prefetch {
+			l.prefetched[kind] <- l.read(ctx, kind, l.namespace)
+		}
+	}()
 }
 
 func (l *Lists) read(ctx context.Context, kind Kind, namespace string) error {

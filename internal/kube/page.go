@@ -22,7 +22,9 @@ const (
 	// listAttempts bounds how often a list is tried whose token expires, or whose connection breaks.
 	listAttempts = 3
 
-	smallPage, largePage, pageOfEvents = 500, 5000, 10_000
+	smallPage, largePage, pageOfEvents = 500, 5000, 30_000
+	// filteredPage is as many objects as the API server reads from etcd at once when it applies a selector.
+	filteredPage = 10_000
 	// smallPagesFor is how long a server is asked for no more after it has failed to begin a large page in time.
 	smallPagesFor = 10 * time.Minute
 )
@@ -50,9 +52,13 @@ func (a *API) List(ctx context.Context, kind Kind, query Query) ([]Object, error
 // Page implements Pager.
 func (a *API) Page(ctx context.Context, kind Kind, query Query, token string, each func(Object)) (string, error) {
 	options, received := query.options(), false
-	options.Limit, options.Continue = a.pageSize(kind, token), token
+	if query.notOlderThan == "" {
+		options.Limit, options.Continue = a.pageSize(kind, query, token), token
+	} else {
+		options.ResourceVersion, options.ResourceVersionMatch = query.notOlderThan, metav1.ResourceVersionMatchNotOlderThan
+	}
 	receive := receiver{
-		byStatus: query.byStatus,
+		byStatus: query.byStatus, remaining: query.remaining,
 		wants: func(obj Object) bool {
 			received = true
 			a.listed.Add(1)
@@ -83,6 +89,16 @@ type receiver struct {
 	byStatus bool
 	wants    func(Object) bool
 	take     func(Object)
+	// remaining may be nil.
+	remaining func(int64)
+}
+
+// end returns the token of the next page.
+func (to receiver) end(page metav1.ListInterface) string {
+	if count := page.GetRemainingItemCount(); count != nil && to.remaining != nil {
+		to.remaining(*count)
+	}
+	return page.GetContinue()
 }
 
 // Listed returns how many objects all lists have brought so far.
@@ -90,12 +106,14 @@ func (a *API) Listed() int { return int(a.listed.Load()) }
 
 // pageSize is large where a page is decoded as it arrives, and so takes no memory here.
 // It then keeps the API server's share to some tens of megabytes.
-func (a *API) pageSize(kind Kind, token string) int64 {
+func (a *API) pageSize(kind Kind, query Query, token string) int64 {
 	switch until := a.smallPagesUntil.Load(); {
 	case until != nil && time.Now().Before(*until):
 		return smallPage
 	case kind == Events:
 		return pageOfEvents
+	case kind == Pods && query.Unfinished && query.byStatus:
+		return filteredPage
 	case kind == Pods && token == "":
 		return smallPage // Lists holds all pods of the first page.
 	case a.kinds.typed(kind):
@@ -154,7 +172,7 @@ func eachItem(list runtime.Object, to receiver) (string, error) {
 	if !ok || !meta.IsListType(list) {
 		return "", errNoList
 	}
-	return page.GetContinue(), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
+	return to.end(page), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
 		if obj, ok := item.(Object); ok && to.wants(obj) {
 			to.take(obj)
 		}

@@ -95,8 +95,15 @@ func (l *Lists) ReadPods(ctx context.Context, resume func() (string, bool), paus
 		l.listed[Pods] = err
 		l.snapshot.Complete(Pods)
 	}()
-	query := Query{Namespace: l.namespace, Unfinished: p.Unfinished}
-	var first []Object
+	if p.Unfinished {
+		p.dropping = true
+		return walk(ctx, p.pager, Pods, Query{Namespace: l.namespace, Unfinished: true, Keep: p.keep, byStatus: true}, "", l.add, nil)
+	}
+	var (
+		first   []Object
+		fewMore bool
+	)
+	query := Query{Namespace: l.namespace, remaining: func(n int64) { fewMore = n <= mostFromCache }}
 	token, err = walk(ctx, p.pager, Pods, query, "", func(pod Object) { first = append(first, pod) }, func() bool { return true })
 	if err != nil {
 		return "", err
@@ -119,6 +126,12 @@ func (l *Lists) ReadPods(ctx context.Context, resume func() (string, bool), paus
 		}
 	}
 	query.Keep, query.byStatus = p.keep, true
+	if !p.skipped {
+		l.prefetch(ctx)
+	}
+	if !p.skipped && fewMore && l.readRestFromCache(ctx, query, first) {
+		return "", nil
+	}
 	token, err = walk(ctx, p.pager, Pods, query, token, l.add, pause)
 	p.skipped = p.skipped || token != ""
 	return token, err

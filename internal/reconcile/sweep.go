@@ -173,7 +173,8 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 		report.Skipped = []string{name}
 		return
 	}
-	lists := ns.scope.ListEachKindOnce(analyzer.AllPods)
+	// Where pods are many, so are these as a rule.
+	lists := ns.scope.ListEachKindOnce(analyzer.AllPods, kube.Jobs, kube.CronJobs, kube.ReplicaSets)
 	defer func() {
 		if ns.summaries == nil {
 			ns.dropLists()
@@ -185,6 +186,10 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 		// Access is granted namespace by namespace, and nobody has asked for this one.
 		report.Skipped = []string{name}
 		return
+	}
+	if kube.LeavesOutPods(lists) {
+		restore := collectSooner()
+		defer restore()
 	}
 	ns.enrolled = true
 	ns.scope.RecordError(err)
