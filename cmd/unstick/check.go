@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/unstick/unstick/config"
@@ -21,7 +18,7 @@ type checkCommand struct {
 }
 
 func (p *process) check() *cobra.Command {
-	c := &checkCommand{target: target{process: p}}
+	c := &checkCommand{target: target{process: p, withoutCluster: ", or leave out --live"}}
 	cmd := &cobra.Command{
 		Use:   "check -f FILE... [--live]",
 		Short: "Find in manifests what would get stuck, before they are applied",
@@ -58,7 +55,11 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	options := check.Options{Namespace: c.overrides.Context.Namespace, Policy: policy}
 	if c.live {
-		if options.Cluster, options.Namespace, err = c.connectDryRun(cmd.Context()); err != nil {
+		options.Cluster, options.Namespace, err = connectWith(cmd.Context(), &c.target, check.NewCluster)
+		if errors.Is(err, errNoCluster) {
+			return errors.New("--live needs a cluster: set KUBECONFIG or --kubeconfig")
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -82,27 +83,4 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	default:
 		return nil
 	}
-}
-
-// connectDryRun returns a cluster that has answered, and the namespace that kubectl would use.
-func (c *checkCommand) connectDryRun(ctx context.Context) (*check.Cluster, string, error) {
-	connection, err := c.restConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errors.New("--live needs a cluster: set KUBECONFIG or --kubeconfig")
-	}
-	if err != nil {
-		return nil, "", fmt.Errorf("%w; check --kubeconfig and --context", err)
-	}
-	cluster, err := check.NewCluster(connection)
-	if err != nil {
-		return nil, "", fmt.Errorf("%w; check the kubeconfig", err)
-	}
-	switch err := cluster.Ping(ctx); {
-	case apierrors.IsUnauthorized(err):
-		return nil, "", fmt.Errorf("%s refuses the credentials: log in again, or check --context", connection.Host)
-	case err != nil && !apierrors.IsForbidden(err):
-		return nil, "", fmt.Errorf("cannot reach the cluster (%w): check the network and --context, or leave out --live", err)
-	}
-	namespace, _, err := c.loader().Namespace()
-	return cluster, namespace, err
 }

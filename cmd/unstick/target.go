@@ -36,6 +36,8 @@ type target struct {
 	files         []string
 	nowFlag       string
 	policyFile    string
+	// withoutCluster ends an error about the connection, if the command can also work without one.
+	withoutCluster string
 }
 
 func (t *target) bindConnection(cmd *cobra.Command) {
@@ -64,6 +66,7 @@ func (t *target) bindAllNamespaces(cmd *cobra.Command) {
 }
 
 func (t *target) bindFiles(cmd *cobra.Command) {
+	t.withoutCluster = ", or give saved kubectl output with -f"
 	cmd.Flags().StringArrayVarP(&t.files, "filename", "f", nil, "saved or pasted kubectl output, in place of a cluster: a file, a folder, or - for standard input")
 	cmd.Flags().StringVar(&t.nowFlag, "now", "", `the time at which to judge the files, or "now" (default: the newest time in them)`)
 }
@@ -138,32 +141,42 @@ func (t *target) collectSooner(read *input.Input) {
 	}
 }
 
+var errNoCluster = errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig")
+
 // connect returns a cluster that has answered, and the namespace that was asked for.
 func (t *target) connect(ctx context.Context) (*kube.API, string, error) {
+	return connectWith(ctx, t, func(connection *rest.Config) (*kube.API, error) { return kube.NewAPI(connection, registry.Kinds()) })
+}
+
+type pinger interface{ Ping(context.Context) error }
+
+// connectWith is connect for any kind of client.
+func connectWith[C pinger](ctx context.Context, t *target, newClient func(*rest.Config) (C, error)) (C, string, error) {
+	var none C
 	connection, err := t.restConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig, or give saved kubectl output with -f")
+		return none, "", fmt.Errorf("%w%s", errNoCluster, t.withoutCluster)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("%w; check --kubeconfig and --context", err)
+		return none, "", fmt.Errorf("%w; check --kubeconfig and --context", err)
 	}
-	api, err := kube.NewAPI(connection, registry.Kinds())
+	client, err := newClient(connection)
 	if err != nil {
-		return nil, "", fmt.Errorf("%w; check the kubeconfig", err)
+		return none, "", fmt.Errorf("%w; check the kubeconfig", err)
 	}
-	switch err := api.Ping(ctx); {
+	switch err := client.Ping(ctx); {
 	case apierrors.IsUnauthorized(err):
-		return nil, "", fmt.Errorf("%s refuses the credentials: log in again, or check --context", api.Host())
+		return none, "", fmt.Errorf("%s refuses the credentials: log in again, or check --context", connection.Host)
 	case apierrors.IsForbidden(err), apierrors.IsTooManyRequests(err):
-		// It has answered. The requests that follow wait their turn, which this one does not.
+		// The server is there. Unlike the ping, the requests that follow are retried after a 429.
 	case err != nil:
-		return nil, "", fmt.Errorf("cannot reach the cluster (%s): check the network and --context, or give saved kubectl output with -f", text.Line(err.Error()))
+		return none, "", fmt.Errorf("cannot reach the cluster (%s): check the network and --context%s", text.Line(err.Error()), t.withoutCluster)
 	}
 	if t.allNamespaces {
-		return api, "", nil
+		return client, "", nil
 	}
 	namespace, _, err := t.loader().Namespace()
-	return api, namespace, err
+	return client, namespace, err
 }
 
 // sameFlags returns the flags that make another command read the same thing. Credentials are left out.

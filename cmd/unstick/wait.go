@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	"github.com/unstick/unstick/config"
@@ -75,13 +74,9 @@ func (w *waitCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.restConfig(); clientcmd.IsEmptyConfig(err) {
-		return errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig")
-	}
 	api, namespace, err := w.connect(cmd.Context())
 	if err != nil {
-		// Saved output is no way out for this command.
-		return errors.New(strings.TrimSuffix(err.Error(), ", or give saved kubectl output with -f"))
+		return err
 	}
 	workloads, err := request.resolve(cmd.Context(), api, namespace)
 	if err != nil {
