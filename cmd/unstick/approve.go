@@ -98,7 +98,7 @@ func (a *approve) run(cmd *cobra.Command, args []string) error {
 }
 
 func (a *approve) say(format string, args ...any) {
-	fmt.Fprintln(a.out, text.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.out, text.CILog(text.Line(fmt.Sprintf(format, args...))))
 }
 
 func (a *approve) show(p *reconcile.Proposal) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -87,7 +88,7 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	}
 	source.policy.announce()
 	e.view.Files = len(e.files) > 0
-	err = report.WriteExplanation(e.out, explanation, e.view)
+	err = e.print(e.process, func(out io.Writer) error { return report.WriteExplanation(out, explanation, e.view) })
 	e.printLines("warning", explanation.Warnings...)
 	e.printLines("error", advise(explanation.Errors)...)
 	if err == nil && len(explanation.Errors)+len(source.problems) > 0 {

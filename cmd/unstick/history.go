@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -65,7 +66,9 @@ func (h *historyCommand) run(cmd *cobra.Command, _ []string) error {
 	if period > 0 {
 		from = store.Now().Add(-period)
 	}
-	return errors.Join(report.WriteHistory(h.out, history.New(episodes, namespace, from, store.Now()), h.view), unread)
+	summary := history.New(episodes, namespace, from, store.Now())
+	err = h.print(h.process, func(out io.Writer) error { return report.WriteHistory(out, summary, h.view) })
+	return errors.Join(err, unread)
 }
 
 // parsePeriod reads a Go duration, or a number of days.

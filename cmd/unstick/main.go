@@ -124,7 +124,7 @@ func (p *process) examples(pairs ...string) string {
 func (p *process) printLines(level string, lines ...string) {
 	for _, line := range lines {
 		if line != "" {
-			fmt.Fprintf(p.errOut, "%s: %s\n", level, text.Line(strings.TrimSpace(line)))
+			fmt.Fprintf(p.errOut, "%s: %s\n", level, text.CILog(text.Line(strings.TrimSpace(line))))
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func (o *output) finish(p *process, r *finding.Report) error {
 	// With nothing read there is nothing to show, and least of all that everything is fine.
 	unread := r.Judged == 0 && len(r.Findings) == 0 && len(r.Errors) > 0
 	if o.view.Format.Structured() || (!o.empty && !unread) {
-		err = report.Write(p.out, r, o.view)
+		err = o.print(p, func(out io.Writer) error { return report.Write(out, r, o.view) })
 	}
 	p.printLines("warning", r.Warnings...)
 	p.printLines("error", advise(r.Errors)...)

@@ -42,7 +42,7 @@ Names, labels, images and the messages of Events stay: read a recording before y
 				fmt.Fprintln(p.errOut, "Recording; stop with Ctrl-C.")
 			}
 			recorder := &recording.Recorder{
-				API: api, Namespace: namespace, Out: p.out, Watch: events.Watch,
+				API: api, Namespace: namespace, Out: &ciEscaper{out: p.out}, Watch: events.Watch,
 				Skipped: func(err error) { p.printLines("warning", "left out: "+err.Error()) },
 			}
 			written, err := recorder.Record(ctx, follow)

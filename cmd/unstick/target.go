@@ -211,7 +211,7 @@ func parseTime(value string, now time.Time) (time.Time, error) {
 
 // withWarningLog returns a context in which only the pipeline's warnings are logged.
 func (p *process) withWarningLog(ctx context.Context) context.Context {
-	logger, err := telemetry.NewLogger(map[string]string{"UNSTICK_LOG_LEVEL": "warn"}, p.errOut)
+	logger, err := telemetry.NewLogger(map[string]string{"UNSTICK_LOG_LEVEL": "warn"}, &ciEscaper{out: p.errOut})
 	if err != nil {
 		return ctx
 	}

@@ -23,7 +23,6 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/manifest"
 	"github.com/unstick/unstick/internal/report"
-	"github.com/unstick/unstick/internal/text"
 	"github.com/unstick/unstick/internal/wait"
 )
 
@@ -211,7 +210,7 @@ func (w *waitCommand) observer() wait.Observer {
 func (w *waitCommand) conclude(result *finding.WaitResult) error {
 	failed, errs := result.Count(finding.WaitFailed)+result.Count(finding.WaitTimedOut), result.Count(finding.WaitError)
 	if w.view.Format.Structured() || failed > 0 || errs == 0 {
-		if err := w.write(result); err != nil {
+		if err := w.print(w.process, func(out io.Writer) error { return report.WriteWait(out, result, w.view) }); err != nil {
 			return err
 		}
 	}
@@ -231,19 +230,6 @@ func (w *waitCommand) conclude(result *finding.WaitResult) error {
 	default:
 		return nil
 	}
-}
-
-// write keeps a container's log from giving orders to the CI runner. An escape would change a value in YAML.
-func (w *waitCommand) write(result *finding.WaitResult) error {
-	if w.view.Format == report.YAML {
-		return report.WriteWait(w.out, result, w.view)
-	}
-	var out strings.Builder
-	if err := report.WriteWait(&out, result, w.view); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w.out, text.CILog(out.String()))
-	return err
 }
 
 // completeAwaited offers, for any argument, what completeWorkload offers of the types that can be waited for.

@@ -27,7 +27,7 @@ func Write(w io.Writer, r *Report, format, version string) error {
 	case "github":
 		out = r.github()
 	default:
-		out = r.text()
+		out = text.CILog(r.text())
 	}
 	_, err := io.WriteString(w, out)
 	return err
@@ -41,7 +41,7 @@ func writeJSON(w io.Writer, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, text.JSON(encoded.String()))
+	_, err := io.WriteString(w, text.CILog(text.JSON(encoded.String())))
 	return err
 }
 
@@ -127,7 +127,8 @@ func (r *Report) github() string {
 				properties += fmt.Sprintf(",line=%d", at.Line)
 			}
 		}
-		fmt.Fprintf(&out, "::%s %s::%s\n", level, properties, githubMessage.Replace(strings.Join(lines, "\n")))
+		command := fmt.Sprintf("%s %s::%s", level, properties, githubMessage.Replace(strings.Join(lines, "\n")))
+		fmt.Fprintf(&out, "::%s\n", text.CILog(command))
 	}
 	for _, f := range r.Findings {
 		// The log shows the message without the title.
