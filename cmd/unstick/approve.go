@@ -58,9 +58,9 @@ func (a *approve) run(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 || len(args) == 1 && !strings.Contains(args[0], "/") {
 		return fmt.Errorf("name one workload with its type, as in: %s approve job/report", a.name)
 	}
-	kind, name, err := (&explain{target: a.target}).parseWorkload(args)
+	kind, name, err := parseWorkload(cmd, args)
 	if err != nil {
-		return errors.New(strings.ReplaceAll(err.Error(), "explain", "approve"))
+		return err
 	}
 	ctx := a.withWarningLog(cmd.Context())
 	source, err := a.open(ctx)
@@ -81,7 +81,7 @@ func (a *approve) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%w in namespace %s; choose another with -n", err, source.namespace)
 	}
 	if err != nil {
-		return errors.New(strings.Join(advise(strings.Split(err.Error(), "\n")), "\n"))
+		return withAdvice(err)
 	}
 	source.policy.announce()
 	if proposal == nil {
@@ -94,7 +94,7 @@ func (a *approve) run(cmd *cobra.Command, args []string) error {
 	if agreed, err := a.confirm(user); !agreed {
 		return cmp.Or(err, a.notApplied("Nothing was changed."))
 	}
-	return a.carryOut(a.withWarningLog(a.interruptible()), reconciler, proposal, user)
+	return a.applyRemedy(a.withWarningLog(a.interruptible()), reconciler, proposal, user)
 }
 
 func (a *approve) say(format string, args ...any) {
@@ -133,8 +133,8 @@ func (a *approve) confirm(user string) (bool, error) {
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer.Text()))), nil
 }
 
-// carryOut waits a little for a remedy that is safe only just after a failed attempt, as a person cannot time that.
-func (a *approve) carryOut(ctx context.Context, reconciler *reconcile.Reconciler, p *reconcile.Proposal, user string) error {
+// applyRemedy waits a little for a remedy that is safe only just after a failed attempt, as a person cannot time that.
+func (a *approve) applyRemedy(ctx context.Context, reconciler *reconcile.Reconciler, p *reconcile.Proposal, user string) error {
 	waiting, cancel := context.WithTimeout(ctx, a.timeout)
 	defer cancel()
 	f := reconciler.Approve(ctx, p)

@@ -20,18 +20,19 @@ func complete(cmd *cobra.Command, flag string, values func(context.Context) []st
 
 // completeWorkload offers the types that explain takes, and after the slash their objects.
 func (t *target) completeWorkload(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	}
 	var offers []string
 	alias, _, hasType := strings.Cut(typed, "/")
-	if kind, err := kindNamed(alias); hasType && err == nil && len(args) == 0 {
+	if kind, ok := kindNamed(alias); hasType && ok {
 		for _, name := range t.names(cmd.Context(), kind) {
 			offers = append(offers, alias+"/"+name)
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp
 	}
 	for _, kind := range explainable() {
-		if len(args) == 0 {
-			offers = append(offers, strings.ToLower(kind.Name)+"/")
-		}
+		offers = append(offers, strings.ToLower(kind.Name)+"/")
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,29 +15,6 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/report"
 )
-
-// explainable returns the kinds that explain takes: workloads, and whatever else is reported on.
-func explainable() []kube.Kind {
-	var kinds []kube.Kind
-	for _, need := range slices.Backward(registry.Kinds().Needs()) {
-		if need.Info.Workload || need.Reported || need.Kind != kube.Events && need.WakeOn&(kube.OnWarning|kube.OnChange) != 0 {
-			kinds = append(kinds, need.Kind)
-		}
-	}
-	return kinds
-}
-
-func kindNamed(name string) (kube.Kind, error) {
-	if kind, _ := registry.Kinds().Named(name); slices.Contains(explainable(), kind) {
-		return kind, nil
-	}
-	var names []string
-	for _, kind := range explainable() {
-		names = append(names, strings.ToLower(kind.Name))
-	}
-	last := len(names) - 1
-	return kube.Kind{}, fmt.Errorf("cannot explain a %q: give a %s or %s", name, strings.Join(names[:last], ", "), names[last])
-}
 
 type explain struct {
 	target
@@ -68,7 +44,7 @@ A name without a type is a pod's. Nothing is changed.`,
 }
 
 func (e *explain) run(cmd *cobra.Command, args []string) error {
-	kind, name, err := e.parseWorkload(args)
+	kind, name, err := parseWorkload(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -84,7 +60,7 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%w in namespace %s; choose another with -n", err, source.namespace)
 	}
 	if err != nil {
-		return errors.New(advise([]string{err.Error()})[0])
+		return withAdvice(err)
 	}
 	source.policy.announce()
 	e.view.Files = len(e.files) > 0
@@ -97,22 +73,8 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (e *explain) parseWorkload(args []string) (kind kube.Kind, name string, err error) {
-	if len(args) > 0 {
-		args = slices.Concat(strings.SplitN(args[0], "/", 2), args[1:])
-	}
-	switch {
-	case len(args) == 1:
-		return kube.Pods, args[0], nil
-	case len(args) != 2 || args[1] == "":
-		return kind, "", fmt.Errorf("name one workload, as in: %s explain job/report", e.name)
-	}
-	kind, err = kindNamed(args[0])
-	return kind, args[1], err
-}
-
 // explainIn searches the namespace that was asked for. Files have no current one, so all of theirs are tried.
-func explainIn(ctx context.Context, pipeline *handlers.Pipeline, source *opened, kind kube.Kind, name string) (*finding.Explanation, error) {
+func explainIn(ctx context.Context, pipeline *handlers.Pipeline, source *clusterSource, kind kube.Kind, name string) (*finding.Explanation, error) {
 	snapshot, files := source.reader.(*kube.Snapshot)
 	if !files || source.namespace != "" || !registry.Kinds().Namespaced(kind) {
 		return pipeline.Explain(ctx, kind, source.namespace, name)

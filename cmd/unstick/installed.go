@@ -15,13 +15,13 @@ type policyInUse struct {
 	get     func() *config.Policy
 	process *process
 
-	mu      sync.Mutex
-	unsaid  []installed.Status
-	saying  bool
-	stopped bool
+	mu        sync.Mutex
+	pending   []installed.Status
+	announced bool
+	stopped   bool
 }
 
-// follow puts the policy under the one that is installed in a cluster.
+// follow uses the policy that is installed in a cluster. With a local file, only the installed maxMode applies.
 func (p *policyInUse) follow(api *kube.API, path string) {
 	follower := &installed.Follower{Cluster: api, Parse: config.Parse, Local: p.get, Path: path, OnChange: p.changed}
 	p.get = follower.Policy
@@ -31,8 +31,8 @@ func (p *policyInUse) changed(status installed.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stopped = p.stopped || status.Level == installed.Error
-	p.unsaid = append(p.unsaid, status)
-	if p.saying {
+	p.pending = append(p.pending, status)
+	if p.announced {
 		p.flush()
 	}
 }
@@ -43,22 +43,22 @@ func (p *policyInUse) announce() {
 	p.get()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.saying = true
+	p.announced = true
 	p.flush()
 }
 
 func (p *policyInUse) flush() {
-	for _, status := range p.unsaid {
+	for _, status := range p.pending {
 		level := "warning"
 		if status.Level == installed.Info {
 			level = "note"
 		}
 		p.process.printLines(level, status.Message)
 	}
-	p.unsaid = nil
+	p.pending = nil
 }
 
-// err is for a command that was asked to write. It fails if an unreadable policy may have held that back.
+// err is for a command that was asked to write. It fails if the installed policy was ever unreadable, which blocks writes.
 func (p *policyInUse) err() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -1,5 +1,5 @@
 // Command unstick explains and resolves Kubernetes workloads that can never start or end.
-// It holds flags and output; every decision is the pipeline's.
+// It holds flags and output; the decisions are made in the internal packages.
 package main
 
 import (
@@ -16,8 +16,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	"knative.dev/pkg/logging"
 	"knative.dev/pkg/signals"
 
+	"github.com/unstick/unstick/internal/telemetry"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -139,4 +141,13 @@ func ownVersion() string {
 		return info.Main.Version
 	}
 	return version
+}
+
+// withWarningLog returns a context in which only the pipeline's warnings are logged.
+func (p *process) withWarningLog(ctx context.Context) context.Context {
+	logger, err := telemetry.NewLogger(map[string]string{"UNSTICK_LOG_LEVEL": "warn"}, &ciEscaper{out: p.errOut})
+	if err != nil {
+		return ctx
+	}
+	return logging.WithLogger(ctx, logger)
 }

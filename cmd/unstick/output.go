@@ -36,7 +36,7 @@ func (f formatFlag) Set(name string) error {
 type output struct {
 	view        report.Options
 	failOnStuck bool
-	// empty means that there was nothing to analyze, which has been said.
+	// empty means that there was nothing to analyze, and that the user has been told so.
 	empty bool
 }
 
@@ -59,7 +59,7 @@ func wantsColour(terminal bool, env map[string]string) bool {
 // finish prints a report and whatever went wrong, and returns what decides the exit status.
 func (o *output) finish(p *process, r *finding.Report) error {
 	var err error
-	// With nothing read there is nothing to show, and least of all that everything is fine.
+	// If nothing could be read, a summary would wrongly say that nothing is stuck.
 	unread := r.Judged == 0 && len(r.Findings) == 0 && len(r.Errors) > 0
 	if o.view.Format.Structured() || (!o.empty && !unread) {
 		err = o.print(p, func(out io.Writer) error { return report.Write(out, r, o.view) })
@@ -81,7 +81,7 @@ func (o *output) finish(p *process, r *finding.Report) error {
 	}
 }
 
-// advise folds the API server's refusals into one line that says what to do.
+// advise folds the API server's RBAC denials into one line that says what to do.
 func advise(problems []string) []string {
 	var rest, refusals []string
 	for _, problem := range problems {
@@ -99,4 +99,9 @@ func advise(problems []string) []string {
 		line += fmt.Sprintf(" (and %s more)", text.Count(len(refusals)-1, "read"))
 	}
 	return append(rest, line+"; ask for that right (the built-in role view has all that a scan needs), or choose another namespace with -n")
+}
+
+// withAdvice is advise for an error, which has one problem on each line.
+func withAdvice(err error) error {
+	return errors.New(strings.Join(advise(strings.Split(err.Error(), "\n")), "\n"))
 }

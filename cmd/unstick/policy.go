@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/unstick/unstick/config"
+	"github.com/unstick/unstick/internal/policyfile"
 )
 
 func (p *process) policy() *cobra.Command {
@@ -50,8 +51,7 @@ func (t *target) policyToPrint() (*config.Policy, error) {
 	if t.policyFile != "-" {
 		return config.Load(t.policyPath())
 	}
-	const beyondAnyPolicy = 2 << 20
-	data, err := io.ReadAll(io.LimitReader(t.in, beyondAnyPolicy))
+	data, err := io.ReadAll(io.LimitReader(t.in, policyfile.MaxSize+1))
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -47,7 +46,7 @@ Names, labels, images and the messages of Events stay: read a recording before y
 			}
 			written, err := recorder.Record(ctx, follow)
 			if err != nil {
-				return errors.New(advise([]string{err.Error()})[0])
+				return withAdvice(err)
 			}
 			fmt.Fprintf(p.errOut, "Recorded %s. Next: %s replay FILE\n", text.Count(written, "event"), p.name)
 			return nil

@@ -91,8 +91,8 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 		report.Errors = []string{nothingToJudge(source)}
 	}
 	s.view.Namespace, s.view.Files, s.view.Next = source.namespace, len(s.files) > 0, s.next(report, source.namespace)
-	if source.rest != "" {
-		s.view.Next = append(s.view.Next, source.rest)
+	if source.fullScan != "" {
+		s.view.Next = append(s.view.Next, source.fullScan)
 	}
 	err = s.finish(s.process, report)
 	if s.apply {
@@ -101,13 +101,13 @@ func (s *scan) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func nothingToJudge(source *opened) string {
+func nothingToJudge(source *clusterSource) string {
 	where := "the input"
 	if source.namespace != "" {
 		where = "namespace " + source.namespace + " of the input"
 	}
-	if source.rest != "" {
-		return "nothing to judge: " + where + " shows no workload, and no Event of a fault that lasts; for the rest, run: " + source.rest
+	if source.fullScan != "" {
+		return "nothing to judge: " + where + " shows no workload, and no Event of a fault that lasts; for the rest, run: " + source.fullScan
 	}
 	return "nothing to judge: " + where + " has no pod, workload or claim; save them with: kubectl get all,pvc,events -o yaml"
 }
@@ -117,10 +117,10 @@ func (s *scan) next(report *finding.Report, namespace string) []string {
 	var next []string
 	for _, f := range report.Findings {
 		ref := f.Owner
-		if _, err := kindNamed(ref.Kind); err != nil {
+		if _, ok := kindNamed(ref.Kind); !ok {
 			ref = f.Object()
 		}
-		if _, err := kindNamed(ref.Kind); err == nil && ref.Kind != "Pods" {
+		if _, ok := kindNamed(ref.Kind); ok && ref.Kind != "Pods" {
 			next = append(next, fmt.Sprintf("%s explain %s -n %s%s", s.name, text.Word(strings.ToLower(ref.Kind)+"/"+ref.Name), text.Name(f.Namespace), s.sameFlags()))
 			break
 		}

@@ -35,7 +35,7 @@ It acts only in namespaces whose mode is enforce.`,
 			case serving.SweepEvery < time.Second:
 				return errors.New("--sweep-every must be at least 1s")
 			}
-			// Whoever types a path wants to hear of a mistake. One in the mounted policy must not stop a pod.
+			// A broken --policy is an error. A broken $UNSTICK_POLICY is only logged, so that the pod still starts.
 			if _, err := config.Load(t.policyFile); err != nil {
 				return err
 			}

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,13 +15,9 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // As kubectl has it.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"knative.dev/pkg/logging"
 
-	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/internal/analyzer/registry"
-	"github.com/unstick/unstick/internal/input"
 	"github.com/unstick/unstick/internal/kube"
-	"github.com/unstick/unstick/internal/telemetry"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -87,60 +81,6 @@ func (t *target) loader() clientcmd.ClientConfig {
 
 func (t *target) restConfig() (*rest.Config, error) { return t.loader().ClientConfig() }
 
-// opened is a cluster or files, ready to analyze.
-type opened struct {
-	reader kube.Reader
-	policy *policyInUse
-	// namespace is empty for all of them.
-	namespace string
-	// problems are the parts of the files that could not be read.
-	problems []string
-	// rest is a command line that tells what pasted text leaves out.
-	rest string
-}
-
-func (t *target) open(ctx context.Context) (*opened, error) {
-	local, err := config.Load(t.policyPath())
-	if err != nil {
-		return nil, err
-	}
-	policy := &policyInUse{process: t.process, get: func() *config.Policy { return local }}
-	if len(t.files) == 0 {
-		if t.nowFlag != "" {
-			return nil, errors.New("--now goes with -f: a live cluster is judged at its own time")
-		}
-		api, namespace, err := t.connect(ctx)
-		policy.follow(api, t.policyPath())
-		return &opened{reader: api, policy: policy, namespace: namespace}, err
-	}
-	now, err := parseTime(t.nowFlag, t.now())
-	if err != nil {
-		return nil, err
-	}
-	input := input.Read(t.files, input.Options{Stdin: t.in, Now: now, Clock: t.now(), Namespace: t.overrides.Context.Namespace})
-	t.collectSooner(input)
-	o := &opened{reader: input.Snapshot, policy: policy}
-	if !t.allNamespaces {
-		o.namespace = t.overrides.Context.Namespace
-	}
-	if input.Command != "" {
-		o.rest = input.Command + " | " + t.name + " scan -f -"
-	}
-	for _, problem := range input.Problems {
-		o.problems = append(o.problems, problem.Error())
-	}
-	return o, nil
-}
-
-// collectSooner trades a little time for memory when a large input is judged. Each object that is
-// decoded is garbage a moment later, and by default Go lets that double the heap.
-func (t *target) collectSooner(read *input.Input) {
-	const large, percent = 20_000, 25
-	if read.Objects >= large && t.env["GOGC"] == "" {
-		debug.SetGCPercent(percent)
-	}
-}
-
 var errNoCluster = errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig")
 
 // connect returns a cluster that has answered, and the namespace that was asked for.
@@ -194,26 +134,4 @@ func (t *target) sameFlags() string {
 		}
 	}
 	return flags
-}
-
-func parseTime(value string, now time.Time) (time.Time, error) {
-	switch value {
-	case "":
-		return time.Time{}, nil
-	case "now":
-		return now, nil
-	}
-	if t, ok := input.ParseTime(value); ok {
-		return t, nil
-	}
-	return time.Time{}, fmt.Errorf("--now %q is not a time with a zone, such as 2026-12-25T12:00:00Z", value)
-}
-
-// withWarningLog returns a context in which only the pipeline's warnings are logged.
-func (p *process) withWarningLog(ctx context.Context) context.Context {
-	logger, err := telemetry.NewLogger(map[string]string{"UNSTICK_LOG_LEVEL": "warn"}, &ciEscaper{out: p.errOut})
-	if err != nil {
-		return ctx
-	}
-	return logging.WithLogger(ctx, logger)
 }
