@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // requestTimeout is longer than the 30 s that a webhook may take.
@@ -55,8 +55,8 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 
 // The paths may follow a prefix, as behind Rancher's proxy.
 var (
-	podsPath   = regexp.MustCompile(`/api/v1/namespaces/[^/]+/pods$`)
-	secretPath = regexp.MustCompile(`/api/v1/(watch/)?(namespaces/[^/]+/)?secrets(/|$)`)
+	podsPath   = lazy.Regexp(`/api/v1/namespaces/[^/]+/pods$`)
+	secretPath = lazy.Regexp(`/api/v1/(watch/)?(namespaces/[^/]+/)?secrets(/|$)`)
 )
 
 // dryRunOnly lies below every client of a Cluster, so that no mistake above it can write or read a Secret.
@@ -64,8 +64,8 @@ type dryRunOnly struct{ next http.RoundTripper }
 
 func (t dryRunOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	path, isDryRun := request.URL.Path, slices.Equal(request.URL.Query()["dryRun"], []string{metav1.DryRunAll})
-	if request.Method == http.MethodGet && !secretPath.MatchString(path) ||
-		request.Method == http.MethodPost && podsPath.MatchString(path) && isDryRun {
+	if request.Method == http.MethodGet && !secretPath().MatchString(path) ||
+		request.Method == http.MethodPost && podsPath().MatchString(path) && isDryRun {
 		return t.next.RoundTrip(request)
 	}
 	if request.Body != nil {

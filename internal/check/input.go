@@ -95,7 +95,7 @@ func newInput(objects []*manifest.Object, namespace string, report *Report) *inp
 		o.optedOut = isOptedOut(o)
 		key := objectName{o.groupKind(), o.GetName()}
 		in.byKind[key.kind], in.byName[key] = append(in.byKind[key.kind], o), append(in.byName[key], o)
-		if !describesOthers.MatchString(key.kind.Group) {
+		if !describesOthers().MatchString(key.kind.Group) {
 			in.custom = append(in.custom, o)
 		}
 		for _, made := range madeFrom(o) {

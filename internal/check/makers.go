@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // madeFrom returns the Secrets that a well-known controller makes or fills from an object.
@@ -81,16 +81,16 @@ func (in *input) namesake(name, namespace string) *object {
 
 // describesOthers matches the groups of Kubernetes itself, and those that routes and monitors are in.
 // A chart gives such objects its own name, and nothing that a pod needs is made from them.
-var describesOthers = regexp.MustCompile(
+var describesOthers = lazy.Regexp(
 	`^[^.]*$|\.(k8s|istio)\.io$|^(monitoring\.coreos\.com|route\.openshift\.io|traefik\.io|keda\.sh|cert-manager\.io)$`)
 
 // dataRequest matches the labels and annotations that ask a controller to generate, copy or inject data.
-var dataRequest = regexp.MustCompile(
+var dataRequest = lazy.Regexp(
 	`secret-?gen|autogenerate|replicate-from|/reflects$|inject|sealedsecrets\.bitnami\.com/(managed|patch)|^cert-manager\.io/`)
 
 func asksForData(o *object) bool {
 	keys := slices.Concat(slices.Collect(maps.Keys(o.GetAnnotations())), slices.Collect(maps.Keys(o.GetLabels())))
-	return slices.ContainsFunc(keys, dataRequest.MatchString)
+	return slices.ContainsFunc(keys, dataRequest().MatchString)
 }
 
 // mayUpdate reports whether the input prepares for a change to this very object: a role names it, or a

@@ -14,9 +14,10 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
-var notAuthorized = regexp.MustCompile(`^pods is forbidden: User ".*" cannot create resource "pods"`)
+var notAuthorized = lazy.Regexp(`^pods is forbidden: User ".*" cannot create resource "pods"`)
 
 // refused tells what is held against the pod from what only keeps this user, or a dry run, from asking.
 func (c *checker) refused(w *workload, err error, meaning messages.Meaning, leftOut []kube.Kind) {
@@ -33,7 +34,7 @@ func (c *checker) refused(w *workload, err error, meaning messages.Meaning, left
 	case isAbsent(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == namespaces.Resource:
 		c.live.answers[nameIn(namespaces, "", w.namespace)] = absent
 		skipNamespace("it does not exist yet")
-	case notAuthorized.MatchString(err.Error()):
+	case notAuthorized().MatchString(err.Error()):
 		skipNamespace("you may not create pods there, which a dry run needs too")
 	case strings.HasSuffix(err.Error(), "does not support dry run"):
 		skipNamespace(err.Error())
@@ -58,12 +59,12 @@ func (c *checker) refused(w *workload, err error, meaning messages.Meaning, left
 }
 
 var (
-	podSecurity = regexp.MustCompile(`violates PodSecurity "(\w+):([^"]*)"`)
+	podSecurity = lazy.Regexp(`violates PodSecurity "(\w+):([^"]*)"`)
 	// byResources matches the refusals of a ResourceQuota and a LimitRange.
-	byResources = regexp.MustCompile(`forbidden: (\[?(minimum|maximum) \S+ usage per|\S+ max limit to|\w+ quota)`)
-	byRequester = regexp.MustCompile(`(?i)\b(directly|userInfo|username)\b`)
+	byResources = lazy.Regexp(`forbidden: (\[?(minimum|maximum) \S+ usage per|\S+ max limit to|\w+ quota)`)
+	byRequester = lazy.Regexp(`(?i)\b(directly|userInfo|username)\b`)
 	// policyGroups are the API groups whose objects change what webhooks and policies admit.
-	policyGroups = regexp.MustCompile(`^(admissionregistration\.k8s\.io|security\.openshift\.io|(.*\.)?(kyverno\.io|gatekeeper\.sh))$`)
+	policyGroups = lazy.Regexp(`^(admissionregistration\.k8s\.io|security\.openshift\.io|(.*\.)?(kyverno\.io|gatekeeper\.sh))$`)
 )
 
 // mayBeLifted says why the real pod may be admitted although the dry run was not: the input changes the rule,
@@ -73,7 +74,7 @@ func (c *checker) mayBeLifted(w *workload, message string, leftOut []kube.Kind) 
 		return len(within(w.namespace, c.input.byKind[schema.GroupKind{Kind: kind}])) > 0
 	}
 	ownNamespace := c.input.find(namespaces, "", w.namespace)
-	switch level := podSecurity.FindStringSubmatch(message); {
+	switch level := podSecurity().FindStringSubmatch(message); {
 	case level != nil:
 		const label = "pod-security.kubernetes.io/enforce"
 		if slices.ContainsFunc(ownNamespace, func(o *object) bool { return o.GetLabels()[label] != level[1] }) {
@@ -82,7 +83,7 @@ func (c *checker) mayBeLifted(w *workload, message string, leftOut []kube.Kind) 
 		if slices.Contains(leftOut, runtimeClasses) {
 			return "its RuntimeClass, which may be exempt, does not exist yet"
 		}
-	case byResources.MatchString(message):
+	case byResources().MatchString(message):
 		if has("ResourceQuota") || has("LimitRange") {
 			return "a ResourceQuota or LimitRange in the input may change that"
 		}
@@ -94,9 +95,9 @@ func (c *checker) mayBeLifted(w *workload, message string, leftOut []kube.Kind) 
 		return fmt.Sprintf("it was dry-run without its %s, which does not exist yet", leftOut[0].Name)
 	case strings.Contains(message, "security context constraint") && c.input.hasBinding():
 		return "a role binding in the input may grant it another"
-	case byRequester.MatchString(message):
+	case byRequester().MatchString(message):
 		return "that may hold for you and not for the controller"
-	case slices.ContainsFunc(ownNamespace, isLabelled), c.input.hasGroup(policyGroups):
+	case slices.ContainsFunc(ownNamespace, isLabelled), c.input.hasGroup(policyGroups()):
 		return "a policy or the Namespace's labels in the input may change that"
 	}
 	return ""

@@ -6,7 +6,6 @@ package episode
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/wellknown"
 )
@@ -175,7 +175,7 @@ func LabelsOf(workload string) labels.Set {
 	return labels.Set{wellknown.WorkloadHash: finding.Digest(workload)}
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+var notInName = lazy.Regexp(`[^a-z0-9]+`)
 
 // New returns the episode that follows another of its series, or the first if that is nil. Its name comes
 // from its place in the series, so of two replicas that open it only one succeeds.
@@ -188,7 +188,7 @@ func New(f *finding.Finding, previous *Episode) *Episode {
 			since = previous.Status.Ended // The time before that is the previous episode's.
 		}
 	}
-	slug := notInName.ReplaceAllString(strings.ToLower(f.Workload[strings.IndexByte(f.Workload, '/')+1:]), "-")
+	slug := notInName().ReplaceAllString(strings.ToLower(f.Workload[strings.IndexByte(f.Workload, '/')+1:]), "-")
 	slug = cmp.Or(strings.Trim(slug[:min(len(slug), longestSlug)], "-"), "workload")
 
 	e := &Episode{

@@ -9,11 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
-	nameLine  = pattern("^[\"`]*Name:\\s+\\S+$")
-	fieldLine = pattern(`^[A-Z][A-Za-z -]*:(?:\s|$)`)
+	nameLine  = lazy.Regexp("^[\"`]*Name:\\s+\\S+$")
+	fieldLine = lazy.Regexp(`^[A-Z][A-Za-z -]*:(?:\s|$)`)
 )
 
 // startsDescription tells kubectl's "Name:" from one in prose or YAML by the line after it.

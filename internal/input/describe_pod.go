@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var describedPod = append(podSpec(), mapping{
@@ -124,7 +126,7 @@ func projections(e entry) (node, error) {
 	return sources, nil
 }
 
-var terminating = pattern(`^(?i)Terminating(?: \((?:lasts (` + ageExpr + `)|expires (.+))\))?$`)
+var terminating = lazy.Regexp(`^(?i)Terminating(?: \((?:lasts (` + ageExpr + `)|expires (.+))\))?$`)
 
 // phase reads a status, in whose place kubectl prints "Terminating" once the object has been deleted.
 func phase(e entry) (node, error) {

@@ -10,14 +10,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // objectKeys tell a Kubernetes object from other JSON or YAML, such as a log line.
 var objectKeys = []string{"apiversion", "metadata", "spec", "items", "object", "involvedobject"}
 
 var (
-	validKind    = pattern(`^[A-Za-z][A-Za-z0-9-]*$`)
-	validVersion = pattern(`^(?:[a-z0-9.-]+/[a-z0-9-]+|v1)?$`)
+	validKind    = lazy.Regexp(`^[A-Za-z][A-Za-z0-9-]*$`)
+	validVersion = lazy.Regexp(`^(?:[a-z0-9.-]+/[a-z0-9-]+|v1)?$`)
 )
 
 // listsItems reports whether a key holds a list's items, given the members before it.

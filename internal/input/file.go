@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/unstick/unstick/internal/charset"
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -76,11 +77,11 @@ const (
 )
 
 var (
-	jsonStart = pattern(`^(?:\[\s*)?\{\s*(?:["“'}]|$)|^\[\s*\]`)
+	jsonStart = lazy.Regexp(`^(?:\[\s*)?\{\s*(?:["“'}]|$)|^\[\s*\]`)
 	// kubectl's KYAML has braces too, but no quotes around its keys.
-	flowStart = pattern(`^\{\s*\w+: `)
+	flowStart = lazy.Regexp(`^\{\s*\w+: `)
 	// These keys are YAML's too, but only kubectl describe aligns their values.
-	describedStatus = pattern(`^(?:Status|Reason|Type):\s{2,}\w`)
+	describedStatus = lazy.Regexp(`^(?:Status|Reason|Type):\s{2,}\w`)
 )
 
 // form tells what the current line starts, without consuming it.

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // unnamed is the name of an object that the text does not name. No real one has capitals.
@@ -37,7 +38,7 @@ func (f *file) currentFragment() *fragment {
 func (f *file) endFragment() { f.fragment = nil }
 
 var (
-	stateStart = pattern(`^State:\s+(?:Waiting|Running|Terminated)$`)
+	stateStart = lazy.Regexp(`^State:\s+(?:Waiting|Running|Terminated)$`)
 	// stateIndents give back the indentation that a paste may have lost.
 	stateIndents = map[string]int{
 		"State": 0, "Last State": 0, "Ready": 0, "Restart Count": 0,

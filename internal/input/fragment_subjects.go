@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // eventKinds tells from an Event's reason what kind of object it is about.
@@ -49,27 +50,27 @@ var bareMessages = []struct {
 	reason string
 	start  func() *regexp.Regexp
 }{
-	{"FailedCreate", pattern(`[Cc]reate (?:Pod|Claim) \S+ .*in StatefulSet \S+ failed|Error creating(?: job)?: ` +
+	{"FailedCreate", lazy.Regexp(`[Cc]reate (?:Pod|Claim) \S+ .*in StatefulSet \S+ failed|Error creating(?: job)?: ` +
 		`|pods "[^"]+" is forbidden: (?:error looking|exceeded quota|failed quota|violates|unable to validate|m..imum |no PriorityClass)`)},
-	{"FailedScheduling", pattern(`\d+/\d+ nodes are available|no nodes available to schedule|pod has unbound \w* ?PersistentVolumeClaims`)},
-	{"FailedMount", pattern(`MountVolume\.\w+ failed|Unable to (?:attach or )?mount volumes`)},
-	{"FailedAttachVolume", pattern(`AttachVolume\.\w+ failed|Multi-Attach error`)},
-	{"FailedCreatePodSandBox", pattern(`Failed (?:to )?create pod sandbox`)},
-	{"NetworkNotReady", pattern(`network is not ready: `)},
-	{"Failed", pattern(`Failed to pull image "|Error: (?:ErrImagePull|ImagePullBackOff|InvalidImageName|(?:secret|configmap)s? "[^"]+" not found)` +
+	{"FailedScheduling", lazy.Regexp(`\d+/\d+ nodes are available|no nodes available to schedule|pod has unbound \w* ?PersistentVolumeClaims`)},
+	{"FailedMount", lazy.Regexp(`MountVolume\.\w+ failed|Unable to (?:attach or )?mount volumes`)},
+	{"FailedAttachVolume", lazy.Regexp(`AttachVolume\.\w+ failed|Multi-Attach error`)},
+	{"FailedCreatePodSandBox", lazy.Regexp(`Failed (?:to )?create pod sandbox`)},
+	{"NetworkNotReady", lazy.Regexp(`network is not ready: `)},
+	{"Failed", lazy.Regexp(`Failed to pull image "|Error: (?:ErrImagePull|ImagePullBackOff|InvalidImageName|(?:secret|configmap)s? "[^"]+" not found)` +
 		`|(?:Error: )?(?:couldn't find key \S+ in|container has runAsNonRoot|failed to create containerd task|failed to start container)`)},
-	{"InspectFailed", pattern(`Failed to apply default image tag`)},
-	{"ErrImageNeverPull", pattern(`Container image "[^"]+" is not present with pull policy of Never`)},
-	{"BackOff", pattern(`Back-off pulling image|[Bb]ack-off (?:\w+ )?restarting failed container`)},
-	{"Unhealthy", pattern(`(?:Readiness|Liveness|Startup) probe (?:failed|errored)`)},
-	{"ProvisioningFailed", pattern(`storageclass\.storage\.k8s\.io "[^"]+" not found|[Ff]ailed to provision volume with StorageClass`)},
-	{"ExternalProvisioning", pattern(`[Ww]aiting for a volume to be created`)},
-	{"FailedBinding", pattern(`no persistent volumes available for this claim`)},
-	{"ProgressDeadlineExceeded", pattern(`deployment "[^"]+" exceeded its progress deadline|ReplicaSet "[^"]+" has timed out progressing`)},
-	{"EvictionRefused", pattern(`Cannot evict pod as it would violate`)},
-	{"NamespaceDeletionDiscoveryFailure", pattern(`Discovery failed for some groups`)},
-	{"NamespaceFinalizersRemaining", pattern(`Some content in the namespace has finalizers remaining`)},
-	{"NamespaceContentRemaining", pattern(`Some resources are remaining: `)},
+	{"InspectFailed", lazy.Regexp(`Failed to apply default image tag`)},
+	{"ErrImageNeverPull", lazy.Regexp(`Container image "[^"]+" is not present with pull policy of Never`)},
+	{"BackOff", lazy.Regexp(`Back-off pulling image|[Bb]ack-off (?:\w+ )?restarting failed container`)},
+	{"Unhealthy", lazy.Regexp(`(?:Readiness|Liveness|Startup) probe (?:failed|errored)`)},
+	{"ProvisioningFailed", lazy.Regexp(`storageclass\.storage\.k8s\.io "[^"]+" not found|[Ff]ailed to provision volume with StorageClass`)},
+	{"ExternalProvisioning", lazy.Regexp(`[Ww]aiting for a volume to be created`)},
+	{"FailedBinding", lazy.Regexp(`no persistent volumes available for this claim`)},
+	{"ProgressDeadlineExceeded", lazy.Regexp(`deployment "[^"]+" exceeded its progress deadline|ReplicaSet "[^"]+" has timed out progressing`)},
+	{"EvictionRefused", lazy.Regexp(`Cannot evict pod as it would violate`)},
+	{"NamespaceDeletionDiscoveryFailure", lazy.Regexp(`Discovery failed for some groups`)},
+	{"NamespaceFinalizersRemaining", lazy.Regexp(`Some content in the namespace has finalizers remaining`)},
+	{"NamespaceContentRemaining", lazy.Regexp(`Some resources are remaining: `)},
 }
 
 // findMessage returns the message in a line of prose or of a log, up to the quotation mark that closes it.
@@ -101,15 +102,15 @@ var namesInMessages = []struct {
 	kind string
 	expr func() *regexp.Regexp
 }{
-	{"Pod", pattern(`^Successfully assigned (?:(?P<namespace>\S+)/)?(?P<name>` + nameExpr + `) to `)},
-	{"Pod", pattern(`\bpod[ =]"?(?P<name>` + nameExpr + `)_(?P<namespace>[a-z0-9-]+)\(`)},
-	{"Deployment", pattern(`^deployment "(?P<name>` + nameExpr + `)"`)},
-	{"Deployment", pattern(`^ReplicaSet "(?P<name>` + nameExpr + `)-\w+"`)},
-	{"StatefulSet", pattern(` in StatefulSet (?P<name>` + nameExpr + `)`)},
-	{"ReplicaSet", pattern(`(?:pods "|Created pod: )(?P<name>` + nameExpr + `-` + hashExpr + `)-[a-z0-9]{0,5}(?:"|$)`)},
-	{"", pattern(`(?:pods "|Created pod: )(?P<name>` + nameExpr + `)-[a-z0-9]{0,5}(?:"|$)`)},
-	{"PersistentVolumeClaim", pattern(`for claim "?(?P<namespace>[a-z0-9-]+)/(?P<name>` + nameExpr + `)`)},
-	{"", pattern(`(?:Secret|ConfigMap|service account) (?P<namespace>[a-z0-9-]+)/`)},
+	{"Pod", lazy.Regexp(`^Successfully assigned (?:(?P<namespace>\S+)/)?(?P<name>` + nameExpr + `) to `)},
+	{"Pod", lazy.Regexp(`\bpod[ =]"?(?P<name>` + nameExpr + `)_(?P<namespace>[a-z0-9-]+)\(`)},
+	{"Deployment", lazy.Regexp(`^deployment "(?P<name>` + nameExpr + `)"`)},
+	{"Deployment", lazy.Regexp(`^ReplicaSet "(?P<name>` + nameExpr + `)-\w+"`)},
+	{"StatefulSet", lazy.Regexp(` in StatefulSet (?P<name>` + nameExpr + `)`)},
+	{"ReplicaSet", lazy.Regexp(`(?:pods "|Created pod: )(?P<name>` + nameExpr + `-` + hashExpr + `)-[a-z0-9]{0,5}(?:"|$)`)},
+	{"", lazy.Regexp(`(?:pods "|Created pod: )(?P<name>` + nameExpr + `)-[a-z0-9]{0,5}(?:"|$)`)},
+	{"PersistentVolumeClaim", lazy.Regexp(`for claim "?(?P<namespace>[a-z0-9-]+)/(?P<name>` + nameExpr + `)`)},
+	{"", lazy.Regexp(`(?:Secret|ConfigMap|service account) (?P<namespace>[a-z0-9-]+)/`)},
 }
 
 // hashExpr is a pod template's hash. That of a CronJob's run is a time, whose eight digits are left out.

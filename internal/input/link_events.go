@@ -14,11 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
-	assigned   = pattern(`^Successfully assigned (?:(\S+)/)?(\S+) to (\S+)`)
-	createdPod = pattern(`(?:Created pod: |[Cc]reate Pod )(\S+)`)
+	assigned   = lazy.Regexp(`^Successfully assigned (?:(\S+)/)?(\S+) to (\S+)`)
+	createdPod = lazy.Regexp(`(?:Created pod: |[Cc]reate Pod )(\S+)`)
 )
 
 // inferNamespaces places the text that shows no namespace: where its pod was assigned,

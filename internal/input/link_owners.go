@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // generatedNames are how controllers name what they create. The group is the owner's name.
@@ -15,16 +16,16 @@ var generatedNames = []struct {
 }{
 	{"Pod", "ReplicaSet", randomSuffix},
 	{"Pod", "Job", randomSuffix},
-	{"Pod", "Job", pattern(`^(.+)-\d+-[a-z0-9]{5}$`)},
+	{"Pod", "Job", lazy.Regexp(`^(.+)-\d+-[a-z0-9]{5}$`)},
 	{"Pod", "DaemonSet", randomSuffix},
-	{"Pod", "StatefulSet", pattern(`^(.+)-\d+$`)},
+	{"Pod", "StatefulSet", lazy.Regexp(`^(.+)-\d+$`)},
 	{"ReplicaSet", "Deployment", templateHash},
-	{"Job", "CronJob", pattern(`^(.+)-\d{8,10}$`)},
+	{"Job", "CronJob", lazy.Regexp(`^(.+)-\d{8,10}$`)},
 }
 
 var (
-	randomSuffix = pattern(`^(.+)-[b-df-hj-np-tv-z2-9]{5}$`)
-	templateHash = pattern(`^(.+)-[b-df-hj-np-tv-z0-9]{5,10}$`)
+	randomSuffix = lazy.Regexp(`^(.+)-[b-df-hj-np-tv-z2-9]{5}$`)
+	templateHash = lazy.Regexp(`^(.+)-[b-df-hj-np-tv-z0-9]{5,10}$`)
 )
 
 // inferOwners gives rows the owners that their names show, if those are in the input.

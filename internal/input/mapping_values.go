@@ -6,9 +6,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
-var pointer = pattern(`^0xc[0-9a-f]{9}$`)
+var pointer = lazy.Regexp(`^0xc[0-9a-f]{9}$`)
 
 func scalar(e entry) (node, error) {
 	// Older versions print the address of an optional value instead of the value.
@@ -20,7 +22,7 @@ func scalar(e entry) (node, error) {
 
 // matching reads the part of a value that a pattern's group matches.
 func matching(expr string) reader {
-	re := pattern(expr)
+	re := lazy.Regexp(expr)
 	return func(e entry) (node, error) {
 		if match := re().FindStringSubmatch(e.shown()); match != nil {
 			return textNode(e.number, match[1]), nil
@@ -50,7 +52,7 @@ func labels(e entry) (node, error) {
 	return omitEmpty(n), nil
 }
 
-var annotationStart = pattern(`^([\w./-]+)(?:=|: +|:$)(.*)`)
+var annotationStart = lazy.Regexp(`^([\w./-]+)(?:=|: +|:$)(.*)`)
 
 // annotations reads "key: value", the older "key=value", and values on lines of their own.
 func annotations(e entry) (node, error) {

@@ -2,17 +2,19 @@ package input
 
 import (
 	"strings"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
-	shell     = pattern(`^(?:(?:\(\S+\) )?\S*[$%❯➜]|\S+@.*[$#%]|PS .*>|[A-Z]:\\.*>)(?: |$)`)
-	command   = pattern("(?:^|[\\s>`])(?:kubectl(?:\\.exe)?|oc|k) (?:.* )?(?:get|describe|events|logs|cluster-info)\\b")
-	namespace = pattern(`\s(?:-n[ =]?|--namespace[ =])\s*["']?([a-z0-9](?:[a-z0-9-]*[a-z0-9])?)`)
-	getsTypes = pattern(`\sget\s`)
+	shell     = lazy.Regexp(`^(?:(?:\(\S+\) )?\S*[$%❯➜]|\S+@.*[$#%]|PS .*>|[A-Z]:\\.*>)(?: |$)`)
+	command   = lazy.Regexp("(?:^|[\\s>`])(?:kubectl(?:\\.exe)?|oc|k) (?:.* )?(?:get|describe|events|logs|cluster-info)\\b")
+	namespace = lazy.Regexp(`\s(?:-n[ =]?|--namespace[ =])\s*["']?([a-z0-9](?:[a-z0-9-]*[a-z0-9])?)`)
+	getsTypes = lazy.Regexp(`\sget\s`)
 	// Files and variables do not show what is listed.
-	getsAnything = pattern(`\s(?:-[fk]\b|--filename|--kustomize|"?\$\S)`)
-	word         = pattern(`[\w-]+(?:\.\w+)*`)
-	described    = pattern("\\bdescribe +([a-z.]+)[ /]+([a-z0-9][a-z0-9.-]*)(?:[\\s`]|$)")
+	getsAnything = lazy.Regexp(`\s(?:-[fk]\b|--filename|--kustomize|"?\$\S)`)
+	word         = lazy.Regexp(`[\w-]+(?:\.\w+)*`)
+	described    = lazy.Regexp("\\bdescribe +([a-z.]+)[ /]+([a-z0-9][a-z0-9.-]*)(?:[\\s`]|$)")
 )
 
 // prompt is the latest kubectl command.

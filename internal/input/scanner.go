@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 const (
@@ -136,8 +136,8 @@ func binary(chunk string) bool {
 
 var (
 	// Colours and cursor movements, and the window titles that prompts set.
-	escapes     = pattern("\x1b\\[[0-9;?]*[A-Za-z]|\x1b\\][^\a\x1b\n]*(?:\a|\x1b\\\\)|\x1b\\(B")
-	quoteMarker = pattern(`\n(?:> ?)+`)
+	escapes     = lazy.Regexp("\x1b\\[[0-9;?]*[A-Za-z]|\x1b\\][^\a\x1b\n]*(?:\a|\x1b\\\\)|\x1b\\(B")
+	quoteMarker = lazy.Regexp(`\n(?:> ?)+`)
 )
 
 func stripMarkup(chunk string, midLine bool) string {
@@ -154,11 +154,6 @@ func stripMarkup(chunk string, midLine bool) string {
 		chunk = quoteMarker().ReplaceAllString(chunk, "\n")
 	}
 	return chunk
-}
-
-// pattern compiles a regular expression on first use, to keep it out of the function's start-up.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
 func blank(line string) bool { return strings.TrimSpace(line) == "" }

@@ -3,6 +3,8 @@ package input
 import (
 	"strconv"
 	"strings"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // textLine is a line of a description, with its indentation taken off.
@@ -92,7 +94,7 @@ func (o sections) find(key string) entry {
 	return entry{}
 }
 
-var counted = pattern(`(\d{1,9})(?: ([A-Za-z]+))?`)
+var counted = lazy.Regexp(`(\d{1,9})(?: ([A-Za-z]+))?`)
 
 func (e entry) count(name string) entry {
 	for i, match := range counted().FindAllStringSubmatch(e.value, 16) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // symptom is an Event that shows what state its object is in.
@@ -26,18 +27,18 @@ type symptom struct {
 
 const afterSandbox = "Pulling Pulled Created Started"
 
-var anyMessage = pattern(``)
+var anyMessage = lazy.Regexp(``)
 
 // podSymptoms are in the reverse order of a pod's life. The first that holds wins.
 var podSymptoms = []symptom{
 	{"FailedKillPod", "", anyMessage, "Terminating"},
 	{"InspectFailed", "Pulled Started", anyMessage, "InvalidImageName"},
 	{"ErrImageNeverPull", "Pulled Started", anyMessage, "ErrImageNeverPull"},
-	{"Failed", "Pulled Started", pattern(`InvalidImageName`), "InvalidImageName"},
-	{"Failed BackOff", "Pulled Started", pattern(`pull(?:ing)? image|ImagePull`), "ImagePullBackOff"},
-	{"Failed", "Started", pattern(`(?i)Error: .*(?:containerd task|start container|OCI runtime)`), "CreateContainerError"},
+	{"Failed", "Pulled Started", lazy.Regexp(`InvalidImageName`), "InvalidImageName"},
+	{"Failed BackOff", "Pulled Started", lazy.Regexp(`pull(?:ing)? image|ImagePull`), "ImagePullBackOff"},
+	{"Failed", "Started", lazy.Regexp(`(?i)Error: .*(?:containerd task|start container|OCI runtime)`), "CreateContainerError"},
 	{"BackOff FailedPostStartHook", "", anyMessage, "CrashLoopBackOff"},
-	{"Failed", "Created Started", pattern(`^(?:\(.*\): )?Error: `), "CreateContainerConfigError"},
+	{"Failed", "Created Started", lazy.Regexp(`^(?:\(.*\): )?Error: `), "CreateContainerConfigError"},
 	{"Unhealthy", "", anyMessage, "Running"},
 	{"FailedCreatePodSandBox NetworkNotReady", afterSandbox, anyMessage, "ContainerCreating"},
 	{"FailedMount FailedMapVolume", afterSandbox, anyMessage, "ContainerCreating"},

@@ -5,15 +5,17 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
-	likeEventRow = pattern(`^(?:\S+\s+)?` + seenExpr + `(?:\s{2,}|\t|$)|^(?:\S+\s+){0,8}(?:Normal|Warning)(?:\s{2,}|\t|$)`)
-	repeats      = pattern(`^(\S+) \(x(\d+) over (\S+)\)$`)
-	cutMessage   = pattern(`^(?:\((?:x[^)]*)?)?$`)
-	fieldPath    = pattern(`^(spec\.\w+\{[^{}]+\}): `)
-	eventSuffix  = pattern(`\.[0-9a-f]{16}$`)
-	sentence     = pattern(`^(?:\p{Lu}[^:]*:?|\.\.\.|…)$`)
+	likeEventRow = lazy.Regexp(`^(?:\S+\s+)?` + seenExpr + `(?:\s{2,}|\t|$)|^(?:\S+\s+){0,8}(?:Normal|Warning)(?:\s{2,}|\t|$)`)
+	repeats      = lazy.Regexp(`^(\S+) \(x(\d+) over (\S+)\)$`)
+	cutMessage   = lazy.Regexp(`^(?:\((?:x[^)]*)?)?$`)
+	fieldPath    = lazy.Regexp(`^(spec\.\w+\{[^{}]+\}): `)
+	eventSuffix  = lazy.Regexp(`\.[0-9a-f]{16}$`)
+	sentence     = lazy.Regexp(`^(?:\p{Lu}[^:]*:?|\.\.\.|…)$`)
 )
 
 // eventRows reads the rows of a table of Events, also of that in a description.

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
-	headerLine = pattern(`^(?i:NAME|NAMESPACE|EVENT|LAST ?SEEN|FIRST ?SEEN|TYPE)(?:[ \t]+[A-Za-z][\w()./-]*){2,30}$`)
+	headerLine = lazy.Regexp(`^(?i:NAME|NAMESPACE|EVENT|LAST ?SEEN|FIRST ?SEEN|TYPE)(?:[ \t]+[A-Za-z][\w()./-]*){2,30}$`)
 	// columnNames makes one word of each column's name.
 	columnNames = strings.NewReplacer(
 		"-", "", "SUBOBJECTPATH", "SUBOBJECT", "LAST S", "LASTS", "FIRST SEEN", "FIRSTSEEN",
@@ -26,7 +28,7 @@ func columnsOf(header string) []string {
 func aligned(line string) bool { return strings.Contains(line, "  ") || strings.Contains(line, "\t") }
 
 // eventHeader ends with the message, but for the columns of -o wide and custom ones.
-var eventHeader = pattern(`^(?i:(?:NAMESPACE|EVENT|LAST ?SEEN|FIRST ?SEEN|TYPE)\s(?:[A-Z\s]*\s)?REASON\s[A-Z\s]*?\b)` +
+var eventHeader = lazy.Regexp(`^(?i:(?:NAMESPACE|EVENT|LAST ?SEEN|FIRST ?SEEN|TYPE)\s(?:[A-Z\s]*\s)?REASON\s[A-Z\s]*?\b)` +
 	`(?:(?i:MESSAGE\s+FIRST ?SEEN\s+COUNT\s+NAME)(?:\s+[A-Z]{3,}\b)*|MESSAGE(?:\s+[A-Z]{3,}\b)*|(?i:MESSAGE))`)
 
 // withoutRemark cuts off what someone has typed after the header of a table of Events.
@@ -132,7 +134,7 @@ var headerlessTables = sync.OnceValue(func() (tables []*table) {
 	return tables
 })
 
-var mayBeRow = pattern(`^(?:[a-z0-9<]|(?i:Normal|Warning)\s|\S+\s.*\d/\d|\S+\s.*(?:Normal|Warning)\s)`)
+var mayBeRow = lazy.Regexp(`^(?:[a-z0-9<]|(?i:Normal|Warning)\s|\S+\s.*\d/\d|\S+\s.*(?:Normal|Warning)\s)`)
 
 // headerless returns the table of which a line is plainly a row, or nil.
 func (f *file) headerless(line string) *table {

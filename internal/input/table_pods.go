@@ -7,14 +7,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // unknownExitCode stands for a failure whose code a table does not show. Zero would mean success.
 const unknownExitCode = -1
 
 var (
-	initStep   = pattern(`^(\d{1,2})/(\d{1,2})$`)
-	exitStatus = pattern(`^(ExitCode|Signal):(\d{1,9})$`)
+	initStep   = lazy.Regexp(`^(\d{1,2})/(\d{1,2})$`)
+	exitStatus = lazy.Regexp(`^(ExitCode|Signal):(\d{1,9})$`)
 )
 
 // What STATUS can say, besides a phase or the reason for which a container waits.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // tableAt returns the table that the current line starts, if any, and whether the line is its header.
@@ -19,8 +21,8 @@ func (f *file) tableAt(line string) (t *table, isHeader bool) {
 
 var (
 	// wrapping is what grep, lists, quotes and the frames of terminal dashboards put around a line.
-	wrapping = pattern("^(?:[\\w./-]+\\.[a-z]+:(?:\\d+:)?\\s*|\\d+:\\s*|\\d+-\\s+|[-*•│] +|`+|\")+|(?:\\s*│|```)$")
-	codeSpan = pattern("`+([^`]+)`+")
+	wrapping = lazy.Regexp("^(?:[\\w./-]+\\.[a-z]+:(?:\\d+:)?\\s*|\\d+:\\s*|\\d+-\\s+|[-*•│] +|`+|\")+|(?:\\s*│|```)$")
+	codeSpan = lazy.Regexp("`+([^`]+)`+")
 )
 
 // unwrap returns the header or row that a line holds, or else the line.
@@ -108,7 +110,7 @@ func (f *file) continuesTable(t *table, isHeaded bool, line string) bool {
 	return f.form() == prose
 }
 
-var likeRow = pattern(`^(?:\S+\s+){1,3}\d+/\d*(?:\s{2,}|\s[A-Z]|$)`)
+var likeRow = lazy.Regexp(`^(?:\S+\s+){1,3}\d+/\d*(?:\s{2,}|\s[A-Z]|$)`)
 
 func (f *file) readObjectTable(t *table, isHeaded bool) {
 	// A table that has no row that fits may be of a custom kind with the same header.
@@ -131,7 +133,7 @@ func (f *file) readObjectTable(t *table, isHeaded bool) {
 	})
 }
 
-var likeName = pattern(`^[a-z0-9][a-z0-9./-]*(?:\s{2,}|\t|$)`)
+var likeName = lazy.Regexp(`^[a-z0-9][a-z0-9./-]*(?:\s{2,}|\t|$)`)
 
 var listedMetadata = mapping{
 	{"NAME", "metadata.name", matching(`([^/]*)$`)},

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // timeLayouts are the spellings that leave no doubt about the day or the zone.
@@ -46,7 +48,7 @@ type age struct {
 const ageExpr = `(?:(?:\d{1,5}[ydhms]){1,3}|<unknown>|<invalid>)`
 
 var (
-	agePart  = pattern(`(\d{1,5})([ydhms])`)
+	agePart  = lazy.Regexp(`(\d{1,5})([ydhms])`)
 	ageUnits = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "y": 365 * 24 * time.Hour}
 )
 

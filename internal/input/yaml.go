@@ -3,6 +3,8 @@ package input
 import (
 	"slices"
 	"strings"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // topKeys are those of lists, watch events and the kinds that are read, folded. Only they
@@ -13,7 +15,7 @@ var topKeys = []string{
 	"reason", "series", "source", "reportingcomponent", "reportingcontroller", "reportinginstance",
 }
 
-var yamlKey = pattern(`^["']?([A-Za-z][\w.-]*)["']? *:(?:\s|$)`)
+var yamlKey = lazy.Regexp(`^["']?([A-Za-z][\w.-]*)["']? *:(?:\s|$)`)
 
 // keyOf returns the folded key with which a line starts, if any.
 func keyOf(line string) string {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // yamlText is some lines of a file that make one YAML document.
@@ -56,10 +58,10 @@ func (t *yamlText) parse() (n node, anchored bool, err error) {
 }
 
 var (
-	yamlError = pattern(`^yaml: (?:line (\d+): )?(.*)`)
-	tabbed    = pattern(`(?m)^ *\t`)
+	yamlError = lazy.Regexp(`^yaml: (?:line (\d+): )?(.*)`)
+	tabbed    = lazy.Regexp(`(?m)^ *\t`)
 	// A value with a quote at one end only. Its next line tells it from one that is folded.
-	halfQuoted = pattern(`(?m)^( *)(?:- )?[\w./-]+: (?:"[^"\n]*|'[^'\n]*)\n( *)\S`)
+	halfQuoted = lazy.Regexp(`(?m)^( *)(?:- )?[\w./-]+: (?:"[^"\n]*|'[^'\n]*)\n( *)\S`)
 )
 
 func (t *yamlText) explain(err error) error {

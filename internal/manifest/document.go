@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // document is one YAML document or JSON value.
@@ -29,8 +30,8 @@ type document struct {
 }
 
 var (
-	helmSource   = regexp.MustCompile(`\A(?:(?:---.*|[ \t]*(?:#.*)?)\n)*?# Source: (.+)`)
-	badSeparator = regexp.MustCompile(`(?m)^---[ \t]*[^\s#]`)
+	helmSource   = lazy.Regexp(`\A(?:(?:---.*|[ \t]*(?:#.*)?)\n)*?# Source: (.+)`)
+	badSeparator = lazy.Regexp(`(?m)^---[ \t]*[^\s#]`)
 )
 
 func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
@@ -73,7 +74,7 @@ func (r *reader) readYAML(file string, line int, content []byte) {
 			return
 		}
 		if err != nil {
-			if at := badSeparator.FindIndex(content); at != nil {
+			if at := badSeparator().FindIndex(content); at != nil {
 				line = first + countLines(content[:at[0]])
 			}
 			r.fail(file, line, "only a comment may follow --- on its line; the rest of the file was not read")
@@ -107,7 +108,7 @@ func (r *reader) addValue(d *document, at Path, value any) {
 		return
 	}
 	o := &Object{Unstructured: unstructured.Unstructured{Object: fields}, File: d.file, document: d, at: at}
-	if source := helmSource.FindSubmatch(d.text); source != nil {
+	if source := helmSource().FindSubmatch(d.text); source != nil {
 		o.Source = strings.TrimSpace(string(source[1]))
 	}
 	if err := o.validate(); err != nil {

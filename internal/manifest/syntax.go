@@ -2,16 +2,17 @@ package manifest
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
 	// An error with a line comes from the library's scanner or parser, whose texts are all constants.
-	errorWithLine = regexp.MustCompile(`^yaml: line (\d+): (.+)$`)
+	errorWithLine = lazy.Regexp(`^yaml: line (\d+): (.+)$`)
 	// The parser counts lines from 0, and the scanner from 1.
-	parserError = regexp.MustCompile(`^did not find expected (key|node content|'[-,]'|<)|^found (undefined|duplicate|incompatible)`)
+	parserError = lazy.Regexp(`^did not find expected (key|node content|'[-,]'|<)|^found (undefined|duplicate|incompatible)`)
 )
 
 // otherErrors replaces the library's remaining errors, most of which quote a value.
@@ -31,9 +32,9 @@ var otherErrors = []struct{ prefix, message string }{
 // syntaxError never passes on a text that may quote the document: before it is parsed, any may be a Secret.
 func (d *document) syntaxError(err error) *Error {
 	e := &Error{File: d.file, Line: d.line, Message: "the document that starts here is not valid YAML"}
-	if match := errorWithLine.FindStringSubmatch(err.Error()); match != nil {
+	if match := errorWithLine().FindStringSubmatch(err.Error()); match != nil {
 		line, _ := strconv.Atoi(match[1])
-		if !parserError.MatchString(match[2]) {
+		if !parserError().MatchString(match[2]) {
 			line--
 		}
 		line = min(line, countLines(bytes.TrimRight(d.text, "\n"))+1)

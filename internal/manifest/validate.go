@@ -3,7 +3,6 @@ package manifest
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -16,11 +15,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
-	validKind       = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
-	validAPIVersion = regexp.MustCompile(`^([a-z0-9.-]+/)?[a-z0-9-]+$`)
+	validKind       = lazy.Regexp(`^[A-Za-z][A-Za-z0-9-]*$`)
+	validAPIVersion = lazy.Regexp(`^([a-z0-9.-]+/)?[a-z0-9-]+$`)
 )
 
 // builtIn holds the kinds of the groups that workloads are made of, by their names in lower case.
@@ -60,9 +61,9 @@ func (o *Object) validate() *Error {
 	switch {
 	case group == "kustomize.config.k8s.io", head.Kind == "" && strings.HasPrefix(filepath.Base(o.File), "kustomization."):
 		return o.errorAt(nil, "this is a kustomization: pipe the output of kubectl kustomize to -f -")
-	case !validKind.MatchString(head.Kind):
+	case !validKind().MatchString(head.Kind):
 		return o.errorAt(Path{"kind"}, "this is not a Kubernetes object: it has no valid kind")
-	case !validAPIVersion.MatchString(head.APIVersion):
+	case !validAPIVersion().MatchString(head.APIVersion):
 		return o.errorAt(Path{"apiVersion"}, "this is not a Kubernetes object: it has no valid apiVersion")
 	case strings.Contains(group, "."), strings.HasSuffix(head.Kind, "List"):
 		// The group of a custom resource has a dot, and may have any kind.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
@@ -101,7 +101,7 @@ func alertLabels(e *episode.Episode) map[string]string {
 
 // slackControls matches the start of a mention or a link, but not a word such as <none>. Chat would obey one
 // if a template of Alertmanager passed it on, as those do not escape.
-var slackControls = regexp.MustCompile(`<([!@#]|[^\s<>]*[:.|])`)
+var slackControls = lazy.Regexp(`<([!@#]|[^\s<>]*[:.|])`)
 
 func alertAnnotations(e *episode.Episode) map[string]string {
 	status := &e.Status
@@ -114,7 +114,7 @@ func alertAnnotations(e *episode.Episode) map[string]string {
 	}
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
 	for key, value := range annotations {
-		annotations[key] = withoutMentions(slackControls.ReplaceAllString(text.Line(value), "< $1"))
+		annotations[key] = withoutMentions(slackControls().ReplaceAllString(text.Line(value), "< $1"))
 	}
 	return annotations
 }

@@ -3,7 +3,6 @@ package notify
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -18,9 +18,9 @@ import (
 const workloadsNamed = 10
 
 // mention is an @ that begins a word. Mattermost and Discord ping for one in plain text.
-var mention = regexp.MustCompile(`(^|[^\pL\pN])(@+)`)
+var mention = lazy.Regexp(`(^|[^\pL\pN])(@+)`)
 
-func withoutMentions(s string) string { return mention.ReplaceAllString(s, "$1$2\u200b") }
+func withoutMentions(s string) string { return mention().ReplaceAllString(s, "$1$2\u200b") }
 
 var chatEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'")
 

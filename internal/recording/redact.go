@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
@@ -47,14 +46,10 @@ var neverRecorded = []string{"command", "args", "env", "exec", "httpGet", "httpH
 var quotesCommands = []string{"Unhealthy", "ProbeWarning", "FailedPostStartHook", "FailedPreStopHook", "Killing"}
 
 // probeVerdict matches the kubelet's own words before a probe's output, which say which probe it was.
-var probeVerdict = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^((Readiness|Liveness|Startup) probe (failed|errored): |Container [a-z0-9-]+ failed (liveness|startup) probe, )`)
-})
+var probeVerdict = lazy.Regexp(`^((Readiness|Liveness|Startup) probe (failed|errored): |Container [a-z0-9-]+ failed (liveness|startup) probe, )`)
 
 // quotedValue matches where a runtime quotes the command, or validation a refused value.
-var quotedValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(exec: \\*"|Invalid value: |invalid environment variable ).*`)
-})
+var quotedValue = lazy.Regexp(`(?s)(exec: \\*"|Invalid value: |invalid environment variable ).*`)
 
 // Redactor removes from objects what may be secret: env values, commands and their arguments, what probes ask,
 // hooks, termination messages, and the annotations and the fields of other kinds that no Need names.
