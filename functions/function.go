@@ -19,12 +19,16 @@ import (
 	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/handlers"
 	"github.com/unstick/unstick/internal/analyzer/registry"
+	"github.com/unstick/unstick/internal/episode"
+	"github.com/unstick/unstick/internal/episode/tracker"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/httpclient"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/notify"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/policyfile"
+	"github.com/unstick/unstick/internal/reconcile"
+	"github.com/unstick/unstick/internal/remediate"
 	"github.com/unstick/unstick/internal/sink"
 	"github.com/unstick/unstick/internal/telemetry"
 )
@@ -143,7 +147,7 @@ func (f *Function) connect(env map[string]string) (*kube.API, error) {
 	return kube.NewAPI(connection, registry.Kinds())
 }
 
-// Stop lets the work in hand finish, and sends what the sink and the metrics still hold.
+// Stop lets the running work finish, and sends what the sink and the metrics still hold.
 func (f *Function) Stop(ctx context.Context) error {
 	if !f.hasStarted() {
 		return nil
@@ -177,7 +181,7 @@ func (f *Function) Stop(ctx context.Context) error {
 // Ready reports whether the function has started and its API server answers. It does not wait for a slow one.
 func (f *Function) Ready(ctx context.Context) (bool, error) { return f.notReady(ctx) == nil, nil }
 
-// Alive reports true: a restart would mend nothing that Ready can find wrong.
+// Alive reports true: a restart would fix nothing that Ready can find wrong.
 func (f *Function) Alive(context.Context) (bool, error) { return true, nil }
 
 var errStarting = errors.New("the function is starting")
@@ -200,4 +204,12 @@ func (f *Function) hasStarted() bool {
 	default:
 		return false
 	}
+}
+
+// startEpisodes starts the notifier, and returns the listener with which a pipeline keeps episodes.
+func (f *Function) startEpisodes() finding.Listener {
+	store := episode.NewStore(f.api, remediate.New(f.api, f.policy))
+	f.notifier = notify.New(store, f.policy, f.log)
+	hooks := tracker.Hooks{Ended: f.sink.Ended, Deliver: f.notifier.Deliver}
+	return reconcile.TrackingListener{Listener: f.listener, Tracker: tracker.New(f.api, store, hooks)}
 }

@@ -2,7 +2,6 @@ package functions
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -35,8 +34,8 @@ func (u *leftUndone) list() []string {
 	return sets.List(u.namespaces)
 }
 
-// handOver asks the function's own Service to sweep what this replica has left undone. Serving sends that to another.
-// The Triggers drop the repeats of a warning, so nothing else would tell it before the next ping.
+// handOver asks the function's own Service to sweep what this replica has left undone. Serving routes that to another
+// replica. The Triggers drop repeated warnings, so without it nothing would wake one before the next ping.
 func (l *live) handOver(ctx context.Context, client *http.Client, url string) {
 	ctx, cancel := context.WithTimeout(ctx, handoverTimeout)
 	defer cancel()
@@ -57,13 +56,5 @@ func (l *live) ping(ctx context.Context, client *http.Client, url, namespace str
 	if err != nil {
 		return err
 	}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusNoContent {
-		return fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
-	}
-	return nil
+	return expectStatus(client, request, http.StatusNoContent)
 }

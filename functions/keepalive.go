@@ -14,7 +14,8 @@ import (
 const (
 	// keepaliveInterval is well within the shortest window that Serving's autoscaler allows, which is 6 s.
 	keepaliveInterval = 2 * time.Second
-	// keepaliveHorizon is a little more than the time between two pings. A later one finds what is due later.
+	// keepaliveHorizon is a little more than the time between two pings.
+	// A timer beyond it need not keep the pod alive, as the next ping's sweep sets it again.
 	keepaliveHorizon = 6 * time.Minute
 )
 
@@ -51,7 +52,7 @@ func (l *live) keepAlive(client *http.Client, url string, watch func(ctx context
 		if idle && len(urgent) == 0 {
 			continue
 		}
-		if err := get(l.work, client, url+"/health/liveness"); err != nil && l.work.Err() == nil {
+		if err := getLiveness(l.work, client, url); err != nil && l.work.Err() == nil {
 			warnings.Do(func() {
 				l.log.Warnw("The keepalive failed, so Serving may stop this replica before its work is done",
 					"error", text.Line(err.Error()))
@@ -60,17 +61,22 @@ func (l *live) keepAlive(client *http.Client, url string, watch func(ctx context
 	}
 }
 
-func get(ctx context.Context, client *http.Client, url string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+func getLiveness(ctx context.Context, client *http.Client, url string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/health/liveness", nil)
 	if err != nil {
 		return err
 	}
+	return expectStatus(client, request, http.StatusOK)
+}
+
+// expectStatus sends a request, and fails on any other answer.
+func expectStatus(client *http.Client, request *http.Request, status int) error {
 	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode != status {
 		return fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
 	}
 	return nil

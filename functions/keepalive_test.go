@@ -141,7 +141,7 @@ func TestItWatchesForTheRemediesThatGotNoTimer(t *testing.T) {
 		awake    time.Duration
 	}{
 		"each has a timer":            {timersPerWorkload, true, 0, time.Minute},
-		"one has none":                {timersPerWorkload + 1, true, 0, time.Minute + repeatWithin},
+		"one has none":                {timersPerWorkload + 1, true, 0, time.Minute + warningRepeatInterval},
 		"it is only observed":         {timersPerWorkload + 1, false, 0, 0},
 		"a later ping will find them": {timersPerWorkload + 1, true, time.Hour, 0},
 	} {

@@ -22,14 +22,14 @@ import (
 )
 
 const (
-	// Delivery is serial, so a request is answered within these times, even if its work goes on.
-	hintAnswer, sweepAnswer = 1900 * time.Millisecond, 19500 * time.Millisecond
+	// A source sends one event at a time, so a request is answered within these times, even if its work goes on.
+	hintResponseTimeout, sweepResponseTimeout = 1900 * time.Millisecond, 19500 * time.Millisecond
 	// taskTimeout bounds one reconcile or sweep. Behind a slow API server either outlasts its request.
 	taskTimeout = time.Minute
 	// stopGrace is how long work goes on after a stop. A remedy that has begun by then is still finished.
 	stopGrace = 5 * time.Second
 
-	// The API server reads all of a namespace's Events for each reconcile, and under many at once none would end.
+	// The API server reads all of a namespace's Events for each reconcile. With more workers, all would time out.
 	maxReconciles, reconcileWorkers = 96, 8
 	// The pings of all namespaces tick together, and a sweep holds its namespace in memory.
 	maxSweeps, sweepWorkers = 128, 6
@@ -64,14 +64,14 @@ type live struct {
 	undone             leftUndone
 	// awaited holds the *task of each delivery whose sender was asked to send it again.
 	awaited *lru.Cache
-	// freeMemory runs after the last of a round of sweeps. An idle process collects
+	// freeMemory runs after the last of a round of sweeps. An idle Go process collects garbage only
 	// once in two minutes, and would hold on to a namespace's worth of memory.
 	freeMemory *time.Timer
 }
 
 // delivery is the same for each try at sending one event.
 type delivery struct {
-	// id is a digest, as the sender chooses how long an event's own is.
+	// id is a digest of the event's source and ID, which can be of any length.
 	id   string
 	hint events.Hint
 }
@@ -84,16 +84,16 @@ func newLive(server server, pipeline *handlers.Pipeline, log *zap.SugaredLogger)
 	l.work, l.cancelWork = context.WithCancel(logging.WithLogger(context.Background(), log))
 	l.freeMemory = time.AfterFunc(time.Hour, debug.FreeOSMemory)
 	l.freeMemory.Stop()
-	l.reconciles = newQueue(maxReconciles, reconcileWorkers, l.running(l.reconcile))
-	l.sweeps = newQueue(maxSweeps, sweepWorkers, l.running(l.sweep))
+	l.reconciles = newQueue(maxReconciles, reconcileWorkers, l.asTask(l.reconcile))
+	l.sweeps = newQueue(maxSweeps, sweepWorkers, l.asTask(l.sweep))
 	return l
 }
 
 // receive returns no error only if the hint's work has ended, or if its object's rate limit delays that.
 func (l *live) receive(ctx context.Context, id string, hint events.Hint) (outcome string, err error) {
-	queue, success, timeout := l.reconciles, telemetry.Looked, hintAnswer
+	queue, success, timeout := l.reconciles, telemetry.Looked, hintResponseTimeout
 	if hint.Sweep {
-		queue, success, timeout = l.sweeps, telemetry.Swept, sweepAnswer
+		queue, success, timeout = l.sweeps, telemetry.Swept, sweepResponseTimeout
 	} else if !l.pipeline.Concerns(hint) {
 		return telemetry.Irrelevant, nil
 	}
@@ -122,7 +122,7 @@ func (l *live) receive(ctx context.Context, id string, hint events.Hint) (outcom
 	switch task.result {
 	case unfinished:
 		return "", errUnfinished
-	case failedForNow:
+	case failedTransiently:
 		return "", errTransient
 	case failed:
 		success = telemetry.Failed
@@ -130,7 +130,7 @@ func (l *live) receive(ctx context.Context, id string, hint events.Hint) (outcom
 	return cmp.Or(outcome, success), nil
 }
 
-// taskFor gives an event that is sent again the task of its first try. A new task would be no sooner done.
+// taskFor gives a redelivered event the task of its first delivery, which ends sooner than a new one would.
 func (l *live) taskFor(queue *queue, d delivery) (t *task, outcome string, err error) {
 	if earlier, ok := l.awaited.Get(d); ok {
 		return earlier.(*task), "", nil
@@ -138,8 +138,8 @@ func (l *live) taskFor(queue *queue, d delivery) (t *task, outcome string, err e
 	return queue.add(d.hint)
 }
 
-// running gives each task its time, and makes a panic a failure.
-func (l *live) running(process func(context.Context, events.Hint) result) func(events.Hint) result {
+// asTask runs process with taskTimeout, and turns a panic into a failure.
+func (l *live) asTask(process func(context.Context, events.Hint) result) func(events.Hint) result {
 	return func(key events.Hint) (r result) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -170,7 +170,7 @@ func (l *live) sweep(ctx context.Context, key events.Hint) result {
 	case report.Unfinished || ctx.Err() != nil:
 		return unfinished
 	case transient.in(report) != nil:
-		return failedForNow
+		return failedTransiently
 	case len(report.Errors) > 0:
 		return failed
 	}
@@ -192,17 +192,17 @@ func (l *live) reconcile(ctx context.Context, key events.Hint) result {
 		return unfinished
 	case failure != nil:
 		l.retry(key, failure.Error())
-		return failedForNow
+		return failedTransiently
 	}
 	l.timers.failures.Forget(key)
 	if len(report.Errors) > 0 {
-		l.log.With(keyFields(key)...).Warnw(leftToNext, "error", text.Line(report.Errors[0]))
+		l.log.With(keyFields(key)...).Warnw(reconcileGivenUp, "error", text.Line(report.Errors[0]))
 		return failed
 	}
 	return succeeded
 }
 
-// beginStop refuses new work, and gives what is in hand a little time.
+// beginStop refuses new work, and cancels the running work after stopGrace.
 func (l *live) beginStop() {
 	l.undone.add(l.timers.urgentWithin(keepaliveHorizon))
 	l.reconciles.shutDown()

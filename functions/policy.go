@@ -11,7 +11,7 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-// followInstalled puts a function that runs elsewhere, or has no policy file, under the cluster's installed policy.
+// followInstalled reads the policy from the cluster's ConfigMap, if the function runs outside that cluster or has no file.
 // The installed function has that policy mounted, and so needs no right to a ConfigMap.
 func (f *Function) followInstalled(env map[string]string) {
 	ownCluster := net.JoinHostPort(env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"])

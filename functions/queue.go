@@ -51,8 +51,8 @@ const (
 	succeeded result = iota
 	// failed means that it could not read everything, and that another try would do no better.
 	failed
-	// failedForNow means that another try may succeed.
-	failedForNow
+	// failedTransiently means that another try may succeed.
+	failedTransiently
 	// unfinished means that its time ran out, or that the function stopped.
 	unfinished
 )

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// probeAnswer is the longest that a probe waits for a check. Knative Serving gives up on it after 100 ms.
-	probeAnswer = 40 * time.Millisecond
-	// reachedFor is how long an answer of the API server is believed before it is asked again.
-	reachedFor = 10 * time.Second
+	// probeTimeout is the longest that a probe waits for a check. Knative Serving gives up on it after 100 ms.
+	probeTimeout = 40 * time.Millisecond
+	// pingValidFor is how long an answer of the API server is believed before it is asked again.
+	pingValidFor = 10 * time.Second
 )
 
 var errNotReached = errors.New("the API server has not answered yet")
@@ -39,12 +39,12 @@ func newReadiness(server server, log *zap.SugaredLogger) *readiness {
 
 // probe returns the result of the last check that has ended.
 func (r *readiness) probe(ctx context.Context) error {
-	if reached, err := r.last(); err == nil && time.Since(reached) < reachedFor {
+	if reached, err := r.last(); err == nil && time.Since(reached) < pingValidFor {
 		return nil
 	}
 	select {
 	case <-r.checks.DoChan("", func() (any, error) { r.check(); return nil, nil }):
-	case <-time.After(probeAnswer):
+	case <-time.After(probeTimeout):
 	case <-ctx.Done():
 	}
 	_, err := r.last()

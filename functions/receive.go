@@ -1,11 +1,9 @@
 package functions
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -13,7 +11,6 @@ import (
 	"github.com/cloudevents/sdk-go/v2/binding"
 	"github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
-	"golang.org/x/sync/semaphore"
 	"knative.dev/pkg/logging"
 
 	"github.com/unstick/unstick/events"
@@ -118,7 +115,7 @@ func (f *Function) awaitStart(ctx context.Context) bool {
 	select {
 	case <-f.started:
 	case <-ctx.Done():
-	case <-time.After(hintAnswer):
+	case <-time.After(hintResponseTimeout):
 	}
 	return f.hasStarted()
 }
@@ -126,55 +123,4 @@ func (f *Function) awaitStart(ctx context.Context) bool {
 func refuse(w http.ResponseWriter, status int, reason error) {
 	const longest = 1024
 	http.Error(w, text.Cut(text.Line(strings.TrimSpace(reason.Error())), longest), status)
-}
-
-// Together these bound the memory of requests, however many arrive.
-const (
-	maxBody     = 4 << 20
-	maxRequests = 128
-	// A body above smallBody is rare, and only maxLarge of them are held at one time.
-	smallBody = 128 << 10
-	maxLarge  = 2
-)
-
-var (
-	errTooLarge = errors.New("the body is larger than 4 MiB")
-	errBusy     = errors.New("the function is busy")
-)
-
-type limits struct{ requests, large *semaphore.Weighted }
-
-func newLimits() *limits {
-	return &limits{requests: semaphore.NewWeighted(maxRequests), large: semaphore.NewWeighted(maxLarge)}
-}
-
-// admit reads a request's body into memory, within the limits. Unless it fails,
-// the caller must call done.
-func (l *limits) admit(r *http.Request) (done func(), err error) {
-	if r.ContentLength > maxBody {
-		return nil, errTooLarge
-	}
-	if !l.requests.TryAcquire(1) {
-		return nil, errBusy
-	}
-	body := new(bytes.Buffer)
-	body.Grow(int(min(max(r.ContentLength, 0), smallBody)) + bytes.MinRead)
-	done = func() { l.requests.Release(1) }
-	_, err = body.ReadFrom(io.LimitReader(r.Body, smallBody+1))
-	if err == nil && body.Len() > smallBody {
-		if !l.large.TryAcquire(1) {
-			done()
-			return nil, errBusy
-		}
-		done = func() { l.large.Release(1); l.requests.Release(1) }
-		if _, err = body.ReadFrom(io.LimitReader(r.Body, maxBody-smallBody)); body.Len() > maxBody {
-			err = errTooLarge
-		}
-	}
-	if err != nil {
-		done()
-		return nil, err
-	}
-	r.Body = io.NopCloser(body)
-	return done, nil
 }

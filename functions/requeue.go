@@ -1,13 +1,8 @@
 package functions
 
 import (
-	"maps"
 	"slices"
-	"sync"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/workqueue"
 
 	"github.com/unstick/unstick/events"
 	"github.com/unstick/unstick/internal/analyzer/registry"
@@ -22,72 +17,13 @@ const (
 	clockSlack = time.Second
 	// maxRetries is how often a reconcile that fails is tried again, with an exponential back-off.
 	maxRetries = 3
-	// repeatWithin is the longest that Kubernetes takes to repeat a warning.
-	repeatWithin = 5 * time.Minute
+	// warningRepeatInterval is the longest that Kubernetes takes to repeat a warning.
+	warningRepeatInterval = 5 * time.Minute
 
-	leftToNext = "A reconcile failed, and is left to the next hint or sweep"
+	reconcileGivenUp = "A reconcile failed, and is left to the next hint or sweep"
 )
 
-// timers records the requeues that were asked for, as the work queue neither counts nor bounds them.
-type timers struct {
-	mu    sync.Mutex
-	byKey map[events.Hint]timer
-	// watchUntil has the namespaces in which a remedy is coming that got no timer, and rests on a repeated warning.
-	watchUntil map[string]time.Time
-
-	failures workqueue.TypedRateLimiter[events.Hint]
-}
-
-func newTimers() *timers {
-	return &timers{
-		byKey:      map[events.Hint]timer{},
-		watchUntil: map[string]time.Time{},
-		failures:   workqueue.NewTypedItemExponentialFailureRateLimiter[events.Hint](reconcileInterval, time.Minute),
-	}
-}
-
-type timer struct {
-	at       time.Time
-	workload workload
-	// urgent means that a remedy may come late if the timer is lost.
-	urgent bool
-}
-
-type workload struct{ namespace, name string }
-
-// urgentWithin returns the namespaces that have an urgent timer which will fire soon, or a remedy that got none.
-func (t *timers) urgentWithin(span time.Duration) sets.Set[string] {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	namespaces := sets.New[string]()
-	for key, timer := range t.byKey {
-		// One that has just fired may not have reached the queue yet.
-		if left := time.Until(timer.at); timer.urgent && left > -time.Second && left <= span {
-			namespaces.Insert(key.Namespace)
-		}
-	}
-	for namespace, until := range t.watchUntil {
-		if time.Now().Before(until) {
-			namespaces.Insert(namespace)
-		}
-	}
-	return namespaces
-}
-
-// refuse stands in for a timer that there is no room for.
-func (t *timers) refuse(refused timer, now time.Time) {
-	namespace, until := refused.workload.namespace, refused.at.Add(repeatWithin)
-	if refused.urgent && refused.at.Sub(now) <= keepaliveHorizon && until.After(t.watchUntil[namespace]) {
-		t.watchUntil[namespace] = until
-	}
-}
-
-func (t *timers) forgetFired(now time.Time) {
-	maps.DeleteFunc(t.byKey, func(_ events.Hint, fired timer) bool { return now.Sub(fired.at) >= reconcileInterval })
-	maps.DeleteFunc(t.watchUntil, func(_ string, until time.Time) bool { return until.Before(now) })
-}
-
-// retry has a reconcile that failed run again, a few times.
+// retry requeues a reconcile that failed, up to maxRetries times.
 func (l *live) retry(key events.Hint, why string) {
 	log := l.log.With(keyFields(key)...).With("error", text.Line(why))
 	l.timers.mu.Lock()
@@ -96,7 +32,7 @@ func (l *live) retry(key events.Hint, why string) {
 	l.timers.forgetFired(now)
 	if l.timers.failures.NumRequeues(key) >= maxRetries || len(l.timers.byKey) >= maxTimers {
 		l.timers.failures.Forget(key)
-		log.Warn(leftToNext)
+		log.Warn(reconcileGivenUp)
 		return
 	}
 	delay := l.timers.failures.When(key)
@@ -105,7 +41,7 @@ func (l *live) retry(key events.Hint, why string) {
 	log.Warn("A reconcile failed, and will be tried again")
 }
 
-// requeueFindings has the waiting findings of a report reconciled again when their graces end, the earliest first.
+// requeueFindings requeues the waiting findings of a report for when their graces end, the earliest first.
 // The remedies that a sweep had no time for are due at once, and the workers take several at a time.
 func (l *live) requeueFindings(origin events.Hint, report *finding.Report) {
 	var waiting []*finding.Finding
@@ -115,7 +51,7 @@ func (l *live) requeueFindings(origin events.Hint, report *finding.Report) {
 			waiting = append(waiting, f)
 		}
 	}
-	waiting = append(waiting, l.heldForNow(origin, report)...)
+	waiting = append(waiting, l.heldToRecheck(origin, report)...)
 	if len(waiting) == 0 {
 		return
 	}
@@ -141,7 +77,7 @@ func (l *live) requeueFindings(origin events.Hint, report *finding.Report) {
 		case key.Sweep:
 			continue
 		case !known && (counts[next.workload] >= timersPerWorkload || len(set) >= maxTimers):
-			l.timers.refuse(next, now)
+			l.timers.watchInstead(next, now)
 			continue
 		case !known:
 			counts[next.workload]++

@@ -41,7 +41,7 @@ func TestAWatchCountsWhatItDropsAndWarnsOnce(t *testing.T) {
 }
 
 func TestChangesWaitForTheFirstSweepButNotForEver(t *testing.T) {
-	for lasts, held := range map[time.Duration]time.Duration{5 * time.Second: 5 * time.Second, time.Hour: sweepAnswer} {
+	for lasts, held := range map[time.Duration]time.Duration{5 * time.Second: 5 * time.Second, time.Hour: sweepResponseTimeout} {
 		synctest.Test(t, func(t *testing.T) {
 			f, api := liveFunction(t)
 			var reconciled time.Time
