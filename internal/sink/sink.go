@@ -23,26 +23,18 @@ import (
 	"go.uber.org/zap"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 
-	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/httpclient"
 	"github.com/unstick/unstick/internal/text"
 )
 
 const (
-	sinkSource       = "/unstick"
-	sinkFindingType  = "dev.unstick.finding.v1"
-	sinkActionType   = "dev.unstick.action.v1"
-	sinkIncidentType = "dev.unstick.incident.v1"
-	sinkSweepType    = "dev.unstick.sweep.v1"
-	sinkEndType      = "dev.unstick.episode.ended.v1"
-
 	// The queue is bounded in events, and in bytes because a finding may carry many termination messages.
-	sinkQueueEvents = 1024
-	sinkQueueBytes  = 4 << 20
-	// sinkTimeout limits one attempt.
-	sinkTimeout = 5 * time.Second
-	sinkRetries = 3
+	maxQueuedEvents = 1024
+	maxQueuedBytes  = 4 << 20
+	// attemptTimeout limits one attempt.
+	attemptTimeout = 5 * time.Second
+	maxRetries     = 3
 )
 
 // Sink sends findings, actions, incidents and sweep summaries as CloudEvents, in order and
@@ -81,8 +73,8 @@ func New(env map[string]string, log *zap.SugaredLogger) (*Sink, error) {
 		// Not quoted: a webhook's URL is often its secret.
 		addressErr = errors.New("K_SINK is not an http or https URL")
 	}
-	overrides, overridesErr := sinkOverrides(env["K_CE_OVERRIDES"])
-	client, clientErr := sinkClient(env["K_CA_CERTS"], os.DirFS(trustBundles))
+	overrides, overridesErr := parseOverrides(env["K_CE_OVERRIDES"])
+	client, clientErr := newClient(env["K_CA_CERTS"], os.DirFS(trustBundles))
 	if err := errors.Join(addressErr, overridesErr, clientErr); err != nil {
 		return nil, err
 	}
@@ -97,13 +89,13 @@ func New(env map[string]string, log *zap.SugaredLogger) (*Sink, error) {
 	ctx, abort := context.WithCancel(context.Background())
 	s := &Sink{
 		sender: sender, overrides: overrides, log: log, backoff: 200 * time.Millisecond,
-		queue: make(chan *event.Event, sinkQueueEvents), abort: abort, stopped: make(chan struct{}),
+		queue: make(chan *event.Event, maxQueuedEvents), abort: abort, stopped: make(chan struct{}),
 	}
 	go s.run(ctx)
 	return s, nil
 }
 
-func sinkOverrides(raw string) (map[string]string, error) {
+func parseOverrides(raw string) (map[string]string, error) {
 	if strings.TrimSpace(raw) == "" {
 		return nil, nil
 	}
@@ -123,117 +115,6 @@ func sinkOverrides(raw string) (map[string]string, error) {
 	return overrides.Extensions, nil
 }
 
-// Found sends a dev.unstick.finding.v1.
-func (s *Sink) Found(_ context.Context, f *finding.Finding) {
-	if s != nil {
-		s.enqueue(sinkFindingEvent(sinkFindingType, f.ID(), f.Due, f), f)
-	}
-}
-
-// Acted sends a dev.unstick.action.v1.
-func (s *Sink) Acted(_ context.Context, f *finding.Finding, at time.Time) {
-	if s != nil {
-		// Receivers drop repeats by source and id, so the finding's own id will not do.
-		s.enqueue(sinkFindingEvent(sinkActionType, f.ID()+"-action", at, f), f)
-	}
-}
-
-// Incident sends a dev.unstick.incident.v1.
-func (s *Sink) Incident(_ context.Context, i *finding.Incident) {
-	if s != nil {
-		s.enqueue(sinkEvent(sinkIncidentType, i.ID(), i.Since, map[string]string{"namespace": i.Namespace}), i)
-	}
-}
-
-// Ended sends a dev.unstick.episode.ended.v1.
-func (s *Sink) Ended(ended *episode.Episode) {
-	if s == nil {
-		return
-	}
-	record := ended.Record()
-	id := finding.Digest(ended.Namespace, ended.Name, record.Since.UTC().Format(time.RFC3339))
-	e := sinkEvent(sinkEndType, id, record.Ended, map[string]string{
-		"namespace": record.Namespace, "name": record.Name, "cause": string(record.Cause), "outcome": string(record.Outcome),
-	})
-	e.SetSubject("Episode/" + url.PathEscape(record.Name))
-	s.enqueue(e, record)
-}
-
-// Swept sends a dev.unstick.sweep.v1.
-func (s *Sink) Swept(_ context.Context, r *finding.Report) {
-	if s == nil {
-		return
-	}
-	namespaces := slices.Sorted(slices.Values(slices.Concat(r.Namespaces, r.Skipped)))
-	extensions := map[string]string{}
-	if len(namespaces) == 1 {
-		extensions["namespace"] = namespaces[0]
-	}
-	id := finding.Digest(append(namespaces, r.Time.UTC().Format(time.RFC3339Nano))...)
-	s.enqueue(sinkEvent(sinkSweepType, id, r.Time, extensions), summarizeSweep(r))
-}
-
-// sweepSummary is the data of a sweep's event. A field may be added, but never renamed or removed.
-type sweepSummary struct {
-	Time       time.Time              `json:"time"`
-	Namespaces int                    `json:"namespaces"`
-	Skipped    int                    `json:"skipped"`
-	Judged     int                    `json:"judged"`
-	Waiting    int                    `json:"waiting"`
-	Stuck      int                    `json:"stuck"`
-	Causes     map[finding.Cause]int  `json:"causes"`
-	Remedies   map[finding.Status]int `json:"remedies"`
-	Incidents  int                    `json:"incidents"`
-	Errors     int                    `json:"errors"`
-	Warnings   int                    `json:"warnings"`
-	Unfinished bool                   `json:"unfinished"`
-}
-
-func summarizeSweep(r *finding.Report) sweepSummary {
-	summary := sweepSummary{
-		Time: r.Time, Namespaces: len(r.Namespaces), Skipped: len(r.Skipped), Judged: r.Judged,
-		Causes: map[finding.Cause]int{}, Remedies: map[finding.Status]int{},
-		Incidents: len(r.Incidents), Errors: len(r.Errors), Warnings: len(r.Warnings), Unfinished: r.Unfinished,
-	}
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		if f.State != finding.Stuck {
-			summary.Waiting++
-			continue
-		}
-		summary.Stuck++
-		summary.Causes[f.Cause]++
-		if f.Remedy.Status != "" {
-			summary.Remedies[f.Remedy.Status]++
-		}
-	}
-	return summary
-}
-
-func sinkFindingEvent(eventType, id string, at time.Time, f *finding.Finding) *event.Event {
-	e := sinkEvent(eventType, id, at, map[string]string{
-		"namespace": f.Namespace, "kind": f.Kind, "name": f.Name, "cause": string(f.Cause),
-		"action": string(f.Remedy.Action), "status": string(f.Remedy.Status), "guard": string(f.Remedy.Guard),
-	})
-	e.SetSubject(url.PathEscape(f.Kind) + "/" + url.PathEscape(f.Name))
-	return e
-}
-
-func sinkEvent(eventType, id string, at time.Time, extensions map[string]string) *event.Event {
-	e := event.New()
-	e.SetSource(sinkSource)
-	e.SetType(eventType)
-	e.SetID(id)
-	e.SetTime(at)
-	for name, value := range extensions {
-		if value != "" {
-			// These travel as headers. No name that Kubernetes accepts is changed by the escape.
-			e.SetExtension(name, url.PathEscape(value))
-		}
-	}
-	return &e
-}
-
 // enqueue encodes data at once, as it is the caller's to change afterwards.
 func (s *Sink) enqueue(e *event.Event, data any) {
 	for name, value := range s.overrides {
@@ -249,8 +130,8 @@ func (s *Sink) enqueue(e *event.Event, data any) {
 }
 
 func (s *Sink) admit(e *event.Event) error {
-	events, bytes := sinkQueueEvents, sinkQueueBytes
-	if e.Type() != sinkActionType {
+	events, bytes := maxQueuedEvents, maxQueuedBytes
+	if e.Type() != actionType {
 		// The last quarter is kept for actions, so that a flood of findings cannot hide what was done.
 		events, bytes = events/4*3, bytes/4*3
 	}
@@ -295,7 +176,7 @@ func (s *Sink) run(ctx context.Context) {
 
 func (s *Sink) deliver(ctx context.Context, e *event.Event) (transient bool, err error) {
 	// Not Send, which reads a refusal's whole body into its error. The library's own log would show the URL.
-	ctx = cecontext.WithLogger(cecontext.WithRetriesExponentialBackoff(ctx, s.backoff, sinkRetries), zap.NewNop().Sugar())
+	ctx = cecontext.WithLogger(cecontext.WithRetriesExponentialBackoff(ctx, s.backoff, maxRetries), zap.NewNop().Sugar())
 	reply, err := s.sender.Request(ctx, binding.ToMessage(e))
 	if reply != nil {
 		defer reply.Finish(nil) //nolint:errcheck // It only closes the body.

@@ -188,8 +188,8 @@ func TestSinkRetriesOnlyWhatMayPass(t *testing.T) {
 
 func TestSinkNeverWaitsForAHungReceiverAndKeepsRoomForActions(t *testing.T) {
 	for name, c := range map[string]struct{ findings, size, atMost int }{
-		"many":  {1000, 0, sinkQueueEvents*3/4 + 1},
-		"large": {10, sinkQueueBytes / 5, 3},
+		"many":  {1000, 0, maxQueuedEvents*3/4 + 1},
+		"large": {10, maxQueuedBytes / 5, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			receiver := &sinkReceiver{t: t, gate: make(chan struct{})}
@@ -205,7 +205,7 @@ func TestSinkNeverWaitsForAHungReceiverAndKeepsRoomForActions(t *testing.T) {
 
 			got := receiver.received()
 			assert.LessOrEqual(t, len(got)-1, c.atMost)
-			assert.Equal(t, sinkActionType, got[len(got)-1].Type())
+			assert.Equal(t, actionType, got[len(got)-1].Type())
 			assert.Equal(t, c.findings+1, len(got)+logs.Len(), "each event is sent or logged")
 			assert.Zero(t, sink.bytes)
 		})

@@ -13,8 +13,8 @@ import (
 // trustBundles is where a SinkBinding mounts Knative's trust bundles, a file for each key of their ConfigMaps.
 const trustBundles = "/knative-custom-certs"
 
-// sinkClient trusts the bundles, and with them the given certificates or else the system's.
-func sinkClient(caCerts string, bundles fs.FS) (*http.Client, error) {
+// newClient trusts the bundles, and with them the given certificates or else the system's.
+func newClient(caCerts string, bundles fs.FS) (*http.Client, error) {
 	var roots *x509.CertPool
 	if strings.TrimSpace(caCerts) != "" {
 		roots = x509.NewCertPool()
@@ -37,5 +37,5 @@ func sinkClient(caCerts string, bundles fs.FS) (*http.Client, error) {
 		}
 		roots.AppendCertsFromPEM(data)
 	}
-	return httpclient.New(sinkTimeout, roots), nil
+	return httpclient.New(attemptTimeout, roots), nil
 }

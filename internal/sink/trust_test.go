@@ -31,7 +31,7 @@ func TestASinkIsTrustedThroughABundle(t *testing.T) {
 		"a bundle with it":        {"", fstest.MapFS{"..data/ca.crt": ca, "bundle.jks": other, "ca.crt": ca}, true},
 		"K_CA_CERTS beside one":   {string(ca.Data), fstest.MapFS{"bundle.jks": other}, true},
 	} {
-		client, err := sinkClient(row.caCerts, row.bundles)
+		client, err := newClient(row.caCerts, row.bundles)
 		require.NoError(t, err, name)
 		response, err := client.Get(server.URL)
 		if !row.trusted {

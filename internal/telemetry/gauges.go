@@ -61,7 +61,7 @@ func (g *gauges) record(r *finding.Report) {
 		if last.started.After(r.Started) {
 			continue
 		}
-		// A cured cause stays, as a zero: a series that just ends would be believed for minutes.
+		// A cause that has cleared stays, as a zero: Prometheus keeps a series' last value for minutes after it ends.
 		stuck := map[finding.Cause]int64{}
 		for cause := range last.stuck {
 			stuck[cause] = 0

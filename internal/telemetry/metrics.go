@@ -114,7 +114,7 @@ func (m *Metrics) Request(ctx context.Context, outcome string) {
 	}
 }
 
-// ObservePolicy has valid asked at each collection.
+// ObservePolicy registers the gauge of whether the policy is valid, which calls valid at each collection.
 func (m *Metrics) ObservePolicy(valid func() bool) error {
 	if m.off() {
 		return nil
