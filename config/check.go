@@ -115,10 +115,7 @@ func (d *decoder) checkAirflow(connections []policy.Airflow) {
 		d.require(isName(conn.Namespace), at+".namespace", "must be the name of a namespace")
 		d.require(!slices.ContainsFunc(connections[:i], func(other policy.Airflow) bool { return other.Namespace == conn.Namespace }),
 			at+".namespace", "already has a connection")
-		address, valid := httpclient.ParseURL(conn.URL)
-		valid = valid && address.RawQuery == "" && address.Fragment == ""
-		d.require(valid, at+".url", "must be an http or https URL, without a query")
-		d.require(!valid || address.User == nil, at+".url", "must not hold credentials; put them in credentialsFile")
+		d.checkURL(at+".url", conn.URL, "must not hold credentials; put them in credentialsFile")
 		d.require(conn.CredentialsFile != "", at+".credentialsFile", "is required")
 		d.require(conn.Version == 0 || conn.Version == 2 || conn.Version == 3, at+".version", "must be 2 or 3")
 	}
@@ -134,13 +131,19 @@ func (d *decoder) checkNotify(notify *policy.Notify) {
 		taken = append(taken, name)
 	}
 	if raw := notify.Alertmanager.URL; raw != "" {
-		address, valid := httpclient.ParseURL(raw)
-		valid = valid && address.RawQuery == "" && address.Fragment == ""
-		d.require(valid, "notify.alertmanager.url", "must be an http or https URL, without a query")
-		d.require(!valid || address.User == nil, "notify.alertmanager.url", "must not hold credentials")
+		d.checkURL("notify.alertmanager.url", raw, "must not hold credentials")
 	}
 	d.require(notify.Alertmanager.Expiry >= policy.Duration(time.Minute), "notify.alertmanager.expiry", "must be at least 1m")
 	d.require(!strings.Contains(notify.Slack.URLFile, "://"), "notify.slack.urlFile", "must be the path of a file that holds the URL, which is a secret")
+}
+
+func (d *decoder) checkURL(path, raw, ifCredentials string) {
+	switch address, valid := httpclient.ParseURL(raw); {
+	case !valid || address.RawQuery != "" || address.Fragment != "":
+		d.fail(path, "must be an http or https URL, without a query")
+	case address.User != nil:
+		d.fail(path, "%s", ifCredentials)
+	}
 }
 
 func isName(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }

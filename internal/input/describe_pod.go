@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/lazy"
 )
 
@@ -181,5 +182,6 @@ func unfinishedPhase(pod *corev1.Pod) corev1.PodPhase {
 }
 
 func hasRun(s corev1.ContainerStatus) bool {
-	return s.State.Running != nil || s.State.Terminated != nil || s.LastTerminationState.Terminated != nil || s.RestartCount > 0
+	container := facts.Container{Status: s}
+	return container.Started()
 }

@@ -23,10 +23,15 @@ type fragment struct {
 	pod *partialObject
 }
 
+func (f *file) newFragment() *fragment {
+	subject := f.prompt.described
+	subject.namespace = cmp.Or(f.opts.Namespace, f.prompt.namespace)
+	return &fragment{subject: subject}
+}
+
 func (f *file) currentFragment() *fragment {
 	if f.fragment == nil {
-		f.fragment = &fragment{subject: f.prompt.described}
-		f.fragment.subject.namespace = cmp.Or(f.opts.Namespace, f.prompt.namespace)
+		f.fragment = f.newFragment()
 		if f.named {
 			// The notes in a folder may quote anything.
 			f.fragments = append(f.fragments, f.fragment)
@@ -110,8 +115,8 @@ func (f *file) noteMessage(line string) {
 		return
 	}
 	event := &corev1.Event{Type: corev1.EventTypeWarning, Reason: reason, Message: message, Count: 1}
-	quoted := &fragment{subject: f.prompt.described, events: []*partialEvent{{event, fromShortTable, justNow, justNow}}}
-	quoted.subject.namespace = cmp.Or(f.opts.Namespace, f.prompt.namespace)
+	quoted := f.newFragment()
+	quoted.events = []*partialEvent{{event: event, source: fromShortTable, first: justNow, last: justNow}}
 	f.messages = append(f.messages, quoted)
 	f.recognised = true
 }

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -114,7 +113,10 @@ func inferNode(s *partialObject, node *corev1.Node, entries sections) {
 		return
 	}
 	// kubectl prints NotReady also for a node that has stopped reporting.
-	status := cmp.Or(map[string]corev1.ConditionStatus{"ready": corev1.ConditionTrue}[ready], corev1.ConditionUnknown)
+	status := corev1.ConditionUnknown
+	if ready == "ready" {
+		status = corev1.ConditionTrue
+	}
 	node.Spec.Unschedulable = cordon != ""
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: status}}
 	s.dates = append(s.dates, date{&node.Status.Conditions[0].LastTransitionTime, justNow})

@@ -56,7 +56,7 @@ var (
 func parseAge(text string) age {
 	if text == "<invalid>" {
 		// The time lies ahead of kubectl's clock.
-		return age{step: time.Second}
+		return justNow
 	}
 	const implausible = 50 * 365 * 24 * time.Hour
 	var a age

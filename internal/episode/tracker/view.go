@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 
-	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
@@ -98,18 +98,10 @@ func (v *view) get(ctx context.Context, ref episode.Reference) (kube.Object, err
 
 // podsOf lists the pods of a controller that has a selector.
 func (v *view) podsOf(ctx context.Context, owner kube.Object) ([]*corev1.Pod, error) {
-	var selector *metav1.LabelSelector
-	switch typed := owner.(type) {
-	case *batchv1.Job:
-		selector = typed.Spec.Selector
-	case *appsv1.Deployment:
-		selector = typed.Spec.Selector
-	case *appsv1.ReplicaSet:
-		selector = typed.Spec.Selector
-	case *appsv1.StatefulSet:
-		selector = typed.Spec.Selector
-	case *appsv1.DaemonSet:
-		selector = typed.Spec.Selector
+	replicas, _ := facts.ReplicasOf(owner)
+	selector := replicas.Selector
+	if job, ok := owner.(*batchv1.Job); ok {
+		selector = job.Spec.Selector
 	}
 	if selector == nil {
 		return nil, nil
