@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/lazy"
 )
@@ -200,16 +197,4 @@ var describedMetadata = mapping{
 	{"Annotations", "metadata.annotations", annotations},
 	{"CreationTimestamp|Start Time", "metadata.creationTimestamp", scalar},
 	{"Controlled By|Controllers|Created By", "metadata.ownerReferences", controller},
-}
-
-func controllerReference(t objectType, name string) []metav1.OwnerReference {
-	if name == "" {
-		return nil
-	}
-	return []metav1.OwnerReference{{APIVersion: t.apiVersion, Kind: t.kind, Name: name, Controller: new(true)}}
-}
-
-// statusesOf returns the statuses of a pod's init containers and then of the others.
-func statusesOf(pod *corev1.Pod) []corev1.ContainerStatus {
-	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 }

@@ -14,7 +14,7 @@ func (f *file) describedEvents(lines []textLine) ([]*partialEvent, error) {
 	rows := slices.DeleteFunc(slices.Clone(lines[1:]), func(line textLine) bool { return line.text == "" })
 	var t *table
 	if len(rows) >= 3 {
-		t = headed(rows[0].text)
+		t = tableForHeader(rows[0].text)
 	}
 	if t == nil || !t.has("FROM", "MESSAGE") {
 		return nil, errorAt(lines[len(lines)-1].number, damaged)

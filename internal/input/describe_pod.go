@@ -145,7 +145,7 @@ func inferPod(s *partialObject, pod *corev1.Pod, entries sections) {
 	if inferDeletion(s, entries, ptr.Deref(pod.Status.StartTime, metav1.Time{}).Time) {
 		pod.Status.Phase = unfinishedPhase(pod)
 	}
-	s.printed.pairPod(pod, s.events)
+	s.printed.narrowByPod(pod, s.events)
 }
 
 // inferDeletion reads how long ago, or when, an object that existed at some time should have been gone.
@@ -184,4 +184,9 @@ func unfinishedPhase(pod *corev1.Pod) corev1.PodPhase {
 func hasRun(s corev1.ContainerStatus) bool {
 	container := facts.Container{Status: s}
 	return container.Started()
+}
+
+// statusesOf returns the statuses of a pod's init containers and then of the others.
+func statusesOf(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 }

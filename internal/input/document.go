@@ -49,7 +49,7 @@ func itemType(list node) objectType {
 }
 
 // typeFor returns an object's type as it states it, as its list implies it, or as its fields
-// show it. Going by fields spares holding all pods and Events until a list's kind comes last.
+// show it. kubectl prints a list's kind last, and going by fields avoids holding all items until then.
 func typeFor(n node, implied objectType) objectType {
 	t := objectType{cmp.Or(n.word("apiVersion"), implied.apiVersion), cmp.Or(n.word("kind"), implied.kind)}
 	switch {

@@ -60,7 +60,7 @@ var jobFailures = []string{
 
 // inferJob adds the condition that a finished or suspended Job is bound to have.
 func inferJob(s *partialObject, job *batchv1.Job, entries sections) {
-	s.printed.pairJob(job, s.events)
+	s.printed.narrowByJob(job, s.events)
 	if duration := entries.get("DURATION").value; duration != "" && s.source == fromTable {
 		// The Job started at some time between its creation and so long ago.
 		job.Status.StartTime = s.at(parseAge(duration))

@@ -11,8 +11,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -41,7 +39,7 @@ type Input struct {
 	// Problems name the file, the line and the cause of whatever could not be read.
 	// They are safe to print on a terminal.
 	Problems []error
-	// Command prints what the input leaves out, if it is text or Events alone.
+	// Command is a kubectl command that prints the whole objects. It is set if the input has text, or only Events.
 	Command string
 }
 
@@ -49,7 +47,7 @@ type Input struct {
 func Read(paths []string, opts Options) *Input {
 	c := &collection{
 		opts: opts, decoder: newDecoder(), snapshot: kinds().NewFileSnapshot(),
-		unlinked: map[identity]kube.Object{}, asked: map[identity]bool{},
+		unlinked: map[identity]kube.Object{}, fragmentSubjects: map[identity]bool{},
 	}
 	for _, path := range paths {
 		c.readPath(path)
@@ -79,28 +77,12 @@ type collection struct {
 	listed []*partialEvent
 	// fragments do not say what they are about, and messages are those that stand in prose.
 	fragments, messages []*fragment
-	// asked holds the kind and name of each object that a fragment is about.
-	asked map[identity]bool
+	// fragmentSubjects holds the kind and name of each object that a fragment is about.
+	fragmentSubjects map[identity]bool
 	// wholeObjects counts those from JSON and YAML, and wholeEvents the Events among them.
 	wholeObjects, wholeEvents int
 	// namespaces are those that the input names, if any of it is text.
 	namespaces map[string]bool
-}
-
-func (c *collection) readPath(path string) {
-	if path == "-" {
-		if c.opts.Stdin == nil {
-			c.addProblem(stdinName, errors.New("it is not available"))
-			return
-		}
-		c.readStream(stdinName, c.opts.Stdin, true)
-		return
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		c.readFolder(path)
-		return
-	}
-	c.readFile(path, true)
 }
 
 func (c *collection) command() string {
@@ -112,7 +94,7 @@ func (c *collection) command() string {
 		scope = "-n " + text.Name(slices.Collect(maps.Keys(c.namespaces))[0])
 	}
 	shows := func(kind string) bool {
-		return c.asked[identity{kind: kind, name: unnamed}] ||
+		return c.fragmentSubjects[identity{kind: kind, name: unnamed}] ||
 			slices.ContainsFunc(c.partials, func(s *partialObject) bool { return kube.KindOf(s.object).Name == kind })
 	}
 	if shows(kube.Nodes.Name) || shows("PodDisruptionBudget") {
@@ -126,53 +108,6 @@ func (c *collection) command() string {
 
 // onlyEvents reports whether there are Events, and nothing else, in JSON or YAML.
 func (c *collection) onlyEvents() bool { return c.wholeEvents > 0 && c.wholeEvents == c.wholeObjects }
-
-const stdinName = "standard input"
-
-func (c *collection) readFolder(root string) {
-	objects, problems := c.objects, len(c.problems)
-	// With the separator, a root that is a symbolic link is followed. The walk never returns an error.
-	start := filepath.Clean(root) + string(filepath.Separator)
-	_ = filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			c.addProblem(path, err)
-		case path != start && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case isInputFile(path):
-			c.readFile(path, false)
-		}
-		return nil
-	})
-	if c.objects == objects && len(c.problems) == problems {
-		c.addProblem(root, errors.New("the folder holds no objects that kubectl printed"))
-	}
-}
-
-// isInputFile keeps a folder's logs, pipes and devices from being read.
-func isInputFile(path string) bool {
-	name := strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gz")
-	if name == "logs.txt" || strings.HasPrefix(name, ".") ||
-		!slices.Contains([]string{".json", ".jsonl", ".yaml", ".yml", ".txt", ".md"}, filepath.Ext(name)) {
-		return false
-	}
-	info, err := os.Stat(path)
-	return err != nil || info.Mode().IsRegular()
-}
-
-func (c *collection) readFile(path string, named bool) {
-	stream, err := os.Open(path)
-	if err != nil {
-		c.addProblem(path, err)
-		return
-	}
-	defer stream.Close()
-	if info, err := stream.Stat(); err == nil && info.Size() > maxFile {
-		c.addProblem(path, errFileSize)
-		return
-	}
-	c.readStream(path, stream, named)
-}
 
 // addProblem records a problem with a file. Names and causes may hold anything that the file does.
 func (c *collection) addProblem(name string, err error) {

@@ -132,7 +132,7 @@ func (p *jsonParser) unexpected(want string) error {
 
 func (p *jsonParser) value(first byte, depth int) (node, error) {
 	p.values++
-	if err := within(p.line, p.values, depth); err != nil {
+	if err := checkLimits(p.line, p.values, depth); err != nil {
 		return node{}, err
 	}
 	switch first {

@@ -26,7 +26,7 @@ func typeOf(kind kube.Kind) objectType {
 var kinds = registry.Kinds
 
 // builtins returns the kinds that are kept and that Kubernetes itself serves.
-// Pods and Events come first: what other objects say of an owner is the last word.
+// Pods and Events come first, so that the owner UIDs in other objects override theirs.
 func builtins() []kube.Kind {
 	list := []kube.Kind{kube.Pods, kube.Events}
 	for _, need := range kinds().Needs() {
@@ -77,7 +77,7 @@ func typeNamed(kind string) objectType {
 
 func (t objectType) group() string { return schema.FromAPIVersionAndKind(t.apiVersion, t.kind).Group }
 
-// custom reports whether the type is from a group that only a dot can name.
+// custom reports whether the type is a custom resource, whose API group always has a dot.
 func (t objectType) custom() bool {
 	group := t.group()
 	return strings.Contains(group, ".") && !slices.Contains([]string{

@@ -22,8 +22,8 @@ func tooLarge(line int, what string) error {
 	return errorAt(line, "%s is larger than the limit of %d MiB", what, maxObject>>20)
 }
 
-// within checks an object that has so many values, at so many levels, against the limits.
-func within(line, values, depth int) error {
+// checkLimits checks an object that has so many values, at so many levels, against the limits.
+func checkLimits(line, values, depth int) error {
 	switch {
 	case depth > maxDepth:
 		return errorAt(line, "the nesting is deeper than the limit of %d levels", maxDepth)

@@ -66,10 +66,10 @@ func (c *collection) eachDocument(kind kube.Kind, visit func(kube.Object)) {
 	}})
 }
 
-// linker gives text, and objects whose UIDs were taken out, what they need to stand beside the rest.
+// linker gives UIDs, owners and times to the objects from text, and to those whose UIDs were taken out.
 type linker struct {
 	*collection
-	// chosen holds the partial object that won for each name.
+	// chosen holds the partial object from the best source for each name.
 	chosen map[identity]*partialObject
 	// referenced holds the UIDs by which whole objects refer to others.
 	referenced map[identity]types.UID
@@ -127,7 +127,8 @@ func (c *collection) finish() {
 
 func (c *collection) hasText() bool { return len(c.partials)+len(c.listed) > 0 }
 
-// indexReferences keeps little where it can, as one Event without a UID in a large dump is enough to come here.
+// indexReferences records the UIDs by which whole objects refer to others. It keeps only those that
+// are needed, as it also runs for a large dump in which a single Event lacks a UID.
 func (l *linker) indexReferences() {
 	all, mentioned := l.hasText() || l.onlyEvents(), l.mentionedByUnlinked()
 	wanted := func(id identity) bool { return all || mentioned[id] }
@@ -158,7 +159,7 @@ func (l *linker) indexReferences() {
 	}
 }
 
-// mentionedByUnlinked returns all whose UID link may ask for, if there is no text.
+// mentionedByUnlinked returns the objects whose UIDs link may need, if the input has no text.
 func (l *linker) mentionedByUnlinked() map[identity]bool {
 	mentioned := map[identity]bool{}
 	for id, obj := range l.unlinked {
@@ -210,7 +211,7 @@ func (l *linker) choose(s *partialObject) {
 	l.chosen[id] = s
 }
 
-// find returns the object that has won a name, or nil.
+// find returns the object of a name, from text or else from JSON or YAML, or nil.
 func (l *linker) find(id identity) kube.Object {
 	if s := l.chosen[id]; s != nil {
 		return s.object

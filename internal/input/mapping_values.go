@@ -10,11 +10,11 @@ import (
 	"github.com/unstick/unstick/internal/lazy"
 )
 
-var pointer = lazy.Regexp(`^0xc[0-9a-f]{9}$`)
+var goPointer = lazy.Regexp(`^0xc[0-9a-f]{9}$`)
 
 func scalar(e entry) (node, error) {
 	// Older versions print the address of an optional value instead of the value.
-	if pointer().MatchString(e.value) {
+	if goPointer().MatchString(e.value) {
 		return node{}, nil
 	}
 	return textNode(e.number, e.shown()), nil
@@ -143,4 +143,11 @@ func taints(e entry) (node, error) {
 		all = append(all, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
 	}
 	return nodeOf(e.number, all), nil
+}
+
+func controllerReference(t objectType, name string) []metav1.OwnerReference {
+	if name == "" {
+		return nil
+	}
+	return []metav1.OwnerReference{{APIVersion: t.apiVersion, Kind: t.kind, Name: name, Controller: new(true)}}
 }

@@ -105,8 +105,8 @@ func (n node) appendJSON(out []byte) []byte {
 }
 
 // at returns the value that a JSON pointer names. Of a repeated key it takes the last.
-func (n node) at(pointer jsontext.Pointer) node {
-	for token := range pointer.Tokens() {
+func (n node) at(goPointer jsontext.Pointer) node {
+	for token := range goPointer.Tokens() {
 		for i, child := range slices.Backward(n.children) {
 			if n.kind == arrayNode && strconv.Itoa(i) == token || n.kind == objectNode && fold(child.key) == fold(token) {
 				n = child

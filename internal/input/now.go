@@ -9,7 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// timeRange is when a description was printed, from times and ages that belong together.
+// timeRange bounds when a description was printed. kubectl shows some moments both as a time and as an age,
+// such as a pod's start, and their sum is the time of printing.
 // Either end may be zero, for unknown.
 type timeRange struct {
 	earliest, latest time.Time
@@ -39,8 +40,8 @@ func (w timeRange) nearest(now time.Time) time.Time {
 	return now
 }
 
-// pairPod narrows the window by a pod's Events.
-func (w *timeRange) pairPod(pod *corev1.Pod, events []*partialEvent) {
+// narrowByPod narrows the range by a pod's Events.
+func (w *timeRange) narrowByPod(pod *corev1.Pod, events []*partialEvent) {
 	if pod.Status.StartTime == nil {
 		return
 	}
@@ -54,7 +55,7 @@ func (w *timeRange) pairPod(pod *corev1.Pod, events []*partialEvent) {
 		case seen.event.Source.Component == "kubelet" && seen.first.known():
 			// The kubelet says nothing about a pod before it has started it.
 			w.after(start, seen.first)
-			w.pairStart(pod, seen)
+			w.narrowByStart(pod, seen)
 			hasKubeletEvent = true
 		}
 	}
@@ -65,8 +66,8 @@ func (w *timeRange) pairPod(pod *corev1.Pod, events []*partialEvent) {
 	}
 }
 
-// pairStart pairs a container's latest start with its Event, unless the kubelet left any out.
-func (w *timeRange) pairStart(pod *corev1.Pod, seen *partialEvent) {
+// narrowByStart pairs a container's latest start with its Event, unless the kubelet left any out.
+func (w *timeRange) narrowByStart(pod *corev1.Pod, seen *partialEvent) {
 	if seen.event.Reason != "Started" {
 		return
 	}
@@ -83,8 +84,8 @@ func (w *timeRange) pairStart(pod *corev1.Pod, seen *partialEvent) {
 	}
 }
 
-// pairJob narrows the window by a Job's Events.
-func (w *timeRange) pairJob(job *batchv1.Job, events []*partialEvent) {
+// narrowByJob narrows the range by a Job's Events.
+func (w *timeRange) narrowByJob(job *batchv1.Job, events []*partialEvent) {
 	resumed := false
 	for _, seen := range events {
 		// Resuming a Job resets its start time.

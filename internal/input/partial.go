@@ -118,3 +118,10 @@ func (s *partialEvent) date(now time.Time) {
 	s.event.FirstTimestamp, s.event.LastTimestamp = s.first.before(now), s.last.before(now)
 	s.event.CreationTimestamp = s.event.FirstTimestamp
 }
+
+// at returns a time that is filled in once the moment of the input is known.
+func (s *partialObject) at(ago age) *metav1.Time {
+	field := &metav1.Time{}
+	s.dates = append(s.dates, date{field, ago})
+	return field
+}

@@ -53,8 +53,8 @@ func (f *file) readPrompt() {
 	f.next()
 }
 
-// nextOfCommand consumes a line of a table.
-func (f *file) nextOfCommand() {
+// nextOutputLine consumes a line of a table.
+func (f *file) nextOutputLine() {
 	if f.prompt.above(f.line) {
 		f.prompt.end = f.line
 	}

@@ -47,7 +47,7 @@ func (s *scanner) fetch() bool {
 		}
 	}
 	chunk := string(s.chunk)
-	if s.fetched == 0 && binary(chunk) {
+	if s.fetched == 0 && looksBinary(chunk) {
 		s.err = errors.New("it is not text; gzip is the only archive that is unpacked")
 		return false
 	}
@@ -123,7 +123,7 @@ func (s *scanner) following() string {
 	return ""
 }
 
-func binary(chunk string) bool {
+func looksBinary(chunk string) bool {
 	const sample, tolerated = 512, 8
 	controls := 0
 	for _, b := range []byte(chunk[:min(len(chunk), sample)]) {

@@ -123,7 +123,7 @@ func (l *linker) addStandIns() {
 	_, newest := facts.Span(facts.ReadEvents(events))
 	for id, about := range bySubject {
 		stale := newest.Add(-repeatsWithin)
-		if l.asked[identity{kind: id.kind, name: id.name}] {
+		if l.fragmentSubjects[identity{kind: id.kind, name: id.name}] {
 			stale = time.Time{}
 		} else if listed[id.kind] {
 			continue

@@ -21,7 +21,7 @@ type table struct {
 // cell is what a column holds.
 type cell struct {
 	expr string
-	// blank is "?" if the cell may be blank, or "??" if a word had better go to a later column.
+	// blank is the cell's regexp quantifier: "?" if it may be blank, or "??" if a later column should get a word first.
 	blank string
 }
 
@@ -51,7 +51,8 @@ var cells = map[string]cell{
 	"COUNT": number, "DESIRED": number, "CURRENT": number, "UPTODATE": number, "AVAILABLE": number,
 }
 
-// newTable takes whether kubectl's alignment is still there. A column that ends in "?" may be left out.
+// newTable builds the pattern of a row. aligned means that kubectl's spacing is intact.
+// A column that ends in "?" may be left out.
 func newTable(columns []string, own map[string]cell, aligned bool) *table {
 	t := &table{}
 	var expr strings.Builder

@@ -10,12 +10,12 @@ import (
 )
 
 var (
-	likeEventRow = lazy.Regexp(`^(?:\S+\s+)?` + seenExpr + `(?:\s{2,}|\t|$)|^(?:\S+\s+){0,8}(?:Normal|Warning)(?:\s{2,}|\t|$)`)
-	repeats      = lazy.Regexp(`^(\S+) \(x(\d+) over (\S+)\)$`)
-	cutMessage   = lazy.Regexp(`^(?:\((?:x[^)]*)?)?$`)
-	fieldPath    = lazy.Regexp(`^(spec\.\w+\{[^{}]+\}): `)
-	eventSuffix  = lazy.Regexp(`\.[0-9a-f]{16}$`)
-	sentence     = lazy.Regexp(`^(?:\p{Lu}[^:]*:?|\.\.\.|…)$`)
+	looksLikeEventRow = lazy.Regexp(`^(?:\S+\s+)?` + seenExpr + `(?:\s{2,}|\t|$)|^(?:\S+\s+){0,8}(?:Normal|Warning)(?:\s{2,}|\t|$)`)
+	repeats           = lazy.Regexp(`^(\S+) \(x(\d+) over (\S+)\)$`)
+	cutMessage        = lazy.Regexp(`^(?:\((?:x[^)]*)?)?$`)
+	fieldPath         = lazy.Regexp(`^(spec\.\w+\{[^{}]+\}): `)
+	eventSuffix       = lazy.Regexp(`\.[0-9a-f]{16}$`)
+	sentence          = lazy.Regexp(`^(?:\p{Lu}[^:]*:?|\.\.\.|…)$`)
 )
 
 // eventRows reads the rows of a table of Events, also of that in a description.
@@ -28,9 +28,9 @@ type eventRows struct {
 	lastRow int
 }
 
-func (f *file) readEventTable(t *table, isHeaded bool) {
+func (f *file) readEventTable(t *table, hasHeader bool) {
 	rows := eventRows{table: t, source: fromTable}
-	f.eachRow(t, isHeaded, rows.add)
+	f.eachRow(t, hasHeader, rows.add)
 	f.report(rows.end(f.scanner))
 	for _, seen := range rows.seen {
 		f.found()
@@ -58,7 +58,7 @@ func (e *eventRows) add(line textLine) error {
 		e.seen, e.lastRow = append(e.seen, parseEventRow(r, e.source)), line.number
 		return nil
 	}
-	if ok || likeEventRow().MatchString(line.text) {
+	if ok || looksLikeEventRow().MatchString(line.text) {
 		return errorAt(line.number, "this row of Events is cut short or damaged")
 	}
 	if len(e.loose) < 100 {

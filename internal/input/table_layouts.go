@@ -37,8 +37,8 @@ func withoutRemark(line string) string {
 	return cmp.Or(eventHeader().FindString(line), line)
 }
 
-// headed returns the table of which a line is the header, or nil.
-func headed(line string) *table {
+// tableForHeader returns the table of which a line is the header, or nil.
+func tableForHeader(line string) *table {
 	line = withoutRemark(line)
 	if !headerLine().MatchString(line) {
 		return nil

@@ -3,9 +3,6 @@ package input
 import (
 	"slices"
 	"strings"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unstick/unstick/internal/lazy"
 )
@@ -13,7 +10,7 @@ import (
 // tableAt returns the table that the current line starts, if any, and whether the line is its header.
 func (f *file) tableAt(line string) (t *table, isHeader bool) {
 	line = f.unwrap(line)
-	if t := headed(line); t != nil {
+	if t := tableForHeader(line); t != nil {
 		return t, true
 	}
 	return f.headerless(line), false
@@ -29,12 +26,12 @@ var (
 func (f *file) unwrap(line string) string {
 	if strings.Contains(line, "`") {
 		for _, span := range codeSpan().FindAllStringSubmatch(line, 8) {
-			if code := strings.TrimSpace(span[1]); headed(code) != nil || f.headerless(code) != nil {
+			if code := strings.TrimSpace(span[1]); tableForHeader(code) != nil || f.headerless(code) != nil {
 				return code
 			}
 		}
 	}
-	if inner := strings.TrimSpace(wrapping().ReplaceAllString(line, "")); inner != line && (headed(inner) != nil || f.headerless(inner) != nil) {
+	if inner := strings.TrimSpace(wrapping().ReplaceAllString(line, "")); inner != line && (tableForHeader(inner) != nil || f.headerless(inner) != nil) {
 		return inner
 	}
 	return line
@@ -52,7 +49,7 @@ func (f *file) readTable() {
 		if f.line > f.prompt.line+1 {
 			f.prompt.words = nil
 		}
-		f.nextOfCommand()
+		f.nextOutputLine()
 	}
 	switch {
 	case t.ofEvents():
@@ -77,12 +74,12 @@ func (f *file) skipTable(t *table) {
 
 // eachRow consumes the lines up to the start of anything else. Without a header,
 // that includes a row of any other table.
-func (f *file) eachRow(t *table, isHeaded bool, read func(textLine) error) {
+func (f *file) eachRow(t *table, hasHeader bool, read func(textLine) error) {
 	for !f.done() {
 		indent, text := unindent(f.peek())
 		text = f.unwrap(text)
 		_, fits := t.parse(text)
-		if (!fits || !isHeaded) && !f.continuesTable(t, isHeaded, text) {
+		if (!fits || !hasHeader) && !f.continuesTable(t, hasHeader, text) {
 			return
 		}
 		line := textLine{f.line, indent, text}
@@ -94,7 +91,7 @@ func (f *file) consumeRow(line textLine, read func(textLine) error) error {
 	if line.text == "" {
 		f.next()
 	} else {
-		f.nextOfCommand()
+		f.nextOutputLine()
 	}
 	if f.broken() {
 		return nil
@@ -102,20 +99,20 @@ func (f *file) consumeRow(line textLine, read func(textLine) error) error {
 	return read(line)
 }
 
-func (f *file) continuesTable(t *table, isHeaded bool, line string) bool {
+func (f *file) continuesTable(t *table, hasHeader bool, line string) bool {
 	if other := f.headerless(line); other != nil {
 		// Under a header that has AGE, a row of pods without one was cut.
-		return other == t || isHeaded && t.ofPods() && other.ofPods() && !other.has("AGE")
+		return other == t || hasHeader && t.ofPods() && other.ofPods() && !other.has("AGE")
 	}
 	return f.form() == prose
 }
 
-var likeRow = lazy.Regexp(`^(?:\S+\s+){1,3}\d+/\d*(?:\s{2,}|\s[A-Z]|$)`)
+var looksLikeRow = lazy.Regexp(`^(?:\S+\s+){1,3}\d+/\d*(?:\s{2,}|\s[A-Z]|$)`)
 
-func (f *file) readObjectTable(t *table, isHeaded bool) {
+func (f *file) readObjectTable(t *table, hasHeader bool) {
 	// A table that has no row that fits may be of a custom kind with the same header.
-	sure, inside := t.ofPods() || len(t.columns) > 5, isHeaded
-	f.eachRow(t, isHeaded, func(line textLine) error {
+	sure, inside := t.ofPods() || len(t.columns) > 5, hasHeader
+	f.eachRow(t, hasHeader, func(line textLine) error {
 		r, ok := t.parse(line.text)
 		inside = inside && line.text != ""
 		switch {
@@ -124,7 +121,7 @@ func (f *file) readObjectTable(t *table, isHeaded bool) {
 			return f.readRow(r, line)
 		case ok || !sure:
 			f.skip("a table of another kind")
-		case likeRow().MatchString(line.text), !t.ofPods() && inside && likeName().MatchString(line.text):
+		case looksLikeRow().MatchString(line.text), !t.ofPods() && inside && looksLikeName().MatchString(line.text):
 			return errorAt(line.number, "this row of the table of %s is cut short or damaged", t.printer.plural())
 		default:
 			f.noteMessage(line.text)
@@ -133,7 +130,7 @@ func (f *file) readObjectTable(t *table, isHeaded bool) {
 	})
 }
 
-var likeName = lazy.Regexp(`^[a-z0-9][a-z0-9./-]*(?:\s{2,}|\t|$)`)
+var looksLikeName = lazy.Regexp(`^[a-z0-9][a-z0-9./-]*(?:\s{2,}|\t|$)`)
 
 var listedMetadata = mapping{
 	{"NAME", "metadata.name", matching(`([^/]*)$`)},
@@ -149,13 +146,3 @@ func (f *file) readRow(r row, line textLine) error {
 	markAsText(s.object, "a table of "+r.printer.plural()+" does not show "+r.printer.tableLacks)
 	return nil
 }
-
-// at returns a time that is filled in once the moment of the input is known.
-func (s *partialObject) at(ago age) *metav1.Time {
-	field := &metav1.Time{}
-	s.dates = append(s.dates, date{field, ago})
-	return field
-}
-
-// justNow stands for an age that is not shown, so that no grace is shortened.
-var justNow = age{step: time.Second}

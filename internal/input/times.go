@@ -81,3 +81,6 @@ func (a age) before(now time.Time) metav1.Time {
 	}
 	return metav1.NewTime(now.Add(-a.least))
 }
+
+// justNow stands for an age that is not shown, so that no grace is shortened.
+var justNow = age{step: time.Second}

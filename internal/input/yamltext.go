@@ -75,7 +75,7 @@ func (t *yamlText) explain(err error) error {
 		// The library quotes the name, which may be a password that starts with an asterisk.
 		cause = "a value starts with * but names no anchor"
 	case strings.Contains(cause, "max depth"):
-		return within(t.place(line), 0, maxDepth+1)
+		return checkLimits(t.place(line), 0, maxDepth+1)
 	case tabbed().Match(t.text) && (strings.Contains(cause, "tab") || strings.Contains(cause, "cannot start any token")):
 		line, cause = t.lineAt(tabbed().FindIndex(t.text)[0]), "a tab in the indentation"
 	}
@@ -100,7 +100,7 @@ func (c *yamlConverter) convert(from *yaml.Node, depth int, aliased bool) (node,
 	n := node{line: c.text.place(from.Line)}
 	c.anchored = c.anchored || from.Anchor != ""
 	c.values++
-	if err := within(n.line, c.values, depth); err != nil {
+	if err := checkLimits(n.line, c.values, depth); err != nil {
 		return n, err
 	}
 	if aliased {
