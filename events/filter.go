@@ -158,7 +158,7 @@ func (o *partialObject) podHint(self Hint) Hint {
 	troubled := slices.ContainsFunc(status.Inits, container.troubled) ||
 		slices.ContainsFunc(status.Containers, container.troubled) ||
 		slices.ContainsFunc(status.Conditions, func(c condition) bool { return c.Reason == corev1.PodReasonUnschedulable })
-	// A container that has ended beside one that has not may be outlived by a sidecar.
+	// If one of several containers has ended, a sidecar may be keeping the pod running.
 	ended := len(status.Containers) > 1 &&
 		slices.ContainsFunc(status.Containers, func(c container) bool { return c.State.Terminated != nil })
 	switch {

@@ -67,7 +67,7 @@ func (p *Pipeline) Concerns(hint events.Hint) bool {
 	return ok
 }
 
-// Look reconciles the object that a hint names. Nothing else in the hint is believed.
+// Look reconciles the object that a hint names. It reads the live object, and trusts nothing else in the hint.
 func (p *Pipeline) Look(ctx context.Context, hint events.Hint) *finding.Report {
 	key, ok := keyOf(hint)
 	if !ok {

@@ -15,7 +15,7 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 )
 
-// dryRun reports what the API server has against a workload's pod. It returns the pod as admitted,
+// dryRun reports why admission would deny a workload's pod. It returns the pod as admitted,
 // or else as it was given.
 func (c *checker) dryRun(ctx context.Context, w *workload, pod *corev1.Pod) (_ *corev1.Pod, admitted bool) {
 	skip := func(why string) { c.report.note(w.place(nil), w.String()+" was not dry-run: "+why) }
@@ -36,7 +36,7 @@ func (c *checker) dryRun(ctx context.Context, w *workload, pod *corev1.Pod) (_ *
 		needs := admissionNeeds(trial)
 		result, err := c.live.cluster.dryRun(ctx, trial)
 		if err == nil {
-			// That also answers a user who may not read them.
+			// Admission has found them, which also helps a user who may not read them.
 			for _, need := range needs {
 				c.live.answers[need] = present
 			}
@@ -44,14 +44,14 @@ func (c *checker) dryRun(ctx context.Context, w *workload, pod *corev1.Pod) (_ *
 			return result, true
 		}
 		meaning := messages.Read(messages.Admit, err.Error(), messages.Context{Namespace: w.namespace}, c.policy.Messages)
-		missing := slices.IndexFunc(needs, func(need liveName) bool {
+		missing := slices.IndexFunc(needs, func(need objectKey) bool {
 			return meaning.Dependency == reference{kind: need.kind, name: need.name}.String()
 		})
 		if missing < 0 {
 			c.refused(w, err, meaning, leftOut)
 			return pod, false
 		}
-		// Admission stops at the first missing object, which the input may bring. The references will tell.
+		// Admission stops at the first missing object, which the input may bring. checkReferences reports it if not.
 		c.live.answers[needs[missing]] = absent
 		leftOut = append(leftOut, needs[missing].kind)
 		leaveOut(&trial.Spec, needs[missing].kind)
@@ -59,13 +59,13 @@ func (c *checker) dryRun(ctx context.Context, w *workload, pod *corev1.Pod) (_ *
 }
 
 // admissionNeeds returns the objects without which the API server admits no such pod.
-func admissionNeeds(pod *corev1.Pod) []liveName {
+func admissionNeeds(pod *corev1.Pod) []objectKey {
 	spec := &pod.Spec
-	return slices.DeleteFunc([]liveName{
-		nameIn(kube.ServiceAccounts, pod.Namespace, cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount)),
-		nameIn(priorityClasses, "", spec.PriorityClassName),
-		nameIn(runtimeClasses, "", ptr.Deref(spec.RuntimeClassName, "")),
-	}, func(need liveName) bool { return need.name == "" || slices.Contains(builtIn[need.kind], need.name) })
+	return slices.DeleteFunc([]objectKey{
+		keyOf(kube.ServiceAccounts, pod.Namespace, cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount)),
+		keyOf(priorityClasses, "", spec.PriorityClassName),
+		keyOf(runtimeClasses, "", ptr.Deref(spec.RuntimeClassName, "")),
+	}, func(need objectKey) bool { return need.name == "" || slices.Contains(builtIn[need.kind], need.name) })
 }
 
 // leaveOut takes from a pod its ServiceAccount or one of its classes.

@@ -19,7 +19,7 @@ const (
 	absent
 )
 
-type liveName struct {
+type objectKey struct {
 	kind            kube.Kind
 	namespace, name string
 }
@@ -28,7 +28,7 @@ type liveName struct {
 type live struct {
 	cluster *Cluster
 	report  *Report
-	answers map[liveName]state
+	answers map[objectKey]state
 	// classes are those of the PersistentVolumes, once listed is set. They are nil if that failed.
 	classes map[string]bool
 	listed  bool
@@ -37,18 +37,18 @@ type live struct {
 }
 
 func newLive(cluster *Cluster, report *Report) *live {
-	return &live{cluster: cluster, report: report, answers: map[liveName]state{}}
+	return &live{cluster: cluster, report: report, answers: map[objectKey]state{}}
 }
 
-func nameIn(kind kube.Kind, namespace, name string) liveName {
+func keyOf(kind kube.Kind, namespace, name string) objectKey {
 	if clusterScoped(kind) {
 		namespace = ""
 	}
-	return liveName{kind, namespace, name}
+	return objectKey{kind, namespace, name}
 }
 
 func (l *live) lookUp(ctx context.Context, kind kube.Kind, namespace, name string) state {
-	key := nameIn(kind, namespace, name)
+	key := keyOf(kind, namespace, name)
 	if answer, asked := l.answers[key]; asked || l.broken {
 		return answer
 	}
@@ -90,7 +90,7 @@ func (l *live) volumeOfClass(ctx context.Context, class string) state {
 	}
 }
 
-// failed takes a missing right for a limit of the check, and anything else for an error.
+// failed reports Forbidden as a note on what was not checked, and anything else as an error.
 func (l *live) failed(request string, err error) {
 	if apierrors.IsForbidden(err) {
 		l.report.note(Place{}, fmt.Sprintf("you may not %s, so the cluster was not asked about them", request))

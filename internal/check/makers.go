@@ -68,8 +68,8 @@ func (in *input) makes(ref reference, namespace string) bool {
 	}
 }
 
-// namesake returns a custom resource after which its operator may name an object, or nil.
-func (in *input) namesake(name, namespace string) *object {
+// likelyOwner returns a custom resource after which its operator may name an object, or nil.
+func (in *input) likelyOwner(name, namespace string) *object {
 	at := slices.IndexFunc(in.custom, func(o *object) bool {
 		return o.mayBeIn(namespace) && strings.Contains("-"+name+"-", "-"+o.GetName()+"-")
 	})

@@ -15,7 +15,7 @@ import (
 	"github.com/unstick/unstick/internal/manifest"
 )
 
-// reference is an object, or a key in one, without which a pod does not start. What is optional is none.
+// reference is an object, or a key in one, without which a pod does not start. Optional ones are left out.
 type reference struct {
 	kind kube.Kind
 	name string

@@ -19,7 +19,7 @@ import (
 
 var notAuthorized = lazy.Regexp(`^pods is forbidden: User ".*" cannot create resource "pods"`)
 
-// refused tells what is held against the pod from what only keeps this user, or a dry run, from asking.
+// refused reports a failed dry run. A denial of the pod is a finding. A denial of this user, or of dry runs, is a note.
 func (c *checker) refused(w *workload, err error, meaning messages.Meaning, leftOut []kube.Kind) {
 	skipNamespace := func(why string) {
 		c.report.note(Place{}, fmt.Sprintf("no pod was dry-run in namespace %q: %s", w.namespace, why))
@@ -32,7 +32,7 @@ func (c *checker) refused(w *workload, err error, meaning messages.Meaning, left
 	case !answered || apierrors.IsUnexpectedServerError(err):
 		c.live.failed("create pods", err)
 	case isAbsent(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == namespaces.Resource:
-		c.live.answers[nameIn(namespaces, "", w.namespace)] = absent
+		c.live.answers[keyOf(namespaces, "", w.namespace)] = absent
 		skipNamespace("it does not exist yet")
 	case notAuthorized().MatchString(err.Error()):
 		skipNamespace("you may not create pods there, which a dry run needs too")
@@ -50,7 +50,7 @@ func (c *checker) refused(w *workload, err error, meaning messages.Meaning, left
 		if meaning.Transient && strings.Contains(err.Error(), "exceeded quota") && w.GetKind() != kube.Pods.Name {
 			p.Summary += "; the pods that it replaces may be among those in use"
 		}
-		if why := c.mayBeLifted(w, err.Error(), leftOut); why != "" {
+		if why := c.mayBeAdmitted(w, err.Error(), leftOut); why != "" {
 			p.Doubt(why)
 		}
 		p.Cause = causeFor(w.object, p.Cause)
@@ -67,9 +67,9 @@ var (
 	policyGroups = lazy.Regexp(`^(admissionregistration\.k8s\.io|security\.openshift\.io|(.*\.)?(kyverno\.io|gatekeeper\.sh))$`)
 )
 
-// mayBeLifted says why the real pod may be admitted although the dry run was not: the input changes the rule,
+// mayBeAdmitted says why the real pod may be admitted although the dry run was not: the input changes the rule,
 // or the dry run differed from the real thing in what the rule looks at.
-func (c *checker) mayBeLifted(w *workload, message string, leftOut []kube.Kind) string {
+func (c *checker) mayBeAdmitted(w *workload, message string, leftOut []kube.Kind) string {
 	has := func(kind string) bool {
 		return len(within(w.namespace, c.input.byKind[schema.GroupKind{Kind: kind}])) > 0
 	}

@@ -75,7 +75,7 @@ func (c *checker) missingObject(ctx context.Context, o *object, ref reference) *
 			p.Doubt("a PersistentVolume of that class would do as well")
 		}
 	}
-	switch maker := c.input.namesake(ref.name, o.namespace); {
+	switch maker := c.input.likelyOwner(ref.name, o.namespace); {
 	case maker != nil:
 		p.Doubt(fmt.Sprintf("the operator of %s may create it", maker))
 	case c.input.allows(ref.kind, "", "create"):

@@ -180,7 +180,7 @@ var notInName = lazy.Regexp(`[^a-z0-9]+`)
 // New returns the episode that follows another of its series, or the first if that is nil. Its name comes
 // from its place in the series, so of two replicas that open it only one succeeds.
 func New(f *finding.Finding, previous *Episode) *Episode {
-	const longestSlug = 32
+	const maxSlugLength = 32
 	since, number := f.Since, 1
 	if previous != nil {
 		number = previous.number() + 1
@@ -189,7 +189,7 @@ func New(f *finding.Finding, previous *Episode) *Episode {
 		}
 	}
 	slug := notInName().ReplaceAllString(strings.ToLower(f.Workload[strings.IndexByte(f.Workload, '/')+1:]), "-")
-	slug = cmp.Or(strings.Trim(slug[:min(len(slug), longestSlug)], "-"), "workload")
+	slug = cmp.Or(strings.Trim(slug[:min(len(slug), maxSlugLength)], "-"), "workload")
 
 	e := &Episode{
 		Spec:   Spec{Workload: f.Workload, Cause: f.Cause, Since: since, ClusterScoped: f.Namespace == ""},
@@ -244,8 +244,8 @@ func (e *Episode) WorkloadNamespace() string {
 	return e.Namespace
 }
 
-// mostActions is the schema's limit.
-const mostActions = 10
+// maxActions is the schema's limit.
+const maxActions = 10
 
 // AddAction records an action.
 func (s *Status) AddAction(action Action) {
@@ -253,7 +253,7 @@ func (s *Status) AddAction(action Action) {
 		s.Applied++
 	}
 	s.Actions = append(slices.Clone(s.Actions), action)
-	if len(s.Actions) > mostActions {
+	if len(s.Actions) > maxActions {
 		s.Actions = slices.Delete(s.Actions, 1, 2)
 	}
 }

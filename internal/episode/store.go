@@ -75,7 +75,7 @@ func (s *Store) Save(ctx context.Context, e *Episode) error {
 // Update reads an episode afresh, and stores what change makes of it unless that reports false.
 // It returns the episode as it then is, and whether it was written.
 func (s *Store) Update(ctx context.Context, e *Episode, change func(*Episode) bool) (*Episode, bool, error) {
-	const races = 5
+	const maxAttempts = 5
 	for attempt := 1; ; attempt++ {
 		obj, err := s.reader.Get(ctx, kube.Episodes, e.Namespace, e.Name)
 		if err != nil {
@@ -88,7 +88,7 @@ func (s *Store) Update(ctx context.Context, e *Episode, change func(*Episode) bo
 		if !change(current) {
 			return current, false, nil
 		}
-		if err := s.Save(ctx, current); !apierrors.IsConflict(err) || attempt == races {
+		if err := s.Save(ctx, current); !apierrors.IsConflict(err) || attempt == maxAttempts {
 			return current, err == nil, err
 		}
 	}

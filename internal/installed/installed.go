@@ -27,7 +27,7 @@ const (
 	Info Level = iota
 	// Warning means that this user may not read it, so that its maxMode stops nothing here.
 	Warning
-	// Error means that nothing is acted on: what cannot be read may say stop.
+	// Error means that nothing is acted on, as the unreadable policy may forbid it.
 	Error
 )
 

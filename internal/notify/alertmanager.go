@@ -70,7 +70,7 @@ func alertsOf(episodes []*episode.Episode, now time.Time, expiry time.Duration) 
 		} else {
 			resolved = append(resolved, current)
 		}
-		// The workload has changed hands, and to Alertmanager that is another alert.
+		// The labels have changed, as with a new team, and to Alertmanager that is another alert.
 		if earlier := e.Status.Delivered.Alert; earlier != nil && !maps.Equal(earlier, current.Labels) {
 			resolved = append(resolved, alert{Labels: earlier, Annotations: current.Annotations, StartsAt: e.Spec.Since, EndsAt: now})
 		}

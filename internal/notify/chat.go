@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// claimFor outlasts one request. A replica that dies while it sends holds the message up for that long.
-	claimFor = 2 * requestTimeout
-	// outageLasts is how long further workloads are taken to be part of an outage that chat has been told of.
-	outageLasts = time.Hour
-	// stragglers is how long the end of an outage waits for the workloads that are still stuck.
-	stragglers = 15 * time.Minute
+	// claimTTL outlasts one request. A replica that dies while it sends holds the message up for that long.
+	claimTTL = 2 * requestTimeout
+	// outageWindow is how long further workloads are taken to be part of an outage that chat has been told of.
+	outageWindow = time.Hour
+	// stragglerWait is how long the end of an outage waits for the workloads that are still stuck.
+	stragglerWait = 15 * time.Minute
 )
 
 // topic is one of the three messages that chat gets about an episode.
@@ -29,7 +29,7 @@ type topic struct {
 	due   func(*episode.Episode) bool
 	sent  func(*episode.Delivered) *time.Time
 	words func(e *episode.Episode) string
-	// outage words the one message for all the episodes of an outage. Some others of it may still be open.
+	// outage returns the one message for all the episodes of an outage. Some others of it may still be open.
 	outage func(episodes []*episode.Episode, open int) string
 }
 
@@ -37,19 +37,19 @@ var (
 	stuckTopic = &topic{
 		due:   func(*episode.Episode) bool { return true },
 		sent:  func(d *episode.Delivered) *time.Time { return &d.Stuck },
-		words: stuckWords, outage: outageWords,
+		words: stuckMessage, outage: outageMessage,
 	}
 	actionTopic = &topic{
 		due:   func(e *episode.Episode) bool { return !e.Status.Delivered.Stuck.IsZero() && len(e.Status.Actions) > 0 },
 		sent:  func(d *episode.Delivered) *time.Time { return &d.Action },
-		words: actionWords, outage: outageActionWords,
+		words: actionMessage, outage: outageActionMessage,
 	}
 	endTopic = &topic{
 		due: func(e *episode.Episode) bool {
 			return !e.IsOpen() && !e.Status.Delivered.Stuck.IsZero() && !actionTopic.pending(e)
 		},
 		sent:  func(d *episode.Delivered) *time.Time { return &d.End },
-		words: endWords, outage: outageEndWords,
+		words: endMessage, outage: outageEndMessage,
 	}
 )
 
@@ -120,7 +120,8 @@ func (r *round) batches(t *topic) [][]*episode.Episode {
 	return slices.DeleteFunc(batches, func(batch []*episode.Episode) bool { return !slices.ContainsFunc(batch, r.ready) })
 }
 
-// ready holds an episode back until a sweep, which is what tells an outage from one stuck workload. An action has ruled that out.
+// ready holds an episode back until a sweep, as only that can tell an outage from one stuck workload.
+// An episode with an action need not wait: the guards have ruled an outage out.
 func (r *round) ready(e *episode.Episode) bool {
 	swept, due := r.namespaces[e.Namespace]
 	return swept || due && len(e.Status.Actions) > 0
@@ -130,7 +131,7 @@ func (r *round) send(ctx context.Context, url string, t *topic, batch []*episode
 	now, first := r.store.Now(), batch[0]
 	claimed := func(e *episode.Episode) bool { return e.Status.Delivered.ClaimedUntil.After(now) }
 	announced, open := r.outageOf(first.Status.Incident, now)
-	waitsForOthers := func(e *episode.Episode) bool { return now.Sub(e.Status.Observed) < stragglers }
+	waitsForOthers := func(e *episode.Episode) bool { return now.Sub(e.Status.Observed) < stragglerWait }
 	switch {
 	case slices.ContainsFunc(batch, claimed):
 		return nil
@@ -141,7 +142,7 @@ func (r *round) send(ctx context.Context, url string, t *topic, batch []*episode
 	}
 	first, won, err := r.store.Update(ctx, first, func(current *episode.Episode) bool {
 		free := t.pending(current) && !claimed(current)
-		current.Status.Delivered.ClaimedUntil = now.Add(claimFor)
+		current.Status.Delivered.ClaimedUntil = now.Add(claimTTL)
 		return free
 	})
 	if !won {
@@ -163,7 +164,7 @@ func (r *round) outageOf(incident string, now time.Time) (announced time.Time, o
 		if incident == "" || e.Status.Incident != incident {
 			continue
 		}
-		if delivered := e.Status.Delivered; delivered.Outage && now.Sub(delivered.Stuck) < outageLasts {
+		if delivered := e.Status.Delivered; delivered.Outage && now.Sub(delivered.Stuck) < outageWindow {
 			announced = delivered.Stuck
 		}
 		if e.IsOpen() {

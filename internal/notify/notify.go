@@ -23,15 +23,15 @@ import (
 
 const (
 	requestTimeout = 10 * time.Second
-	// batchFor lets the sweeps of pings that tick together share one round.
-	batchFor = time.Second
+	// batchDelay lets the sweeps of pings that tick together share one round.
+	batchDelay = time.Second
 	// A receiver that has failed is left alone for shortestPause, or as long as it asks, up to longestPause.
 	shortestPause, longestPause = 5 * time.Second, 5 * time.Minute
-	// lastRound is how long a stop waits for the receivers.
-	lastRound = 5 * time.Second
+	// closeTimeout is how long a stop waits for the receivers.
+	closeTimeout = 5 * time.Second
 )
 
-// Notifier delivers in the background, to each receiver apart, so that a slow one holds up nothing else.
+// Notifier delivers in the background, to each receiver separately, so that a slow one holds up nothing else.
 type Notifier struct {
 	store  *episode.Store
 	policy func() *policy.Policy
@@ -44,7 +44,7 @@ type Notifier struct {
 	stop, abort context.CancelFunc
 }
 
-// namespaces holds those that have something to deliver, and whether a sweep said so.
+// namespaces holds those that have something to deliver. The value is true if a sweep queued it.
 type namespaces map[string]bool
 
 type receiver struct {
@@ -83,7 +83,7 @@ func New(store *episode.Store, current func() *policy.Policy, log *zap.SugaredLo
 	return n
 }
 
-// Deliver has what is due in a namespace sent soon. It never blocks.
+// Deliver queues a namespace, whose pending notifications are then sent. It never blocks.
 func (n *Notifier) Deliver(namespace string, swept bool) {
 	notify := &n.policy().Notify
 	for _, r := range n.receivers {
@@ -95,7 +95,7 @@ func (n *Notifier) Deliver(namespace string, swept bool) {
 
 // Close gives the receivers a last round. What they do not take is sent after a later sweep.
 func (n *Notifier) Close(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, lastRound)
+	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, n.abort)()
 	n.stop()
@@ -134,7 +134,7 @@ func (n *Notifier) run(ctx, stopping context.Context, r *receiver) {
 	for last := false; !last; {
 		select {
 		case <-r.wake:
-			pause(batchFor)
+			pause(batchDelay)
 		case <-stopping.Done():
 		}
 		last = stopping.Err() != nil

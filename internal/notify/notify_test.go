@@ -197,7 +197,7 @@ func TestRetryAfterIsKept(t *testing.T) {
 		time.Sleep(3 * time.Minute)
 		n.Close(t.Context())
 		require.Len(t, asked, 2)
-		assert.Equal(t, 90*time.Second+batchFor, asked[1].Sub(asked[0]))
+		assert.Equal(t, 90*time.Second+batchDelay, asked[1].Sub(asked[0]))
 		assert.Len(t, w.chat, 1)
 	})
 }
@@ -212,10 +212,10 @@ func TestTwoReplicasSendOneMessageAndADeadOneIsTakenOver(t *testing.T) {
 		other.Close(t.Context())
 		assert.Len(t, w.chat, 1)
 
-		w.change(w.open("shop", "job/other", ""), func(s *episode.Status) { s.Delivered.ClaimedUntil = w.Now().Add(claimFor) })
+		w.change(w.open("shop", "job/other", ""), func(s *episode.Status) { s.Delivered.ClaimedUntil = w.Now().Add(claimTTL) })
 		w.sweep("shop")
 		assert.Len(t, w.chat, 1)
-		w.Advance(claimFor)
+		w.Advance(claimTTL)
 		w.sweep("shop")
 		assert.Len(t, w.chat, 2)
 	})
@@ -244,12 +244,12 @@ func TestAnOutageIsOneMessageAcrossNamespacesAndSweeps(t *testing.T) {
 		}
 		w.sweep(namespaces...)
 		assert.Len(t, w.chat, 1, "one is still stuck")
-		w.Advance(stragglers)
+		w.Advance(stragglerWait)
 		w.sweep(namespaces...)
 		assert.Equal(t, []string{"Outage", "Partly ended"}, w.leads())
 		assert.Contains(t, w.chat[1], "29 healed, 1 still stuck")
 
-		w.Advance(outageLasts)
+		w.Advance(outageWindow)
 		w.open("team-0", "job/later", `registry "example.com"`)
 		w.sweep("team-0")
 		assert.Equal(t, []string{"Outage", "Partly ended", "Outage"}, w.leads())

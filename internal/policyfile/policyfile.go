@@ -50,12 +50,12 @@ type Follower struct {
 	broken  error
 }
 
-// Follow makes no read.
+// Follow returns a Follower, which first reads the file when it is asked for the policy.
 func Follow(path string, parse Parser, log *zap.SugaredLogger) *Follower {
 	return &Follower{path: path, parse: parse, log: log}
 }
 
-// Policy always returns one. While the file is broken, which the error tells, that is the last good policy
+// Policy never returns a nil policy. While the file is broken, which the error tells, that is the last good policy
 // or else the defaults, and it acts on nothing: the edit may have been meant to stop unstick.
 //
 // It reads the file each time. That costs far less than the request to the API server that follows.

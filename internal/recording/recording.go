@@ -37,7 +37,7 @@ type Request struct {
 	Line int `json:"-"`
 }
 
-// Read yields the requests of a recording, and an error for each line that is none.
+// Read yields the requests of a recording, and an error for each line that is not one.
 // A line may also be a structured CloudEvent.
 func Read(r io.Reader) iter.Seq2[Request, error] {
 	return func(yield func(Request, error) bool) {

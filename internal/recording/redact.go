@@ -39,7 +39,7 @@ var (
 // harmless fields of a container stay for whoever reads the recording, needed or not.
 var harmless = []string{"imagePullPolicy", "resources"}
 
-// neverRecorded are lists and objects that go wherever they stand, even if a Need names them.
+// neverRecorded are lists and objects that are removed wherever they are, even if a Need names them.
 var neverRecorded = []string{"command", "args", "env", "exec", "httpGet", "httpHeaders", "options", "volumeAttributes", "fieldsV1"}
 
 // quotesCommands are the reasons of Events that quote a command, a header or a program's output.
@@ -104,7 +104,7 @@ func (r *Redactor) Redact(obj kube.Object) (kube.Object, error) {
 	return obj, nil
 }
 
-// markWaits lets a replay know what it could tell of the init containers by their commands.
+// markWaits annotates a pod with what its init containers' commands show, as the commands themselves are removed.
 func markWaits(pod *corev1.Pod) {
 	var waits, connects []string
 	for i := range pod.Spec.InitContainers {

@@ -28,8 +28,8 @@ type Cluster interface {
 const (
 	// The pause after a request that failed doubles from the first to the longest.
 	firstRetry, longestRetry = 200 * time.Millisecond, 5 * time.Second
-	// rememberFor is how long the answer about an object that is not watched stands, such as a Node.
-	rememberFor = time.Minute
+	// getCacheTTL is how long the result of a get is kept for an object that is not watched, such as a Node.
+	getCacheTTL = time.Minute
 )
 
 // cache is a kube.Reader that starts to watch a kind in a namespace when it is first asked for one,
@@ -38,8 +38,8 @@ type cache struct {
 	cluster  Cluster
 	warn     func(string)
 	snapshot *kube.Snapshot
-	feeds    map[source]*feed
-	answers  map[analyzer.Key]answer
+	watches  map[source]*watchState
+	gets     map[analyzer.Key]getResult
 	updates  chan update
 	watching sync.WaitGroup
 	broken   rate.Sometimes
@@ -50,15 +50,15 @@ type source struct {
 	namespace string
 }
 
-// feed is the state of one list and its watch.
-type feed struct {
+// watchState is the state of one list and its watch.
+type watchState struct {
 	// err is why the snapshot cannot answer for the source.
 	err     error
 	watched bool
 	tried   time.Time
 }
 
-type answer struct {
+type getResult struct {
 	object kube.Object
 	err    error
 	at     time.Time
@@ -74,8 +74,8 @@ type update struct {
 
 func newCache(cluster Cluster, warn func(string)) *cache {
 	return &cache{
-		cluster: cluster, warn: warn, snapshot: kube.NewSnapshot(), feeds: map[source]*feed{},
-		answers: map[analyzer.Key]answer{}, updates: make(chan update, 1024), broken: rate.Sometimes{Interval: time.Minute},
+		cluster: cluster, warn: warn, snapshot: kube.NewSnapshot(), watches: map[source]*watchState{},
+		gets: map[analyzer.Key]getResult{}, updates: make(chan update, 1024), broken: rate.Sometimes{Interval: time.Minute},
 	}
 }
 
@@ -91,11 +91,11 @@ func (c *cache) Get(ctx context.Context, kind kube.Kind, namespace, name string)
 		return c.snapshot.Get(ctx, kind, namespace, name)
 	}
 	key := analyzer.Key{Kind: kind, Namespace: namespace, Name: name}
-	known, ok := c.answers[key]
-	if !ok || time.Since(known.at) > rememberFor {
+	known, ok := c.gets[key]
+	if !ok || time.Since(known.at) > getCacheTTL {
 		known.object, known.err = c.cluster.Get(ctx, kind, namespace, name)
 		known.at = time.Now()
-		c.answers[key] = known
+		c.gets[key] = known
 	}
 	return known.object, known.err
 }
@@ -109,17 +109,17 @@ func (c *cache) List(ctx context.Context, kind kube.Kind, query kube.Query) ([]k
 }
 
 func (c *cache) load(ctx context.Context, from source) error {
-	if c.feeds[from] == nil {
-		c.feeds[from] = &feed{}
-		c.feeds[from].err = c.start(ctx, from)
+	if c.watches[from] == nil {
+		c.watches[from] = &watchState{}
+		c.watches[from].err = c.start(ctx, from)
 	}
-	return c.feeds[from].err
+	return c.watches[from].err
 }
 
 // start takes the version before the list, so that no change falls between the list and the watch.
 func (c *cache) start(ctx context.Context, from source) error {
-	feed := c.feeds[from]
-	feed.tried = time.Now()
+	state := c.watches[from]
+	state.tried = time.Now()
 	version, err := c.cluster.Version(ctx, from.kind, from.namespace)
 	if err == nil {
 		err = c.list(ctx, from)
@@ -127,7 +127,7 @@ func (c *cache) start(ctx context.Context, from source) error {
 	if err != nil {
 		return err
 	}
-	feed.err, feed.watched = nil, true
+	state.err, state.watched = nil, true
 	c.watching.Go(func() { c.watch(ctx, from, version) })
 	return nil
 }
@@ -153,7 +153,7 @@ func (c *cache) list(ctx context.Context, from source) error {
 	return nil
 }
 
-// watch resumes where it broke off, until that is too long ago or is forbidden.
+// watch resumes from the last resourceVersion, until that has expired or the watch is forbidden.
 func (c *cache) watch(ctx context.Context, from source, version string) {
 	send := func(u update) {
 		select {
@@ -201,12 +201,12 @@ func decode(kind kube.Kind, change kube.Change) (kube.Object, error) {
 }
 
 func (c *cache) apply(u update) {
-	feed := c.feeds[u.source]
+	state := c.watches[u.source]
 	switch {
 	case apierrors.IsForbidden(u.err):
-		feed.watched, feed.err = false, u.err
+		state.watched, state.err = false, u.err
 	case errors.Is(u.err, kube.ErrExpired):
-		feed.watched = false
+		state.watched = false
 	case u.err != nil:
 		c.warnBroken(u.err)
 	case u.deleted:
@@ -220,30 +220,30 @@ func (c *cache) warnBroken(err error) {
 	c.broken.Do(func() { c.warn(fmt.Sprintf("a watch is broken, and will be resumed: %v", err)) })
 }
 
-// repair starts again the watches that have expired, or could not be started.
+// repair restarts the watches that have expired, or could not be started.
 func (c *cache) repair(ctx context.Context) {
-	for from, feed := range c.feeds {
-		if feed.watched || apierrors.IsForbidden(feed.err) || time.Since(feed.tried) < longestRetry {
+	for from, state := range c.watches {
+		if state.watched || apierrors.IsForbidden(state.err) || time.Since(state.tried) < longestRetry {
 			continue
 		}
 		switch err := c.start(ctx, from); {
 		case apierrors.IsForbidden(err):
-			feed.err = err
+			state.err = err
 		case err != nil && ctx.Err() == nil:
 			c.warnBroken(err)
 		}
 	}
 }
 
-// refresh lists everything again. A watch can fall behind in silence, and no failure may rest on that.
+// refresh lists everything again. A watch can lag without any error, and a wait must not fail on stale objects.
 func (c *cache) refresh(ctx context.Context) error {
-	for from, feed := range c.feeds {
-		if feed.err != nil {
+	for from, state := range c.watches {
+		if state.err != nil {
 			continue
 		}
 		switch err := c.list(ctx, from); {
 		case apierrors.IsForbidden(err):
-			feed.err = err
+			state.err = err
 		case err != nil:
 			return err
 		}

@@ -70,8 +70,8 @@ func (w *waiter) diagnose(ctx context.Context, t *target) {
 	if (idle || err != nil) && !slices.ContainsFunc(t.troubles, trouble.canFail) {
 		t.progressed = scope.Reader.Now()
 	}
-	slices.SortStableFunc(t.troubles, func(a, b trouble) int { return cmp.Compare(b.weight, a.weight) })
-	if len(t.troubles) > 0 && t.troubles[0].weight >= passing {
+	slices.SortStableFunc(t.troubles, func(a, b trouble) int { return cmp.Compare(b.severity, a.severity) })
+	if len(t.troubles) > 0 && t.troubles[0].severity >= transient {
 		t.lastCause = t.troubles[0].Finding.Summary
 	}
 	for _, problem := range scope.Report.Errors {
@@ -79,8 +79,8 @@ func (w *waiter) diagnose(ctx context.Context, t *target) {
 	}
 }
 
-func (t *target) noteProgress(pod *corev1.Pod, its []trouble, now time.Time) {
-	if !slices.ContainsFunc(its, trouble.canFail) && t.progressing(pod, now) {
+func (t *target) noteProgress(pod *corev1.Pod, troubles []trouble, now time.Time) {
+	if !slices.ContainsFunc(troubles, trouble.canFail) && t.progressing(pod, now) {
 		t.progressed = now
 	}
 }
@@ -113,11 +113,11 @@ func (w *waiter) warnUnreadable(problem string) {
 	}
 }
 
-// headline returns the workload's worst trouble in one line, or nothing if all of them are part of any start.
+// headline returns the workload's worst trouble in one line, or nothing if all are normal for a starting pod.
 func (t *target) headline(now time.Time) string {
 	const ordinaryDelay = 15 * time.Second
 	i := slices.IndexFunc(t.troubles, func(tr trouble) bool {
-		return tr.weight >= passing || tr.weight == symptom && now.Sub(tr.Finding.Since) >= ordinaryDelay
+		return tr.severity >= transient || tr.severity == symptom && now.Sub(tr.Finding.Since) >= ordinaryDelay
 	})
 	if i < 0 {
 		return ""

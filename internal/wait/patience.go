@@ -18,34 +18,34 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-// weight is what a verdict means for a wait.
-type weight int
+// severity is what a verdict means for a wait.
+type severity int
 
 const (
 	// outdated is the trouble of a pod of an old revision. It only explains a timeout.
-	outdated weight = iota
-	// symptom is part of any start, at first.
+	outdated severity = iota
+	// symptom is normal while a pod starts, such as a failing probe. It is shown after a delay.
 	symptom
-	// passing has a cause that may clear by itself, or is not well understood. It is shown, and fails nothing.
-	passing
-	// lasting needs something to arrive or to be mended, and fails the wait after the patience.
-	lasting
-	// certain fails it at once.
-	certain
+	// transient has a cause that may clear by itself, or is not well understood. It is shown, and fails nothing.
+	transient
+	// persistent needs something to arrive or to be fixed, and fails the wait after the patience.
+	persistent
+	// fatal fails it at once.
+	fatal
 )
 
-// trouble is a verdict with its weight.
+// trouble is a verdict with its severity.
 type trouble struct {
 	*analyzer.Verdict
-	weight weight
-	since  time.Time
+	severity severity
+	since    time.Time
 	// attempt, if set, must have failed after the patience.
 	attempt *analyzer.LastAttempt
 }
 
-func (tr trouble) canFail() bool { return tr.weight >= lasting }
+func (tr trouble) canFail() bool { return tr.severity >= persistent }
 
-// assess weighs a verdict on a workload, or on a pod of its present revision.
+// assess gives a severity to a verdict on a workload, or on a pod of its present revision.
 func (w *waiter) assess(ctx context.Context, t *target, v *analyzer.Verdict) trouble {
 	s, d := v.Subject, cmp.Or(v.Diagnosis.Inner, v.Diagnosis)
 	tr := trouble{Verdict: v, since: v.Finding.Since, attempt: cmp.Or(d.NotFound, d.LastAttempt)}
@@ -57,19 +57,19 @@ func (w *waiter) assess(ctx context.Context, t *target, v *analyzer.Verdict) tro
 	crashed := c != nil && causes.Crashed(s, c)
 	switch {
 	case c != nil && c.Waiting() == "InvalidImageName":
-		tr.weight = certain
+		tr.severity = fatal
 	case c != nil && d.Class == analyzer.WorkFailed && t.Kind == kube.Pods:
-		tr.weight = certain // Nothing runs the container again, whenever the others end.
+		tr.severity = fatal // Nothing runs the container again, whenever the others end.
 	case crashed && !d.Cause.Config && mayCrash(s, c):
-		tr.weight = passing
+		tr.severity = transient
 	case crashed && (s.Job == nil || !d.Cause.Config):
-		tr.weight, tr.since, tr.attempt = lasting, t.crashingSince(s), lastRun(s, c)
-	case w.lasts(ctx, s, d):
-		tr.weight = lasting
+		tr.severity, tr.since, tr.attempt = persistent, t.crashingSince(s), lastRun(s, c)
+	case w.isPersistent(ctx, s, d):
+		tr.severity = persistent
 	case v.Diagnosis.Cause.ReportAfter == 0 || d.ReportNow:
-		tr.weight = passing
+		tr.severity = transient
 	default:
-		tr.weight = symptom
+		tr.severity = symptom
 	}
 	return tr
 }
@@ -85,18 +85,18 @@ func mayCrash(s *facts.Subject, c *facts.Container) bool {
 	return s.Job != nil && (!c.Native || s.Pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure)
 }
 
-// assessOld weighs a verdict on a pod of an old revision. It counts only if the rollout needs that pod to be ready.
+// assessOld gives a severity to a verdict on a pod of an old revision. It counts only if the rollout needs that pod to be ready.
 func (w *waiter) assessOld(ctx context.Context, t *target, v *analyzer.Verdict) trouble {
 	pod := v.Subject.Pod
 	set, _ := t.object.(*appsv1.StatefulSet)
 	switch {
 	case pod.DeletionTimestamp != nil:
-		return trouble{Verdict: v, weight: symptom, since: v.Finding.Since}
+		return trouble{Verdict: v, severity: symptom, since: v.Finding.Since}
 	case !needsOld(t.object, pod):
-		return trouble{Verdict: v, weight: outdated, since: v.Finding.Since}
+		return trouble{Verdict: v, severity: outdated, since: v.Finding.Since}
 	}
 	tr := w.assess(ctx, t, v)
-	tr.weight = min(tr.weight, lasting) // Someone may yet delete the pod.
+	tr.severity = min(tr.severity, persistent) // Someone may yet delete the pod.
 	if v.Diagnosis.Inner == nil && facts.AwaitsUpdate(set, pod) {
 		v.Finding.Summary += "; the StatefulSet will not replace this pod of an old revision until it is ready"
 		v.Finding.Fix = "if the new template mends this, delete the pod; or else " + v.Finding.Fix
@@ -105,8 +105,8 @@ func (w *waiter) assessOld(ctx context.Context, t *target, v *analyzer.Verdict) 
 	return tr
 }
 
-// lasts reports whether retrying alone cannot cure a cause.
-func (w *waiter) lasts(ctx context.Context, s *facts.Subject, d *analyzer.Diagnosis) bool {
+// isPersistent reports whether retrying alone cannot cure a cause.
+func (w *waiter) isPersistent(ctx context.Context, s *facts.Subject, d *analyzer.Diagnosis) bool {
 	switch {
 	case d.NotFound != nil:
 		return true
@@ -132,7 +132,8 @@ func (t *target) crashingSince(s *facts.Subject) time.Time {
 	return t.crashes[s.Pod.UID]
 }
 
-// lastRun dates a crash by the start of its run: one that began too early may have given up on what has since arrived.
+// lastRun dates a crash by the start of its run. A run that began before the patience ended may have
+// crashed for lack of something that has arrived since.
 func lastRun(s *facts.Subject, c *facts.Container) *analyzer.LastAttempt {
 	exit := c.LastExit()
 	switch {
@@ -145,7 +146,7 @@ func lastRun(s *facts.Subject, c *facts.Container) *analyzer.LastAttempt {
 	}
 }
 
-// progressing reports whether a pod that has no lasting trouble is starting, working or ending.
+// progressing reports whether a pod that has no persistent trouble is starting, working or ending.
 func (t *target) progressing(pod *corev1.Pod, now time.Time) bool {
 	if kube.Finished(pod) || pod.DeletionTimestamp != nil {
 		return terminating(pod, now)
@@ -208,11 +209,11 @@ func (w *waiter) due(t *target, tr trouble) time.Time {
 
 // fails reports whether a trouble ends the wait now.
 func (w *waiter) fails(t *target, tr trouble) bool {
-	if tr.weight != lasting {
-		return tr.weight == certain
+	if tr.severity != persistent {
+		return tr.severity == fatal
 	}
 	now, due := w.cache.Now(), w.due(t, tr)
-	// With no patience at all, progress would otherwise excuse nothing.
+	// Progress is noted once a tick, so with a patience of zero even a pod that progresses would otherwise fail.
 	if now.Sub(due) < tick {
 		return false
 	}

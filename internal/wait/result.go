@@ -36,7 +36,7 @@ func (w *waiter) result(ctx context.Context) *finding.WaitResult {
 func (w *waiter) explain(ctx context.Context, t *target, awaited *finding.Awaited) {
 	var verdicts []*analyzer.Verdict
 	for _, tr := range t.troubles {
-		if tr.weight < t.troubles[0].weight {
+		if tr.severity < t.troubles[0].severity {
 			break
 		}
 		tr.Finding.State, tr.Finding.Due = finding.Waiting, w.due(t, tr).Truncate(time.Second)
@@ -49,7 +49,7 @@ func (w *waiter) explain(ctx context.Context, t *target, awaited *finding.Awaite
 	if findings := awaited.Explanation.Findings; len(findings) > 0 {
 		awaited.Cause, awaited.Fix = findings[0].Cause, findings[0].Fix
 		awaited.Message = describe(&findings[0])
-		if t.status != hopeless {
+		if t.status != failedByCause {
 			awaited.Message = t.status.words + "; " + awaited.Message
 		}
 	}
@@ -57,8 +57,8 @@ func (w *waiter) explain(ctx context.Context, t *target, awaited *finding.Awaite
 
 // explainEnded tells of a Job or a pod that Kubernetes has failed, about which no analyzer has anything to say.
 func (w *waiter) explainEnded(ctx context.Context, t *target, awaited *finding.Awaited) {
-	// The watch of the pods may be behind that of the Job. If they cannot be read, the Job's own word is all.
-	if t.Kind == kube.Jobs && w.cache.feeds[source{kube.Pods, t.Namespace}] != nil {
+	// The watch of the pods may be behind that of the Job. If they cannot be read, only the Job's condition is reported.
+	if t.Kind == kube.Jobs && w.cache.watches[source{kube.Pods, t.Namespace}] != nil {
 		_ = w.cache.list(ctx, source{kube.Pods, t.Namespace})
 	}
 	now, _ := membersOf(ctx, w.cache, t.object)

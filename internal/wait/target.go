@@ -36,8 +36,8 @@ func (t *target) unfinished() bool { return t.status.outcome == finding.WaitUnfi
 
 var (
 	deleted = status{finding.WaitFailed, "it was deleted before it was done"}
-	// hopeless gets its words from the cause.
-	hopeless = status{outcome: finding.WaitFailed}
+	// failedByCause gets its words from the cause.
+	failedByCause = status{outcome: finding.WaitFailed}
 )
 
 // find reads a workload for the first time.

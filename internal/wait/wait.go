@@ -132,8 +132,8 @@ func (w *waiter) apply(ctx context.Context, u update) {
 // judge fails a workload only if fresh lists show the same as the watches.
 func (w *waiter) judge(ctx context.Context) {
 	w.evaluate(ctx)
-	doomed := slices.ContainsFunc(w.targets, func(t *target) bool { return w.failure(t) != nil })
-	if doomed && time.Since(w.refreshed) >= longestRetry {
+	failing := slices.ContainsFunc(w.targets, func(t *target) bool { return w.failure(t) != nil })
+	if failing && time.Since(w.refreshed) >= longestRetry {
 		w.refreshed = time.Now()
 		if err := w.cache.refresh(ctx); err == nil {
 			w.evaluate(ctx)
@@ -163,7 +163,7 @@ func (w *waiter) failure(t *target) *status {
 	case deployment != nil && deadlinePassed(deployment, t.members.newest, w.cache.Now().Add(-w.Patience)):
 		return &status{finding.WaitFailed, "it has exceeded its progress deadline"}
 	case slices.ContainsFunc(t.troubles, func(tr trouble) bool { return w.fails(t, tr) }):
-		return &hopeless
+		return &failedByCause
 	default:
 		return nil
 	}
@@ -177,7 +177,7 @@ func (w *waiter) fail() {
 	}
 }
 
-// timeOut takes a last look, in case a watch has missed the end.
+// timeOut lists everything once more, in case a watch has missed the end.
 func (w *waiter) timeOut(ctx context.Context) {
 	err := w.cache.refresh(ctx)
 	w.evaluate(ctx)

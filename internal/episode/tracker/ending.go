@@ -72,7 +72,7 @@ func (end *ending) apply(e *episode.Episode, now time.Time) {
 func (v *view) endOf(ctx context.Context, e *episode.Episode) (*ending, error) {
 	own := v.bySeries[episode.Series{Workload: e.Spec.Workload, Cause: e.Spec.Cause}]
 	airflowUnread := e.Spec.Workload == owners.AirflowWorkload && len(v.Scope.Report.Warnings) > 0
-	unchecked := slices.ContainsFunc(v.Scope.Report.Unchecked, func(resource string) bool { return restsOn(e, resource) })
+	unchecked := slices.ContainsFunc(v.Scope.Report.Unchecked, func(resource string) bool { return dependsOn(e, resource) })
 	switch {
 	case !v.Started.After(e.Status.Observed), airflowUnread, unchecked:
 		return nil, nil
@@ -93,8 +93,8 @@ func (v *view) endOf(ctx context.Context, e *episode.Episode) (*ending, error) {
 	return end, nil
 }
 
-// restsOn reports whether an episode's finding may be missing because a sweep has left a resource unchecked.
-func restsOn(e *episode.Episode, resource string) bool {
+// dependsOn reports whether an episode's finding may be missing because a sweep has left a resource unchecked.
+func dependsOn(e *episode.Episode, resource string) bool {
 	status := &e.Status
 	switch resource {
 	case "poddisruptionbudgets", kube.FoundationDBClusters.Resource:

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// rewordAfter is how often an episode follows a summary that only counts up, as of blocked runs.
-	rewordAfter = time.Hour
-	longestText = 1024
+	// summaryUpdateInterval limits the writes for a summary in which only a count grows, such as that of blocked runs.
+	summaryUpdateInterval = time.Hour
+	maxTextLength         = 1024
 )
 
 // group is the stuck verdicts of one workload and cause, the oldest first.
@@ -140,7 +140,7 @@ func (g *group) noteFinding(o *Observation, e *episode.Episode) bool {
 	// A remedy that waits for the kubelet's next attempt is held and released over and over.
 	sameRemedy := found.Remedy.Guard == finding.GuardUnconfirmed ||
 		found.Remedy.Action == was.Remedy.Action && found.Remedy.Status == was.Remedy.Status && found.Remedy.Guard == was.Remedy.Guard
-	sameWords := found.Summary == was.Summary && found.Fix == was.Fix || o.Started.Sub(status.Observed) < rewordAfter
+	sameWords := found.Summary == was.Summary && found.Fix == was.Fix || o.Started.Sub(status.Observed) < summaryUpdateInterval
 	owner := ownerOf(v)
 	sameObject := object.UID == status.Object.UID && object.Digest == status.Object.Digest && owner.UID == status.Owner.UID
 	if !first && sameObject && sameRemedy && sameWords && maps.Equal(teamLabels, status.Labels) {
@@ -168,7 +168,7 @@ func (g *group) noteActions(e *episode.Episode) (changed bool) {
 		action := actionOf(v)
 		action.ApprovedBy = v.ApprovedBy
 		if v.Finding.Remedy.Status == finding.Failed {
-			action.Error = text.Cut(v.Finding.Remedy.Reason, longestText)
+			action.Error = text.Cut(v.Finding.Remedy.Reason, maxTextLength)
 			// A write that is refused is tried again at each event.
 			if slices.ContainsFunc(e.Status.Actions, func(a episode.Action) bool { return a.Error != "" && a.Target == action.Target }) {
 				continue
@@ -194,14 +194,15 @@ func (g *group) noteWouldHave(ctx context.Context, o *Observation, e *episode.Ep
 			return true
 		}
 		if enforced.Incident != "" && e.Status.Incident == "" {
-			e.Status.Incident = text.Cut(enforced.Incident, longestText)
+			e.Status.Incident = text.Cut(enforced.Incident, maxTextLength)
 			return true
 		}
 	}
 	return false
 }
 
-// noteStuckADayLater records what only a sighting proves: an episode also stays open while nothing looks at it.
+// noteStuckADayLater records that the workload was seen stuck. An open episode alone does not prove that,
+// as it also stays open while unstick is not running.
 func noteStuckADayLater(o *Observation, e *episode.Episode) bool {
 	status := &e.Status
 	if status.StuckADayLater || status.WouldHave == nil || o.Started.Sub(status.WouldHave.At) < 24*time.Hour {
@@ -216,7 +217,7 @@ func (g *group) noteIncident(e *episode.Episode) bool {
 	if i < 0 || e.Status.Incident != "" {
 		return false
 	}
-	e.Status.Incident = text.Cut(g.verdicts[i].Finding.Incident, longestText)
+	e.Status.Incident = text.Cut(g.verdicts[i].Finding.Incident, maxTextLength)
 	return true
 }
 
@@ -232,7 +233,7 @@ func findingOf(v *analyzer.Verdict) episode.Finding {
 		Since: f.Since, Due: f.Due, Summary: f.Summary, Fix: f.Fix, Commands: f.Commands, Evidence: f.Evidence,
 		Remedy: episode.Remedy{
 			Action: remedy.Action, Status: remedy.Status, Guard: remedy.Guard,
-			Reason: text.Cut(remedy.Reason, longestText), Release: remedy.Release,
+			Reason: text.Cut(remedy.Reason, maxTextLength), Release: remedy.Release,
 		},
 	}
 }

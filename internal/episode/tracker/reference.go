@@ -46,7 +46,7 @@ func referenceTo(obj kube.Object, resource string) episode.Reference {
 	}
 }
 
-// digestOf hashes what a person would edit to mend a workload. It leaves out the number of replicas, which autoscalers change.
+// digestOf hashes what a person would edit to fix a workload. It leaves out the number of replicas, which autoscalers change.
 func digestOf(obj kube.Object) string {
 	var template *corev1.PodTemplateSpec
 	switch typed := obj.(type) {

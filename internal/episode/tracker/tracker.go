@@ -24,11 +24,11 @@ import (
 )
 
 const (
-	// freshFor is how long a reconcile with nothing new to say trusts the episodes that were last read.
-	freshFor            = time.Minute
-	workloadsRemembered = 256
-	// leastTime is left for episodes by work that has used up its own.
-	leastTime = 2 * time.Second
+	// listingTTL is how long a reconcile with nothing new to say trusts the episodes that were last read.
+	listingTTL  = time.Minute
+	maxListings = 256
+	// minWriteTime is how long episodes may still be written after the reconcile or sweep has run out of time.
+	minWriteTime = 2 * time.Second
 )
 
 // Observation is what one reconcile, or one sweep of a namespace, has found and done.
@@ -39,7 +39,7 @@ type Observation struct {
 	Verdicts []*analyzer.Verdict
 	// Swept marks a sweep. Whole means that it saw all of its namespace, and only then can an episode end.
 	Swept, Whole bool
-	// Abridged has the workloads with verdicts that are left out for their number. Their episodes do not end.
+	// Abridged has the workloads that had too many verdicts for all to be kept. Their episodes do not end.
 	Abridged map[string]bool
 	// IfEnforced returns a finding as it would be if the namespace were enforced. It writes nothing.
 	IfEnforced func(context.Context, *analyzer.Verdict) finding.Finding
@@ -75,7 +75,7 @@ type listing struct {
 // New returns the tracker of a running cluster. It makes no request.
 func New(cluster kube.Reader, store *episode.Store, hooks Hooks) *Tracker {
 	return &Tracker{
-		cluster: cluster, store: store, hooks: hooks, recent: lru.New(workloadsRemembered),
+		cluster: cluster, store: store, hooks: hooks, recent: lru.New(maxListings),
 		warnUnavailable: rate.Sometimes{Interval: time.Hour}, warnFailed: rate.Sometimes{Interval: 10 * time.Second},
 	}
 }
@@ -105,36 +105,36 @@ func (t *Tracker) Record(ctx context.Context, o *Observation) error {
 	}
 	o.Started = o.Started.UTC().Truncate(time.Second)
 	groups := groupsOf(o.Verdicts)
-	owed := ctx
+	writeCtx := ctx
 	if slices.ContainsFunc(groups, (*group).acted) {
 		var cancel context.CancelFunc
-		owed, cancel = Extended(ctx)
+		writeCtx, cancel = Extended(ctx)
 		defer cancel()
 	}
 	if o.Swept {
-		return t.recordSweep(owed, o, groups)
+		return t.recordSweep(writeCtx, o, groups)
 	}
 	var err error
 	for _, g := range groups {
-		err = errors.Join(err, t.recordReconcile(owed, o, g))
+		err = errors.Join(err, t.recordReconcile(writeCtx, o, g))
 	}
 	return err
 }
 
-// Extended returns a context that ends with another, but leaves a little time if that has none.
+// Extended returns a child of ctx, or a context that lasts minWriteTime if ctx has less than that left.
 func Extended(ctx context.Context) (context.Context, context.CancelFunc) {
-	if deadline, ok := ctx.Deadline(); ctx.Err() == nil && (!ok || time.Until(deadline) > leastTime) {
+	if deadline, ok := ctx.Deadline(); ctx.Err() == nil && (!ok || time.Until(deadline) > minWriteTime) {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeout(context.WithoutCancel(ctx), leastTime)
+	return context.WithTimeout(context.WithoutCancel(ctx), minWriteTime)
 }
 
-// recordReconcile spends no request on the events of a storm, which say nothing new.
+// recordReconcile makes no request if a recent listing shows that nothing has changed, as in a storm of events.
 func (t *Tracker) recordReconcile(ctx context.Context, o *Observation, g *group) error {
 	key := workloadKey{episode.NamespaceFor(o.Scope.Namespace), g.Workload}
 	kept, _ := t.recent.Get(key)
 	known, ok := kept.(listing)
-	if ok && o.Started.Sub(known.at) < freshFor {
+	if ok && o.Started.Sub(known.at) < listingTTL {
 		if known.err != nil && !g.acted() || known.err == nil && g.change(ctx, o, episode.Latest(known.episodes)) == nil {
 			return nil
 		}
@@ -167,8 +167,8 @@ func (t *Tracker) recordSweep(ctx context.Context, o *Observation, groups []*gro
 	if len(groups) > 0 || slices.ContainsFunc(all, func(e *episode.Episode) bool { return e.Labels[wellknown.Active] != "" }) {
 		defer t.deliver(o)
 	}
-	// One episode that cannot be written must not keep the others from it.
-	goOn := func(err error) bool {
+	// One episode that cannot be written must not block the others.
+	mayContinue := func(err error) bool {
 		failure = errors.Join(failure, err)
 		return ctx.Err() == nil && !apierrors.IsForbidden(err)
 	}
@@ -177,20 +177,20 @@ func (t *Tracker) recordSweep(ctx context.Context, o *Observation, groups []*gro
 		if written != nil {
 			t.recent.Remove(workloadKey{written.Namespace, g.Workload})
 		}
-		if !goOn(err) {
+		if !mayContinue(err) {
 			return failure
 		}
 	}
 	if o.Whole {
 		view := newView(t.cluster, o)
 		for _, e := range all {
-			if e.IsOpen() && !o.Abridged[e.Spec.Workload] && !goOn(t.end(ctx, view, e)) {
+			if e.IsOpen() && !o.Abridged[e.Spec.Workload] && !mayContinue(t.end(ctx, view, e)) {
 				return failure
 			}
 		}
 	}
 	for _, e := range expired(all, o.Scope.Policy, o.Started) {
-		if err := t.store.Delete(ctx, e); !remediate.IsConflict(err) && !goOn(err) {
+		if err := t.store.Delete(ctx, e); !remediate.IsConflict(err) && !mayContinue(err) {
 			break
 		}
 	}
@@ -199,7 +199,7 @@ func (t *Tracker) recordSweep(ctx context.Context, o *Observation, groups []*gro
 
 // save writes what a group changes, and returns the episode if it did. A replica that loses a race reads again.
 func (t *Tracker) save(ctx context.Context, o *Observation, g *group, latest map[episode.Series]*episode.Episode) (*episode.Episode, error) {
-	const races = 8
+	const maxAttempts = 8
 	for attempt := 1; ; attempt++ {
 		changed := g.change(ctx, o, latest)
 		if changed == nil {
@@ -209,7 +209,7 @@ func (t *Tracker) save(ctx context.Context, o *Observation, g *group, latest map
 		if err == nil {
 			return changed, nil
 		}
-		if lost := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err); !lost || attempt == races {
+		if lost := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err); !lost || attempt == maxAttempts {
 			return nil, err
 		}
 		current, err := t.store.List(ctx, changed.Namespace, episode.LabelsOf(g.Workload))

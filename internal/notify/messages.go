@@ -14,8 +14,8 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-// workloadsNamed keeps the message of a large outage short.
-const workloadsNamed = 10
+// maxWorkloadsListed keeps the message of a large outage short.
+const maxWorkloadsListed = 10
 
 // mention is an @ that begins a word. Mattermost and Discord ping for one in plain text.
 var mention = lazy.Regexp(`(^|[^\pL\pN])(@+)`)
@@ -53,11 +53,11 @@ func details(e *episode.Episode, response string) string {
 	return block(found.Summary, "Fix: "+found.Fix, "unstick: "+response, "Manual: "+finding.Manual(e.Spec.Cause))
 }
 
-func stuckWords(e *episode.Episode) string {
+func stuckMessage(e *episode.Episode) string {
 	return fmt.Sprintf("Stuck: %s, on %s", subject(e), code(string(e.Spec.Cause))) + details(e, e.Status.Response())
 }
 
-func actionWords(e *episode.Episode) string {
+func actionMessage(e *episode.Episode) string {
 	action, lead := e.Status.Actions[0], "Remedy applied"
 	if action.Error != "" {
 		lead = "Remedy failed"
@@ -65,7 +65,7 @@ func actionWords(e *episode.Episode) string {
 	return fmt.Sprintf("%s: %s, stuck on %s", lead, subject(e), code(string(e.Spec.Cause))) + details(e, action.String())
 }
 
-func endWords(e *episode.Episode) string {
+func endMessage(e *episode.Episode) string {
 	words := fmt.Sprintf("Ended: %s was stuck on %s for %s; %s.",
 		subject(e), code(string(e.Spec.Cause)), text.Span(e.Status.Ended.Sub(e.Spec.Since)), plain(e.Status.Ending()))
 	if e.Status.Applied > 0 {
@@ -74,19 +74,19 @@ func endWords(e *episode.Episode) string {
 	return words
 }
 
-func outageWords(episodes []*episode.Episode, _ int) string {
+func outageMessage(episodes []*episode.Episode, _ int) string {
 	first := episodes[0]
 	return fmt.Sprintf("Outage: many workloads fail on %s (%s), among them:", code(first.Status.Incident), code(string(first.Spec.Cause))) +
 		list(episodes) + details(first, first.Status.Response())
 }
 
-func outageActionWords(episodes []*episode.Episode, _ int) string {
+func outageActionMessage(episodes []*episode.Episode, _ int) string {
 	first := episodes[0]
 	return fmt.Sprintf("Remedies for %s that fail on %s:", text.Count(len(episodes), "workload"), code(first.Status.Incident)) +
 		list(episodes) + details(first, first.Status.Actions[0].String())
 }
 
-func outageEndWords(episodes []*episode.Episode, open int) string {
+func outageEndMessage(episodes []*episode.Episode, open int) string {
 	outcomes := map[episode.Outcome]int{}
 	for _, e := range episodes {
 		outcomes[e.Status.Outcome]++
@@ -106,10 +106,10 @@ func outageEndWords(episodes []*episode.Episode, open int) string {
 
 func list(episodes []*episode.Episode) string {
 	var words strings.Builder
-	for _, e := range episodes[:min(len(episodes), workloadsNamed)] {
+	for _, e := range episodes[:min(len(episodes), maxWorkloadsListed)] {
 		words.WriteString("\n• " + subject(e))
 	}
-	if more := len(episodes) - workloadsNamed; more > 0 {
+	if more := len(episodes) - maxWorkloadsListed; more > 0 {
 		fmt.Fprintf(&words, "\n• and %d more", more)
 	}
 	return words.String()
