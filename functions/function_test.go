@@ -84,6 +84,15 @@ func TestARequestThatOvertakesStartWaitsForIt(t *testing.T) {
 	})
 }
 
+func TestServeLeavesNothingRunningWhenItRefusesAWatch(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	var log bytes.Buffer
+	err = New(Options{Log: &log}).Serve(t.Context(), Serving{Listener: listener, Watch: true, Env: map[string]string{"UNSTICK_CLUSTER": "replay"}})
+	assert.ErrorContains(t, err, "a watch needs a live cluster")
+	assert.Contains(t, log.String(), "Stopped", "the sink and the metrics server have been started")
+}
+
 func TestServeStopsCleanly(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)

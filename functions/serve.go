@@ -30,7 +30,7 @@ func (f *Function) Serve(ctx context.Context, serving Serving) error {
 		return err
 	}
 	if serving.Watch && f.replay != nil {
-		return errors.New("a watch needs a live cluster, and UNSTICK_CLUSTER is replay")
+		return errors.Join(errors.New("a watch needs a live cluster, and UNSTICK_CLUSTER is replay"), f.Stop(ctx))
 	}
 	// The time for the headers runs from the accept, and a proxy may open a connection well before it uses it.
 	const timeout = 30 * time.Second
