@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -42,12 +41,12 @@ Names, labels, images and the messages of Events stay: read a recording before y
 				fmt.Fprintln(p.errOut, "Recording; stop with Ctrl-C.")
 			}
 			recorder := &recording.Recorder{
-				API: api, Namespace: namespace, Out: p.out, Watch: events.Watch,
+				API: api, Namespace: namespace, Out: &ciEscaper{out: p.out}, Watch: events.Watch,
 				Skipped: func(err error) { p.printLines("warning", "left out: "+err.Error()) },
 			}
 			written, err := recorder.Record(ctx, follow)
 			if err != nil {
-				return errors.New(advise([]string{err.Error()})[0])
+				return withAdvice(err)
 			}
 			fmt.Fprintf(p.errOut, "Recorded %s. Next: %s replay FILE\n", text.Count(written, "event"), p.name)
 			return nil

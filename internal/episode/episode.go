@@ -6,7 +6,6 @@ package episode
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/wellknown"
 )
@@ -175,12 +175,12 @@ func LabelsOf(workload string) labels.Set {
 	return labels.Set{wellknown.WorkloadHash: finding.Digest(workload)}
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+var notInName = lazy.Regexp(`[^a-z0-9]+`)
 
 // New returns the episode that follows another of its series, or the first if that is nil. Its name comes
 // from its place in the series, so of two replicas that open it only one succeeds.
 func New(f *finding.Finding, previous *Episode) *Episode {
-	const longestSlug = 32
+	const maxSlugLength = 32
 	since, number := f.Since, 1
 	if previous != nil {
 		number = previous.number() + 1
@@ -188,8 +188,8 @@ func New(f *finding.Finding, previous *Episode) *Episode {
 			since = previous.Status.Ended // The time before that is the previous episode's.
 		}
 	}
-	slug := notInName.ReplaceAllString(strings.ToLower(f.Workload[strings.IndexByte(f.Workload, '/')+1:]), "-")
-	slug = cmp.Or(strings.Trim(slug[:min(len(slug), longestSlug)], "-"), "workload")
+	slug := notInName().ReplaceAllString(strings.ToLower(f.Workload[strings.IndexByte(f.Workload, '/')+1:]), "-")
+	slug = cmp.Or(strings.Trim(slug[:min(len(slug), maxSlugLength)], "-"), "workload")
 
 	e := &Episode{
 		Spec:   Spec{Workload: f.Workload, Cause: f.Cause, Since: since, ClusterScoped: f.Namespace == ""},
@@ -244,8 +244,8 @@ func (e *Episode) WorkloadNamespace() string {
 	return e.Namespace
 }
 
-// mostActions is the schema's limit.
-const mostActions = 10
+// maxActions is the schema's limit.
+const maxActions = 10
 
 // AddAction records an action.
 func (s *Status) AddAction(action Action) {
@@ -253,7 +253,7 @@ func (s *Status) AddAction(action Action) {
 		s.Applied++
 	}
 	s.Actions = append(slices.Clone(s.Actions), action)
-	if len(s.Actions) > mostActions {
+	if len(s.Actions) > maxActions {
 		s.Actions = slices.Delete(s.Actions, 1, 2)
 	}
 }

@@ -8,6 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var describedPod = append(podSpec(), mapping{
@@ -124,7 +127,7 @@ func projections(e entry) (node, error) {
 	return sources, nil
 }
 
-var terminating = pattern(`^(?i)Terminating(?: \((?:lasts (` + ageExpr + `)|expires (.+))\))?$`)
+var terminating = lazy.Regexp(`^(?i)Terminating(?: \((?:lasts (` + ageExpr + `)|expires (.+))\))?$`)
 
 // phase reads a status, in whose place kubectl prints "Terminating" once the object has been deleted.
 func phase(e entry) (node, error) {
@@ -142,7 +145,7 @@ func inferPod(s *partialObject, pod *corev1.Pod, entries sections) {
 	if inferDeletion(s, entries, ptr.Deref(pod.Status.StartTime, metav1.Time{}).Time) {
 		pod.Status.Phase = unfinishedPhase(pod)
 	}
-	s.printed.pairPod(pod, s.events)
+	s.printed.narrowByPod(pod, s.events)
 }
 
 // inferDeletion reads how long ago, or when, an object that existed at some time should have been gone.
@@ -179,5 +182,11 @@ func unfinishedPhase(pod *corev1.Pod) corev1.PodPhase {
 }
 
 func hasRun(s corev1.ContainerStatus) bool {
-	return s.State.Running != nil || s.State.Terminated != nil || s.LastTerminationState.Terminated != nil || s.RestartCount > 0
+	container := facts.Container{Status: s}
+	return container.Started()
+}
+
+// statusesOf returns the statuses of a pod's init containers and then of the others.
+func statusesOf(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 }

@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
@@ -40,21 +39,17 @@ var (
 // harmless fields of a container stay for whoever reads the recording, needed or not.
 var harmless = []string{"imagePullPolicy", "resources"}
 
-// neverRecorded are lists and objects that go wherever they stand, even if a Need names them.
+// neverRecorded are lists and objects that are removed wherever they are, even if a Need names them.
 var neverRecorded = []string{"command", "args", "env", "exec", "httpGet", "httpHeaders", "options", "volumeAttributes", "fieldsV1"}
 
 // quotesCommands are the reasons of Events that quote a command, a header or a program's output.
 var quotesCommands = []string{"Unhealthy", "ProbeWarning", "FailedPostStartHook", "FailedPreStopHook", "Killing"}
 
 // probeVerdict matches the kubelet's own words before a probe's output, which say which probe it was.
-var probeVerdict = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^((Readiness|Liveness|Startup) probe (failed|errored): |Container [a-z0-9-]+ failed (liveness|startup) probe, )`)
-})
+var probeVerdict = lazy.Regexp(`^((Readiness|Liveness|Startup) probe (failed|errored): |Container [a-z0-9-]+ failed (liveness|startup) probe, )`)
 
 // quotedValue matches where a runtime quotes the command, or validation a refused value.
-var quotedValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(exec: \\*"|Invalid value: |invalid environment variable ).*`)
-})
+var quotedValue = lazy.Regexp(`(?s)(exec: \\*"|Invalid value: |invalid environment variable ).*`)
 
 // Redactor removes from objects what may be secret: env values, commands and their arguments, what probes ask,
 // hooks, termination messages, and the annotations and the fields of other kinds that no Need names.
@@ -109,7 +104,7 @@ func (r *Redactor) Redact(obj kube.Object) (kube.Object, error) {
 	return obj, nil
 }
 
-// markWaits lets a replay know what it could tell of the init containers by their commands.
+// markWaits annotates a pod with what its init containers' commands show, as the commands themselves are removed.
 func markWaits(pod *corev1.Pod) {
 	var waits, connects []string
 	for i := range pod.Spec.InitContainers {
