@@ -136,6 +136,15 @@ func readPatched(body []byte, want TaskID) (Task, error) {
 	return p.tasks[0], expect(p.tasks[0], want)
 }
 
+// readRelease reads the answer of the endpoint /version, such as "3.1.2".
+func readRelease(body []byte) (string, error) {
+	var about struct {
+		Version string `json:"version"`
+	}
+	err := decode(body, &about)
+	return about.Version, err
+}
+
 func expect(task Task, want TaskID) error {
 	if task.TaskID != want {
 		return errors.New("the answer is about another task")

@@ -100,14 +100,12 @@ func (s *session) detect(ctx context.Context) (version, error) {
 		if _, answered := errors.AsType[*statusError](err); err != nil && !answered {
 			return 0, err
 		}
-		var about struct {
-			Version string `json:"version"`
+		var release string
+		if err == nil {
+			release, err = readRelease(body)
 		}
 		if err == nil {
-			err = decode(body, &about)
-		}
-		if err == nil {
-			if strings.HasPrefix(about.Version, fmt.Sprintf("%d.", v)) {
+			if strings.HasPrefix(release, fmt.Sprintf("%d.", v)) {
 				return v, nil
 			}
 			err = fmt.Errorf("the answer names no version %d", v)

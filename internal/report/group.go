@@ -34,10 +34,11 @@ func Group(findings []finding.Finding) []*Row {
 		if at < 0 {
 			at, rows[key] = len(rows[key]), append(rows[key], &Row{Finding: f})
 		}
-		rows[key][at].Size++
-		rows[key][at].manyWorkloads = rows[key][at].manyWorkloads || rows[key][at].Workload != f.Workload
-		rows[key][at].manyNamespaces = rows[key][at].manyNamespaces || rows[key][at].Namespace != f.Namespace
-		rows[key][at].AllPods += podsOf(f)
+		row := rows[key][at]
+		row.Size++
+		row.manyWorkloads = row.manyWorkloads || row.Workload != f.Workload
+		row.manyNamespaces = row.manyNamespaces || row.Namespace != f.Namespace
+		row.AllPods += podsOf(f)
 	}
 	var all []*Row
 	for _, key := range order {

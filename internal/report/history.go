@@ -132,19 +132,6 @@ func (p *printer) historyTable(h *history.History) {
 	}
 }
 
-// narrowed returns the widths of a table whose first two columns give way.
-func narrowed(cells [][]string) []int {
-	widths := widthsOf(cells)
-	for excess := total(widths) - columns; excess > 0; excess-- {
-		if widths[0] > max(widths[1]/2, len(cells[0][0])) {
-			widths[0]--
-		} else if widths[1] > len(cells[0][1]) {
-			widths[1]--
-		}
-	}
-	return widths
-}
-
 func (p *printer) verbatim(lines string) {
 	for line := range strings.Lines(lines) {
 		p.line(span{text: line})
@@ -173,11 +160,4 @@ func (p *printer) historyMarkdown(h *history.History) {
 	}
 	p.line()
 	p.line(span{text: text.Markdown(historyManual(h))})
-}
-
-func (p *printer) markdownRow(cells []string) {
-	for i, cell := range cells {
-		cells[i] = text.Markdown(cell)
-	}
-	p.line(span{text: "| " + strings.Join(cells, " | ") + " |"})
 }

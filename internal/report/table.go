@@ -52,15 +52,7 @@ func (p *printer) table(report *finding.Report) {
 	for _, r := range rows {
 		cells = append(cells, r.cells(report.Time))
 	}
-	widths := widthsOf(cells)
-	// Only the namespace and the workload can be long, so they give way.
-	for excess := total(widths) - columns; excess > 0; excess-- {
-		if widths[0] > max(widths[1]/2, len(headings[0])) {
-			widths[0]--
-		} else {
-			widths[1]--
-		}
-	}
+	widths := narrowed(cells)
 	p.cells(headings, widths, bold, bold)
 	for i, r := range rows {
 		p.cells(cells[i+1], widths, plain, styleOf(r.Finding))
@@ -117,6 +109,19 @@ func widthsOf(cells [][]string) []int {
 	return widths
 }
 
+// narrowed returns widths that fit the line. Only the first two columns hold long names, so they give way.
+func narrowed(cells [][]string) []int {
+	widths := widthsOf(cells)
+	for excess := total(widths) - columns; excess > 0; excess-- {
+		if widths[0] > max(widths[1]/2, len(cells[0][0])) {
+			widths[0]--
+		} else if widths[1] > len(cells[0][1]) {
+			widths[1]--
+		}
+	}
+	return widths
+}
+
 func total(widths []int) int {
 	sum := -gap
 	for _, width := range widths {
@@ -140,10 +145,13 @@ func (p *printer) markdown(report *finding.Report) {
 	p.line(span{text: "| Namespace | Workload | Cause | Pods | For | Remedy | What is wrong | Fix |"})
 	p.line(span{text: "|---|---|---|--:|--:|---|---|---|"})
 	for _, r := range Group(report.Findings) {
-		cells := append(r.cells(report.Time), r.Summary, cmp.Or(r.Fix, "-"))
-		for i, cell := range cells {
-			cells[i] = text.Markdown(cell)
-		}
-		p.line(span{text: "| " + strings.Join(cells, " | ") + " |"})
+		p.markdownRow(append(r.cells(report.Time), r.Summary, cmp.Or(r.Fix, "-")))
 	}
+}
+
+func (p *printer) markdownRow(cells []string) {
+	for i, cell := range cells {
+		cells[i] = text.Markdown(cell)
+	}
+	p.line(span{text: "| " + strings.Join(cells, " | ") + " |"})
 }

@@ -2,12 +2,12 @@ package wellknown
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/text"
 )
 
 // Target is what an init container shows a sign of connecting to.
@@ -21,20 +21,18 @@ const (
 	LocalDatabase Target = "database"
 )
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	loopback       = lazy(`\blocalhost\b|\b127\.0\.0\.1\b|\[::1\]|/cloudsql\b`)
-	databaseClient = lazy(`\b(pg_isready|psql|mysqladmin|mysql|mariadb|sqlcmd|flyway|liquibase|alembic|migrate)\b|\bdb\s+(check|upgrade|init)|\b(5432|3306|1433)\b`)
-	databaseName   = lazy(`(^|-)(db|database|sql|cloudsql|pg|postgres(ql)?|mysql|migrat[a-z]+|proxy)(-|$)`)
-	networkClient  = lazy(`\b(nc|ncat|curl|wget|redis-cli|mongosh|grpc_health_probe|wait-for(-it)?|gsutil|gcloud|aws|kubectl)\b|\b(tcp|https?)://|/dev/tcp/`)
+	loopback       = text.LazyRegexp(`\blocalhost\b|\b127\.0\.0\.1\b|\[::1\]|/cloudsql\b`)
+	databaseClient = text.LazyRegexp(`\b(pg_isready|psql|mysqladmin|mysql|mariadb|sqlcmd|flyway|liquibase|alembic|migrate)\b|` +
+		`\bdb\s+(check|upgrade|init)|\b(5432|3306|1433)\b`)
+	databaseName  = text.LazyRegexp(`(^|-)(db|database|sql|cloudsql|pg|postgres(ql)?|mysql|migrat[a-z]+|proxy)(-|$)`)
+	networkClient = text.LazyRegexp(`\b(nc|ncat|curl|wget|redis-cli|mongosh|grpc_health_probe|wait-for(-it)?|gsutil|gcloud|aws|kubectl)\b|` +
+		`\b(tcp|https?)://|/dev/tcp/`)
 	// otherHost is a host that is spelled out. One in a variable may be the loopback.
-	otherHost = lazy(`(\s-h\s*|--host[= ]|\bnc\s+(-\S+\s+(\d+\s+)?)*|\bwait-for(-it)?(\.sh)?\s+|://([^\s/@]*@)?)["']?(\d+\.\d|[a-zA-Z])`)
-	fileTest  = lazy(`(\[|\btest)\s+(!\s+)?-[edfsrx]\s|file://|\bsleep\s+\d+\s*$`)
+	otherHost = text.LazyRegexp(`(\s-h\s*|--host[= ]|\bnc\s+(-\S+\s+(\d+\s+)?)*|\bwait-for(-it)?(\.sh)?\s+|://([^\s/@]*@)?)["']?(\d+\.\d|[a-zA-Z])`)
+	fileTest  = text.LazyRegexp(`(\[|\btest)\s+(!\s+)?-[edfsrx]\s|file://|\bsleep\s+\d+\s*$`)
 	// givesUp matches a script that may end well without what it waits for.
-	givesUp = lazy(`\|\|\s*(true|:|exit 0|echo)|\b(timeout|seq|break)\b|\s-(lt|le|ge|gt)\s`)
+	givesUp = text.LazyRegexp(`\|\|\s*(true|:|exit 0|echo)|\b(timeout|seq|break)\b|\s-(lt|le|ge|gt)\s`)
 )
 
 // TargetOf returns what an init container connects to, by its command or else by its name.
@@ -45,7 +43,7 @@ func TargetOf(pod *corev1.Pod, c *corev1.Container) Target {
 			return Target(target)
 		}
 	}
-	if givesUp().MatchString(strings.Join(slices.Concat(c.Command, c.Args), " ")) && !hasFailed(pod, c.Name) {
+	if givesUp().MatchString(CommandLine(c)) && !hasFailed(pod, c.Name) {
 		return NoTarget
 	}
 	return Tries(pod, c)
@@ -53,7 +51,7 @@ func TargetOf(pod *corev1.Pod, c *corev1.Container) Target {
 
 // Tries returns what an init container tries to connect to, even if it can do without.
 func Tries(pod *corev1.Pod, c *corev1.Container) Target {
-	command := strings.Join(slices.Concat(c.Command, c.Args), " ")
+	command := CommandLine(c)
 	database, network := databaseClient().MatchString(command), networkClient().MatchString(command)
 	switch {
 	case loopback().MatchString(command):

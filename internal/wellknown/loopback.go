@@ -5,11 +5,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/text"
 )
 
 var (
-	variable     = lazy(`\$(?:\(\w+\)|\{\w+\}|\w+)`)
-	loopbackPort = lazy(`(?:localhost|127\.0\.0\.1|\[::1\])["']?(?:[:/]|\s+(?:-[pP]\s*|--port[= ])?)["']?(\d{2,5})\b`)
+	variable     = text.LazyRegexp(`\$(?:\(\w+\)|\{\w+\}|\w+)`)
+	loopbackPort = text.LazyRegexp(`(?:localhost|127\.0\.0\.1|\[::1\])["']?(?:[:/]|\s+(?:-[pP]\s*|--port[= ])?)["']?(\d{2,5})\b`)
 )
 
 // hostVariables are those that database clients read by themselves.
@@ -38,7 +40,7 @@ func Expanded(c corev1.Container) corev1.Container {
 
 // Loopback reports whether a container's command connects to its own pod, and the port if it spells that out.
 func Loopback(c *corev1.Container) (port string, ok bool) {
-	command := strings.Join(slices.Concat(c.Command, c.Args), " ")
+	command := CommandLine(c)
 	if match := loopbackPort().FindStringSubmatch(command); match != nil {
 		return match[1], true
 	}

@@ -5,26 +5,33 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/text"
 )
 
 // These read how a wait is written, where no run has shown how it ends.
 var (
-	shell = lazy(`^\S*sh(\s+-\w+)+\s+`)
+	shell = text.LazyRegexp(`^\S*sh(\s+-\w+)+\s+`)
 	// firstLoop matches a loop on the loopback with nothing before it that could start a server.
-	firstLoop = lazy(`^(\s*((echo|set)\b[^;&|\n]*(;|&&|\n)|#.*\n))*\s*(until|while\s+!)\s+[^!;\n]*` +
+	firstLoop = text.LazyRegexp(`^(\s*((echo|set)\b[^;&|\n]*(;|&&|\n)|#.*\n))*\s*(until|while\s+!)\s+[^!;\n]*` +
 		`(\blocalhost\b|\b127\.0\.0\.1\b|\[::1\])`)
-	ignoresFailure     = lazy(`\|\|\s*(true|:|exit 0|echo)`)
-	ignoresLastFailure = lazy(`\|\|\s*(true|:|exit 0|echo[^;\n]*)[\s;]*$`)
-	failsInTheEnd      = lazy(`(?s)\bdo\b.*\bexit\s+[1-9]|^timeout\s.*\bdone['"]?\s*$`)
-	bounded            = lazy(`(^|[;&\n])\s*(for|timeout)\s|\s-(lt|le|ge|gt)\s|\(\(`)
-	loop               = lazy(`(?s)\bdo\b.*\bdone\b`)
-	endlessLoop        = lazy(`\bwhile\s+(true|:)`)
-	wayOut             = lazy(`\b(break|exit)\b`)
-	endsWell           = lazy(`[;\n]\s*(echo\b[^;\n]*|exit 0|true)[\s;]*$`)
+	ignoresFailure     = text.LazyRegexp(`\|\|\s*(true|:|exit 0|echo)`)
+	ignoresLastFailure = text.LazyRegexp(`\|\|\s*(true|:|exit 0|echo[^;\n]*)[\s;]*$`)
+	failsInTheEnd      = text.LazyRegexp(`(?s)\bdo\b.*\bexit\s+[1-9]|^timeout\s.*\bdone['"]?\s*$`)
+	bounded            = text.LazyRegexp(`(^|[;&\n])\s*(for|timeout)\s|\s-(lt|le|ge|gt)\s|\(\(`)
+	loop               = text.LazyRegexp(`(?s)\bdo\b.*\bdone\b`)
+	endlessLoop        = text.LazyRegexp(`\bwhile\s+(true|:)`)
+	wayOut             = text.LazyRegexp(`\b(break|exit)\b`)
+	endsWell           = text.LazyRegexp(`[;\n]\s*(echo\b[^;\n]*|exit 0|true)[\s;]*$`)
 )
 
+// CommandLine returns a container's command and its arguments as one string.
+func CommandLine(c *corev1.Container) string {
+	return strings.Join(slices.Concat(c.Command, c.Args), " ")
+}
+
 func scriptOf(c *corev1.Container) string {
-	return shell().ReplaceAllString(strings.Join(slices.Concat(c.Command, c.Args), " "), "")
+	return shell().ReplaceAllString(CommandLine(c), "")
 }
 
 // StartsByWaiting reports whether the first thing that a container does is to wait for a port of its own pod.

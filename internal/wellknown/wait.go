@@ -1,26 +1,21 @@
 package wellknown
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick/unstick/internal/text"
 )
 
 var (
-	waitName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|-)(a?wait(for|er)?|(check|ping)-(db|database)|(db|database)-(check|ready))(-|$)`)
-	})
-	waitCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(until|while\s+!)\s+(nc|pg_isready|mysqladmin|nslookup)\b|\bwait-for(-it)?\b|\bdockerize\s+-wait\b|\bdb\s+check-migrations\b`)
-	})
+	waitName    = text.LazyRegexp(`(^|-)(a?wait(for|er)?|(check|ping)-(db|database)|(db|database)-(check|ready))(-|$)`)
+	waitCommand = text.LazyRegexp(`\b(until|while\s+!)\s+(nc|pg_isready|mysqladmin|nslookup)\b|` +
+		`\bwait-for(-it)?\b|\bdockerize\s+-wait\b|\bdb\s+check-migrations\b`)
 	// A script that waits and then migrates or loads may be past its wait, and hard at work.
-	afterWait = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)\bdone\b[\s;&]+[^\s;&]|\bwait-for(-it)?\b.*(\s--\s|&&|;)\s*\S`)
-	})
-	lastWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\s*(;|&&|\n)\s*(echo|exit)\b[^;&|\n]*)+[\s;]*$`) })
+	afterWait = text.LazyRegexp(`(?s)\bdone\b[\s;&]+[^\s;&]|\bwait-for(-it)?\b.*(\s--\s|&&|;)\s*\S`)
+	lastWords = text.LazyRegexp(`(\s*(;|&&|\n)\s*(echo|exit)\b[^;&|\n]*)+[\s;]*$`)
 )
 
 // IsWait reports whether a container plainly does nothing but wait for a service,
@@ -29,7 +24,7 @@ func IsWait(pod *corev1.Pod, c *corev1.Container) bool {
 	if slices.Contains(List(pod.Annotations[Waits]), c.Name) {
 		return true
 	}
-	command := lastWords().ReplaceAllString(strings.Join(slices.Concat(c.Command, c.Args), " "), "")
+	command := lastWords().ReplaceAllString(CommandLine(c), "")
 	named := waitName().MatchString(c.Name) && !strings.Contains(c.Name, "-and-")
 	return (named || waitCommand().MatchString(command)) && !afterWait().MatchString(command)
 }

@@ -21,10 +21,6 @@ const firstMountBackOff, longestMountBackOff = 500 * time.Millisecond, 122 * tim
 // The status that one sync writes tells of the one before.
 const syncPeriod = 18 * time.Second
 
-func backOffAfter(failures int, first, longest time.Duration) time.Duration {
-	return min(first<<min(max(failures-1, 0), 16), longest)
-}
-
 // lastPull returns the kubelet's last real attempt to get an image. A back-off notice is none, and after
 // a few minutes such notices use up all the Events that the kubelet allows a pod. A pull that works shows
 // nowhere until it ends, so only the back-off after a known failure is free of attempts.
@@ -47,7 +43,7 @@ func lastPull(s *facts.Subject, c *facts.Container, failures []facts.Event) *ana
 		if first.IsZero() && !attempt.At.IsZero() {
 			soFar = attempt.At.Sub(s.ReachedAt(c))
 		}
-		attempt.Next = attempt.At.Add(max(backOffAfter(count, firstBackOff, longestBackOff), min(soFar/4, longestBackOff)))
+		attempt.Next = attempt.At.Add(max(facts.BackOffAfter(count, firstBackOff, longestBackOff), min(soFar/4, longestBackOff)))
 	}
 	if _, began := facts.Span(about(c, s.EventsWith("Pulling", "Pulled"))); began.After(latest) {
 		attempt.Recovering = "the kubelet is pulling the image again"
@@ -97,7 +93,7 @@ func lastMount(failure *facts.Event) *analyzer.LastAttempt {
 	if failure.Count > 1 {
 		// Each pause is as long as all the earlier ones together.
 		soFar := min(failure.Last.Sub(failure.First), longestMountBackOff)
-		pause = max(backOffAfter(failure.Count, firstMountBackOff, longestMountBackOff), soFar)
+		pause = max(facts.BackOffAfter(failure.Count, firstMountBackOff, longestMountBackOff), soFar)
 	}
 	return &analyzer.LastAttempt{At: failure.Happened, Next: failure.Happened.Add(pause)}
 }

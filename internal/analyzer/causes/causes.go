@@ -6,8 +6,12 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 )
+
+// failJobOrPod are the remedies of a pod whose work cannot start or keeps crashing.
+var failJobOrPod = []finding.Action{finding.FailJob, finding.FailPod}
 
 // detectFunc looks for one cause. It returns nil if the cause does not hold.
 type detectFunc func(*facts.Subject) *analyzer.Diagnosis

@@ -6,13 +6,12 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
-	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 var claimMissing = analyzer.CauseSpec{
 	Name: messages.ClaimMissing, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 func detectClaimMissing(s *facts.Subject) *analyzer.Diagnosis {

@@ -15,7 +15,7 @@ import (
 
 var containerConfig = analyzer.CauseSpec{
 	Name: messages.ContainerConfig, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 func createFailure(cause finding.Cause) detectFunc {

@@ -10,13 +10,12 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
-	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 var crashLoop = analyzer.CauseSpec{
 	Name: "crash-loop", Grace: 15 * time.Minute, Action: policy.Remedy,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {

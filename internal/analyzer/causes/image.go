@@ -16,17 +16,17 @@ import (
 
 var imageInvalid = analyzer.CauseSpec{
 	Name: messages.ImageInvalid, Grace: 2 * time.Minute, Action: policy.Remedy, Config: true,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 var imageUnavailable = analyzer.CauseSpec{
 	Name: messages.ImageUnavailable, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 var imagePullFailing = analyzer.CauseSpec{
 	Name: messages.ImagePullFailing, Grace: 15 * time.Minute, Action: policy.Explain,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 var pullReasons = []string{

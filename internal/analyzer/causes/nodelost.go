@@ -45,10 +45,10 @@ func detectNodeLost(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis
 	case s.Node == nil && marked != nil:
 		lost.Since, lost.Message = facts.Latest(lost.Since, marked.Last), marked.Message
 		lost.Summary = fmt.Sprintf("node %q is not ready", name)
-	case s.Node == nil || ready(s.Node):
+	case s.Node == nil || nodeReady(s.Node):
 		return nil
 	default:
-		condition := nodeCondition(s.Node)
+		condition := readyCondition(s.Node)
 		lost.Since, lost.Message = facts.Latest(lost.Since, condition.LastTransitionTime.Time), condition.Message
 		if condition.Status != corev1.ConditionFalse {
 			break
@@ -63,7 +63,9 @@ func detectNodeLost(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis
 	return explainOnly(lost, "its processes may still be running, and Kubernetes evicts the pod by itself")
 }
 
-func nodeCondition(node *corev1.Node) corev1.NodeCondition {
+func nodeReady(node *corev1.Node) bool { return readyCondition(node).Status == corev1.ConditionTrue }
+
+func readyCondition(node *corev1.Node) corev1.NodeCondition {
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
 			return condition
@@ -74,7 +76,7 @@ func nodeCondition(node *corev1.Node) corev1.NodeCondition {
 
 // markedNotReady returns the node controller's Event, unless the kubelet has spoken since.
 func markedNotReady(s *facts.Subject) *facts.Event {
-	if marked := last(s.EventsWith("NodeNotReady")); marked != nil && marked.Last.After(lastHeard(s)) {
+	if marked := s.LatestEvent("NodeNotReady"); marked != nil && marked.Last.After(lastHeard(s)) {
 		return marked
 	}
 	return nil

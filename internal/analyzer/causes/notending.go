@@ -43,7 +43,7 @@ func detectNotEnding(s *facts.Subject) *analyzer.Diagnosis {
 	d := &analyzer.Diagnosis{
 		Since: facts.Latest(s.NodeTime(exit.FinishedAt), s.PlacedAt()), Container: work.Name, Message: exit.Message,
 		Summary:  fmt.Sprintf("%s %s, but %s keeps the pod running", named(work), Ending(exit), quoted(running)),
-		Commands: []string{logsCommand(s, s.Find(func(c *facts.Container) bool { return c.Name == running[0] }))},
+		Commands: []string{logsCommand(s, s.Container(running[0]))},
 	}
 	switch {
 	case exit.Reason == "OOMKilled":

@@ -9,14 +9,12 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
-	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
-	"github.com/unstick/unstick/internal/text"
 )
 
 var notStarting = analyzer.CauseSpec{
 	Name: messages.NotStarting, Grace: 30 * time.Minute, Action: policy.Explain, ReportAfter: 3 * time.Minute, Fallback: true,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 func detectNotStarting(s *facts.Subject) *analyzer.Diagnosis {
@@ -30,20 +28,21 @@ func detectNotStarting(s *facts.Subject) *analyzer.Diagnosis {
 	if s.Find(func(c *facts.Container) bool { return c.Running() || c.Started() && !c.Succeeded() }) != nil {
 		return nil
 	}
-	_, progressed := facts.Span(s.EventsWith("Pulled", "Created", "Started", "SuccessfulAttachVolume"))
+	progressed := s.LastSeen("Pulled", "Created", "Started", "SuccessfulAttachVolume")
 	d := &analyzer.Diagnosis{
 		Class: analyzer.Blocked, Since: facts.Latest(s.ReachedAt(nil), progressed),
 		Summary:  "the pod is on a node, but nothing runs and the kubelet has not said why",
 		Fix:      "check the node, and read its kubelet's log",
-		Commands: []string{text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)},
+		Commands: []string{describeCommand(s)},
 	}
 	if node := s.Pod.Spec.NodeName; node != "" {
 		d.Dependency, d.ClusterScoped, d.NodeLocal = fmt.Sprintf("node %q", node), true, true
 	}
-	if pulls := s.EventsWith("Pulling"); len(pulls) > 0 && !pulls[len(pulls)-1].Last.Before(progressed) && len(pulls) > len(s.EventsWith("Pulled")) {
-		pull := pulls[len(pulls)-1]
+	pulls := s.EventsWith("Pulling")
+	if pull := facts.Last(pulls); len(pulls) > len(s.EventsWith("Pulled")) && !pull.Last.Before(progressed) {
 		d.Since, d.Message = facts.Latest(d.Since, pull.Last), pull.Message
-		d.Summary, d.Fix = "the kubelet is still pulling an image", "wait; if it takes too long, check the image's size and the node's other pulls"
+		d.Summary = "the kubelet is still pulling an image"
+		d.Fix = "wait; if it takes too long, check the image's size and the node's other pulls"
 		d.SkipReason = "the pull may be slow but progressing"
 	}
 	if s.NoEvents {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/wellknown"
 )
 
 // detectUnreadyOldPod finds the pod of an old revision that runs, is not Ready, and so holds up its StatefulSet's
@@ -28,9 +29,9 @@ func detectUnreadyOldPod(s *facts.Subject, inner *analyzer.Diagnosis) *analyzer.
 	if d == nil {
 		return nil
 	}
-	c := s.Find(func(c *facts.Container) bool { return c.Name == inner.Container })
+	c := s.Container(inner.Container)
 	awaited, _ := awaitedProbe(s, c)
-	failure := last(awaited.failures)
+	failure := facts.Last(awaited.failures)
 	d.Cause = &rolloutBlocked
 	switch {
 	case !c.Running() || awaited.kind != "readiness":
@@ -95,14 +96,11 @@ func mayCure(template, pod *corev1.PodSpec, c *facts.Container) bool {
 	}
 	next := all[i]
 	// A webhook that injects secrets puts its own program before the command.
-	wrapped := strings.HasSuffix(commandOf(&c.Container), commandOf(&next)) && (commandOf(&next) != "" || len(c.Command) > 0)
-	sameCommand := commandOf(&c.Container) == commandOf(&next) || wrapped
+	running, wanted := wellknown.CommandLine(&c.Container), wellknown.CommandLine(&next)
+	wrapped := strings.HasSuffix(running, wanted) && (wanted != "" || len(c.Command) > 0)
+	sameCommand := running == wanted || wrapped
 	return !sameImage(c.Image, next.Image) || !sameCommand || !sameProbe(c.ReadinessProbe, next.ReadinessProbe) ||
 		lacksEnv(c.Env, next.Env) || lacksAny(c.EnvFrom, next.EnvFrom) || lacksAny(configOf(pod), configOf(template))
-}
-
-func commandOf(c *corev1.Container) string {
-	return strings.Join(slices.Concat(c.Command, c.Args), " ")
 }
 
 // sameImage allows for a mirror before the name, and a digest in place of the tag.
@@ -133,7 +131,7 @@ func sameProbe(running, wanted *corev1.Probe) bool {
 func configOf(spec *corev1.PodSpec) []string {
 	var names []string
 	for _, volume := range spec.Volumes {
-		if source := sourceOf(&corev1.Pod{Spec: *spec}, volume.Name); source != "" {
+		if source := sourceOf(spec, volume.Name); source != "" {
 			names = append(names, source)
 		}
 	}

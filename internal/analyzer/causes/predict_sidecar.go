@@ -2,10 +2,8 @@ package causes
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -13,25 +11,22 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/policy"
+	"github.com/unstick/unstick/internal/text"
 )
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 var (
 	// stopsSidecar matches work that calls a sidecar's endpoint for that, or is wrapped in a program that does.
-	stopsSidecar = lazy(`(?i)quitquitquit|/(graceful_)?shutdown\b|/quit\b|--shutdown\b|\b(scuttle|envoy-preflight|kubexit)\b|` +
+	stopsSidecar = text.LazyRegexp(`(?i)quitquitquit|/(graceful_)?shutdown\b|/quit\b|--shutdown\b|\b(scuttle|envoy-preflight|kubexit)\b|` +
 		`ISTIO_QUIT_API|ENVOY_ADMIN_API`)
-	sendsSignal   = lazy(`\b(p?kill|killall)\b`)
-	entersSidecar = lazy(`\bkubectl\b.*\bexec\b`)
+	sendsSignal   = text.LazyRegexp(`\b(p?kill|killall)\b`)
+	entersSidecar = text.LazyRegexp(`\bkubectl\b.*\bexec\b`)
 	// optionalEndpoint matches the images of the proxies whose endpoint for that is off by default.
-	optionalEndpoint = lazy(`/(cloud-sql-proxy|alloydb-auth-proxy|gce-proxy)([:@]|$)`)
+	optionalEndpoint = text.LazyRegexp(`/(cloud-sql-proxy|alloydb-auth-proxy|gce-proxy)([:@]|$)`)
 	// endsItself matches a sidecar's option that has it end, and scriptEnds a script around it that does.
-	endsItself = lazy(`(?im)quitquitquit|kubexit|(one[-_]time|exit[-_]after[-_]auth|exit_on_eof)\b` +
+	endsItself = text.LazyRegexp(`(?im)quitquitquit|kubexit|(one[-_]time|exit[-_]after[-_]auth|exit_on_eof)\b` +
 		`($|[\s="':]+(true|on|1)\b|\s+-|\s*[\\;&|>])`)
-	scriptEnds = lazy(`\b(p?kill|killall)\b|(^|[^-\w])exit\b|(^|[\s;])timeout\s|\s&\s|(\[|\btest)\s+(!\s+)?-[efs]\s`)
-	runsScript = lazy(`[\w.-]*\.sh\b`)
+	scriptEnds = text.LazyRegexp(`\b(p?kill|killall)\b|(^|[^-\w])exit\b|(^|[\s;])timeout\s|\s&\s|(\[|\btest)\s+(!\s+)?-[efs]\s`)
+	runsScript = text.LazyRegexp(`[\w.-]*\.sh\b`)
 )
 
 // InjectedImage marks a container that Istio's webhook completes.

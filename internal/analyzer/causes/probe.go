@@ -58,7 +58,7 @@ func (p probe) String() string {
 	return words
 }
 
-func (p probe) message() string { return ptr.Deref(last(p.failures), facts.Event{}).Message }
+func (p probe) message() string { return ptr.Deref(facts.Last(p.failures), facts.Event{}).Message }
 
 func (p probe) answer() string {
 	const longest = 300

@@ -31,7 +31,7 @@ func Refine(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis {
 	}
 	switch d.Cause {
 	case &crashLoop:
-		refineCrash(s, d, s.Find(func(c *facts.Container) bool { return c.Name == d.Container }))
+		refineCrash(s, d, s.Container(d.Container))
 	case &unschedulable:
 		refineUnschedulable(s, d)
 	case &notStarting:
@@ -64,7 +64,7 @@ func refineCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) {
 	}
 	exit := ptr.Deref(c.LastExit(), corev1.ContainerStateTerminated{})
 	waiting := ptr.Deref(c.Status.State.Waiting, corev1.ContainerStateWaiting{})
-	hook := last(about(c, s.EventsWith("FailedPostStartHook")))
+	hook := facts.Last(about(c, s.EventsWith("FailedPostStartHook")))
 	killer, killed := killedByProbe(s, c)
 	switch {
 	case exit.Reason == "OOMKilled":
@@ -92,14 +92,14 @@ func refineCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) {
 }
 
 func refineUnschedulable(s *facts.Subject, d *analyzer.Diagnosis) {
-	_, promised := facts.Span(s.EventsWith("TriggeredScaleUp", "Nominated"))
+	promised := s.LastSeen("TriggeredScaleUp", "Nominated")
 	refusals := slices.DeleteFunc(slices.Clone(s.Events), func(e facts.Event) bool {
 		fromKarpenter := e.Reason == "FailedScheduling" && strings.Contains(e.Source, "karpenter")
 		return !fromKarpenter && e.Reason != "FailedScaleUp" && e.Reason != "NotTriggerScaleUp" || e.Last.Before(promised)
 	})
 	// The failure says why, and the back-off that follows it does not.
 	failures := slices.DeleteFunc(slices.Clone(refusals), func(e facts.Event) bool { return e.Reason != "FailedScaleUp" })
-	if refusal := cmp.Or(last(failures), last(refusals)); refusal != nil {
+	if refusal := cmp.Or(facts.Last(failures), facts.Last(refusals)); refusal != nil {
 		fix := d.Fix
 		if refusal.Message == d.Message {
 			d.Summary = "the pod has no node"
@@ -120,7 +120,7 @@ func refineNotStarting(s *facts.Subject, d *analyzer.Diagnosis) {
 	if d.Message != "" {
 		return
 	}
-	if failure := last(s.EventsWith("FailedPrepareDynamicResources")); failure != nil {
+	if failure := s.LatestEvent("FailedPrepareDynamicResources"); failure != nil {
 		h := classify(s, messages.Devices, nil, *failure)[0]
 		d.Summary, d.Fix, d.Commands, d.Message, d.ReportNow = h.Summary, h.Fix, h.Commands, h.Message, true
 		return
@@ -132,9 +132,9 @@ func refineNotStarting(s *facts.Subject, d *analyzer.Diagnosis) {
 }
 
 func refineTerminating(s *facts.Subject, d *analyzer.Diagnosis) {
-	if s.Node != nil && !ready(s.Node) || s.NodeGone {
+	if s.Node != nil && !nodeReady(s.Node) || s.NodeGone {
 		d.LostNode = s.Pod.Spec.NodeName
-	} else if failure := last(s.EventsWith("FailedKillPod")); failure != nil && failure.Message == d.Message {
+	} else if failure := s.LatestEvent("FailedKillPod"); failure != nil && failure.Message == d.Message {
 		add(d, &classify(s, messages.Kill, nil, *failure)[0])
 	}
 }

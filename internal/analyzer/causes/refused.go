@@ -27,7 +27,7 @@ func createRefusal(cause finding.Cause) detectFunc {
 		if s.Job.Status.Active > 0 || len(s.Siblings.All) > 0 {
 			return nil
 		}
-		_, created := facts.Span(s.EventsWith("SuccessfulCreate"))
+		created := s.LastSeen("SuccessfulCreate")
 		refusals := slices.DeleteFunc(s.EventsWith("FailedCreate"), func(e facts.Event) bool { return e.Last.Before(created) })
 		all := classify(s, messages.Admit, nil, refusals...)
 		h := latestSpecific(all)

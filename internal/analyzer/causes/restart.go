@@ -19,7 +19,7 @@ func detectAfterRestart(s *facts.Subject) *analyzer.Diagnosis {
 	if !s.Started() || s.Find((*facts.Container).Running) != nil {
 		return nil
 	}
-	_, ran := facts.Span(s.EventsWith("Pulling", "Pulled", "Created", "Started"))
+	ran := s.LastSeen("Pulling", "Pulled", "Created", "Started")
 	var stopped time.Time
 	for i := range s.Containers {
 		if exit := s.Containers[i].LastExit(); exit != nil {

@@ -6,13 +6,12 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
-	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 )
 
 var sandboxFailing = analyzer.CauseSpec{
 	Name: messages.SandboxFailing, Grace: 15 * time.Minute, Action: policy.Explain,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 // sandboxFailed comes only after every volume is mounted.

@@ -64,10 +64,3 @@ func describeCommand(s *facts.Subject) string {
 func unreadySince(s *facts.Subject) time.Time {
 	return facts.Latest(s.NodeTime(facts.Condition(s.Pod, corev1.PodReady).LastTransitionTime), s.PlacedAt())
 }
-
-func last(events []facts.Event) *facts.Event {
-	if len(events) == 0 {
-		return nil
-	}
-	return &events[len(events)-1]
-}

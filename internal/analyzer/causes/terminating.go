@@ -6,7 +6,6 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
@@ -23,11 +22,14 @@ func detectTerminating(s *facts.Subject) *analyzer.Diagnosis {
 	if s.Pod.DeletionTimestamp == nil {
 		return nil
 	}
-	d := &analyzer.Diagnosis{Class: analyzer.NotRemediable, Since: s.Pod.DeletionTimestamp.Time, SkipReason: "unstick never forces a deletion or removes a finalizer"}
+	d := &analyzer.Diagnosis{
+		Class: analyzer.NotRemediable, Since: s.Pod.DeletionTimestamp.Time,
+		SkipReason: "unstick never forces a deletion or removes a finalizer",
+	}
 	node, finalizers := s.Pod.Spec.NodeName, s.Pod.Finalizers
 	stopped := kube.Finished(s.Pod) || node == ""
 	switch {
-	case !stopped && (s.NodeGone || s.Node != nil && !ready(s.Node)):
+	case !stopped && (s.NodeGone || s.Node != nil && !nodeReady(s.Node)):
 		d.Summary = fmt.Sprintf("the pod cannot finish terminating because node %q is lost; its processes may still be running", node)
 		d.Fix = lostNodeFix
 		d.Dependency, d.ClusterScoped = fmt.Sprintf("node %q", node), true
@@ -45,16 +47,10 @@ func detectTerminating(s *facts.Subject) *analyzer.Diagnosis {
 			d.Summary += fmt.Sprintf("; it also has finalizer %s", quoted(finalizers))
 		}
 		d.Fix = "look on the node for a process that cannot be killed, or a volume that cannot be unmounted"
-		d.Commands = []string{text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)}
-		if failures := s.EventsWith("FailedKillPod"); len(failures) > 0 {
-			d.Message = failures[len(failures)-1].Message
+		d.Commands = []string{describeCommand(s)}
+		if failure := s.LatestEvent("FailedKillPod"); failure != nil {
+			d.Message = failure.Message
 		}
 	}
 	return d
-}
-
-func ready(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
 }

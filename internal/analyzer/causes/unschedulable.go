@@ -11,14 +11,13 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
-	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/policy"
 	"github.com/unstick/unstick/internal/text"
 )
 
 var unschedulable = analyzer.CauseSpec{
 	Name: messages.Unschedulable, Grace: 15 * time.Minute, Action: policy.Explain,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
@@ -36,7 +35,7 @@ func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
 	}
 	// Autoscalers repeat these Events for as long as they count on a node for the pod.
 	const nodeComesWithin = 15 * time.Minute
-	_, promised := facts.Span(s.EventsWith("TriggeredScaleUp", "Nominated"))
+	promised := s.LastSeen("TriggeredScaleUp", "Nominated")
 	coming := s.Pod.Status.NominatedNodeName != "" || s.Now.Sub(promised) < nodeComesWithin
 	d.NoNodeFits, d.UnnamedTaints = h.NoNodeFits && !coming, h.UnnamedTaints
 	switch {
@@ -98,7 +97,7 @@ func neverConsidered(s *facts.Subject) *analyzer.Diagnosis {
 	}
 	if s.NoEvents {
 		d.Summary, d.Fix = "the pod has no node, and the input does not show why", "add the pod's Events to the input"
-		d.Commands = []string{text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)}
+		d.Commands = []string{describeCommand(s)}
 	}
 	return d
 }

@@ -19,17 +19,17 @@ import (
 
 var volumeSourceMissing = analyzer.CauseSpec{
 	Name: messages.VolumeSourceMissing, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 var volumeRefused = analyzer.CauseSpec{
 	Name: messages.VolumeRefused, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 var volumeFailing = analyzer.CauseSpec{
 	Name: messages.VolumeFailing, Grace: 15 * time.Minute, Action: policy.Explain,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 // mountRetry is a little over the kubelet's longest pause between two tries of one volume.
@@ -41,7 +41,7 @@ func mountFailure(cause finding.Cause) detectFunc {
 			return nil
 		}
 		all := classify(s, messages.Mount, nil, s.EventsWith("FailedMount", "FailedAttachVolume", "FailedMapVolume")...)
-		_, attached := facts.Span(s.EventsWith("SuccessfulAttachVolume"))
+		attached := s.LastSeen("SuccessfulAttachVolume")
 		all = slices.DeleteFunc(all, func(h classifiedEvent) bool {
 			return h.Reason == "FailedAttachVolume" && h.Last.Before(attached) || !specAgrees(s.Pod, &h)
 		})
@@ -63,7 +63,7 @@ func mountFailure(cause finding.Cause) detectFunc {
 func mountDiagnosis(s *facts.Subject, h *classifiedEvent, history []classifiedEvent) *analyzer.Diagnosis {
 	d := h.diagnosis(facts.Latest(h.onset(history), s.Pod.CreationTimestamp.Time))
 	d.LastAttempt = lastMount(&h.Event)
-	if source := sourceOf(s.Pod, h.Volume); h.Cause == messages.VolumeSourceMissing && d.Dependency == "" && source != "" {
+	if source := sourceOf(&s.Pod.Spec, h.Volume); h.Cause == messages.VolumeSourceMissing && d.Dependency == "" && source != "" {
 		// The kubelet names a missing key, but not what it is missing from.
 		d.Dependency = source
 		kind, _, _ := strings.Cut(source, " ")
@@ -96,8 +96,9 @@ func repeatedClaim(pod *corev1.Pod) string {
 	return ""
 }
 
-func sourceOf(pod *corev1.Pod, volume string) string {
-	for _, v := range pod.Spec.Volumes {
+// sourceOf names the Secret or ConfigMap behind a volume, if it has one.
+func sourceOf(spec *corev1.PodSpec, volume string) string {
+	for _, v := range spec.Volumes {
 		switch {
 		case v.Name != volume:
 		case v.Secret != nil:

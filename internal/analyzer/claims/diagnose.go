@@ -21,7 +21,8 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 	waits := s.EventsWith(waitingReasons...)
 	_, waited := facts.Span(waits)
 	superseded := complaint != nil && !complaint.Last.Before(waited)
-	if len(waits) > 0 && !superseded && !class.absent && claim.Annotations[selectedNode] == "" {
+	scheduled := claim.Annotations[selectedNode] != ""
+	if len(waits) > 0 && !superseded && !class.absent && !scheduled {
 		return nil
 	}
 
@@ -29,10 +30,10 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 		Cause: &claimUnbound, Since: facts.Latest(claim.CreationTimestamp.Time, waited),
 		Commands: []string{text.Kubectl(claim.Namespace, "describe pvc %s", claim.Name)},
 	}
-	if claim.Annotations[selectedNode] != "" && complaint != nil {
+	if scheduled && complaint != nil {
 		// Until its consumer came, it was right to wait.
 		d.Since = facts.Latest(d.Since, complaint.First)
-	} else if claim.Annotations[selectedNode] != "" {
+	} else if scheduled {
 		d.Since = facts.Latest(d.Since, facts.ChangedAt(claim, ""))
 	}
 	var meaning messages.Meaning
@@ -78,10 +79,7 @@ func latestComplaint(s *facts.Subject) *facts.Event {
 	if warning := s.LatestWarning(); warning != nil {
 		return warning
 	}
-	if notices := s.EventsWith("FailedBinding", "ExternalProvisioning"); len(notices) > 0 {
-		return &notices[len(notices)-1]
-	}
-	return nil
+	return s.LatestEvent("FailedBinding", "ExternalProvisioning")
 }
 
 // MissingClass tells what comes of a claim whose StorageClass does not exist.

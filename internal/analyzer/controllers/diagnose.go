@@ -97,8 +97,7 @@ func (w *workload) onset() time.Time {
 		moved = facts.Latest(moved, facts.ChangedAt(w.Object, ""))
 	}
 	for _, creator := range w.creators {
-		_, last := facts.Span(creator.EventsWith("SuccessfulCreate", "SuccessfulDelete", "ScalingReplicaSet"))
-		moved = facts.Latest(moved, last)
+		moved = facts.Latest(moved, creator.LastSeen("SuccessfulCreate", "SuccessfulDelete", "ScalingReplicaSet"))
 	}
 	for _, pod := range w.pods {
 		moved = facts.Latest(moved, pod.CreationTimestamp.Time)

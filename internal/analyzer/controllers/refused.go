@@ -12,7 +12,6 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
-	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/text"
 )
 
@@ -29,8 +28,7 @@ func (w *workload) refused() *analyzer.Diagnosis {
 			Summary: w.shortfall() + ": " + meaning.Summary, Fix: meaning.Fix, Commands: meaning.Commands,
 		}
 		if meaning.Cause == messages.PodsRefused {
-			_, tried := facts.Span(creator.EventsWith("FailedCreate"))
-			d.LastAttempt = &analyzer.LastAttempt{At: tried}
+			d.LastAttempt = &analyzer.LastAttempt{At: creator.LastSeen("FailedCreate")}
 		}
 		return d
 	}
@@ -40,9 +38,9 @@ func (w *workload) refused() *analyzer.Diagnosis {
 // refusalOf returns the refusal that still stands. An Event outlives its cause by an hour, so it
 // counts only if no pod has been created since. A condition is the controller's current word.
 func (w *workload) refusalOf(creator *facts.Subject) (message string, since time.Time, ok bool) {
-	_, created := facts.Span(creator.EventsWith("SuccessfulCreate"))
+	created := creator.LastSeen("SuccessfulCreate")
 	for _, pod := range w.pods {
-		if owner := kube.OwnerOf(pod); owner != nil && owner.UID == creator.Object.GetUID() {
+		if facts.OwnerUID(pod) == creator.Object.GetUID() {
 			created = facts.Latest(created, pod.CreationTimestamp.Time)
 		}
 	}
@@ -84,8 +82,7 @@ func (w *workload) rejected() *analyzer.Diagnosis {
 		if last.CreationTimestamp.Time.Before(first) || w.Available >= w.Wanted {
 			return nil
 		}
-		where := messages.Context{Namespace: last.Namespace, Pod: last.Name, Node: last.Spec.NodeName}
-		meaning := messages.Read(messages.Reject, last.Status.Message, where, nil)
+		meaning := messages.ReadRejection(last)
 		return &analyzer.Diagnosis{
 			Cause: &replicasRefused, Since: facts.Latest(first, w.DownSince), Message: last.Status.Message,
 			Summary: fmt.Sprintf("%s, and its pods keep failing: %s", w.Shortfall(), meaning.Summary),

@@ -13,6 +13,7 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/owners"
 	"github.com/unstick/unstick/internal/kube"
+	"github.com/unstick/unstick/internal/text"
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
@@ -77,3 +78,7 @@ func enabled(cronJob *batchv1.CronJob) bool {
 }
 
 func timeOf(t *metav1.Time) time.Time { return ptr.Deref(t, metav1.Time{}).Time }
+
+func describeCommand(cronJob *batchv1.CronJob) string {
+	return text.Kubectl(cronJob.Namespace, "describe cronjob %s", cronJob.Name)
+}

@@ -116,7 +116,7 @@ func (r *runs) keepsEveryFailure() bool {
 // diagnoseWithoutJobs serves a CronJob whose failed Jobs are removed, or are not in the input.
 func (r *runs) diagnoseWithoutJobs(d *analyzer.Diagnosis) *analyzer.Diagnosis {
 	cronJob := r.cronJob
-	d.Commands = []string{text.Kubectl(cronJob.Namespace, "describe cronjob %s", cronJob.Name)}
+	d.Commands = []string{describeCommand(cronJob)}
 	lastStart := timeOf(cronJob.Status.LastScheduleTime)
 	first, scheduled := r.scheduledUpTo(lastStart)
 	d.Since = first
@@ -155,15 +155,12 @@ func (r *runs) diagnoseWithoutJobs(d *analyzer.Diagnosis) *analyzer.Diagnosis {
 // scheduledUpTo returns the first of the runs that were due between the last success and a time, and counts a few of them.
 func (r *runs) scheduledUpTo(end time.Time) (first time.Time, count int) {
 	const enough = 100
-	schedule, start := facts.Schedule(r.cronJob), facts.Latest(r.succeeded, r.cronJob.CreationTimestamp.Time)
-	if schedule == nil || start.IsZero() {
-		return first, 0
+	start := facts.Latest(r.succeeded, r.cronJob.CreationTimestamp.Time)
+	due := facts.RunsBetween(r.cronJob, start, end, enough)
+	if start.IsZero() || len(due) == 0 {
+		return time.Time{}, 0
 	}
-	for run := schedule.Next(start); !run.IsZero() && !run.After(end) && count < enough; run = schedule.Next(run) {
-		first = cmp.Or(first, run)
-		count++
-	}
-	return first, count
+	return due[0], len(due)
 }
 
 // failedByUnstick returns the remedy with which unstick last failed a run, or zero.
@@ -194,10 +191,8 @@ func lastExit(ctx context.Context, scope *analyzer.Scope, job *batchv1.Job) (how
 	if cause := pod.Annotations[wellknown.Cause]; cause != "" {
 		return "unstick failed its pod for " + cause, true
 	}
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if exit := status.State.Terminated; exit != nil && exit.ExitCode != 0 && pod.Status.Message == "" {
-			return fmt.Sprintf("container %q ended with exit code %d (%s)", status.Name, exit.ExitCode, exit.Reason), false
-		}
+	if container, exit := facts.FirstFailure(pod); exit != nil && pod.Status.Message == "" {
+		return fmt.Sprintf("container %q ended with exit code %d (%s)", container, exit.ExitCode, exit.Reason), false
 	}
 	return pod.Status.Message, false
 }

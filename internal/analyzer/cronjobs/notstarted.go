@@ -12,7 +12,6 @@ import (
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
-	"github.com/unstick/unstick/internal/text"
 )
 
 var jobsRefused = analyzer.CauseSpec{
@@ -55,8 +54,7 @@ func overdue(cronJob *batchv1.CronJob, now time.Time) (time.Time, bool) {
 // diagnoseNotStarted prefers the controller's own complaint. The schedule alone is weak proof, as
 // it is read in the controller's time zone unless it names one.
 func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Time) *analyzer.Diagnosis {
-	_, started := facts.Span(s.EventsWith("SuccessfulCreate"))
-	started = facts.Latest(started, timeOf(cronJob.Status.LastScheduleTime))
+	started := facts.Latest(s.LastSeen("SuccessfulCreate"), timeOf(cronJob.Status.LastScheduleTime))
 	current := func(reasons ...string) []facts.Event {
 		return slices.DeleteFunc(s.EventsWith(reasons...), func(e facts.Event) bool { return !e.Last.After(started) })
 	}
@@ -78,7 +76,7 @@ func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Tim
 	return &analyzer.Diagnosis{
 		Cause: &runsMissed, Since: facts.Latest(first, due), Message: last.Message,
 		Summary: "the CronJob has missed its run: " + last.Message, Fix: scheduleFixes[last.Reason],
-		Commands: []string{text.Kubectl(s.Namespace(), "describe cronjob %s", cronJob.Name)},
+		Commands: []string{describeCommand(cronJob)},
 	}
 }
 
@@ -100,6 +98,6 @@ func diagnoseSilence(s *facts.Subject, cronJob *batchv1.CronJob, started time.Ti
 		Cause: &runsMissed, Since: facts.Latest(due, facts.ChangedAt(cronJob, "")),
 		Summary:  "the CronJob has started no run since " + last.UTC().Format(time.RFC3339) + ", and no Event says why",
 		Fix:      "see its Events, and check that kube-controller-manager is running",
-		Commands: []string{text.Kubectl(s.Namespace(), "describe cronjob %s", cronJob.Name)},
+		Commands: []string{describeCommand(cronJob)},
 	}
 }

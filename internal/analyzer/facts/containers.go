@@ -135,6 +135,11 @@ func (s *Subject) Find(match func(*Container) bool) *Container {
 	return nil
 }
 
+// Container returns the container of this name, or nil.
+func (s *Subject) Container(name string) *Container {
+	return s.Find(func(c *Container) bool { return c.Name == name })
+}
+
 const (
 	defaultContainer = "kubectl.kubernetes.io/default-container"
 	injectedByIstio  = "sidecar.istio.io/status"

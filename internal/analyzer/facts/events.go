@@ -97,6 +97,23 @@ func (s *Subject) EventsWith(reasons ...string) []Event {
 	return events
 }
 
+// LatestEvent returns the Event with one of these reasons that was repeated last, or nil.
+func (s *Subject) LatestEvent(reasons ...string) *Event { return Last(s.EventsWith(reasons...)) }
+
+// LastSeen returns when an Event with one of these reasons was last repeated, or zero.
+func (s *Subject) LastSeen(reasons ...string) time.Time {
+	_, last := Span(s.EventsWith(reasons...))
+	return last
+}
+
+// Last returns the last of some Events, or nil.
+func Last(events []Event) *Event {
+	if len(events) == 0 {
+		return nil
+	}
+	return &events[len(events)-1]
+}
+
 // LatestWarning returns the warning that was repeated last, or nil. unstick's own are no evidence.
 func (s *Subject) LatestWarning() *Event {
 	for i, event := range slices.Backward(s.Events) {

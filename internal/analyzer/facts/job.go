@@ -55,15 +55,20 @@ func (s *Subject) MissedRuns() []time.Time {
 	if !s.BlocksSchedule() {
 		return nil
 	}
-	schedule := Schedule(s.CronJob)
+	return RunsBetween(s.CronJob, s.Job.CreationTimestamp.Time, s.Now, most)
+}
+
+// RunsBetween returns the first times, after start and up to end, at which a CronJob is due.
+func RunsBetween(cronJob *batchv1.CronJob, start, end time.Time, most int) []time.Time {
+	schedule := Schedule(cronJob)
 	if schedule == nil {
 		return nil
 	}
-	var missed []time.Time
-	for run := schedule.Next(s.Job.CreationTimestamp.Time); !run.IsZero() && !run.After(s.Now) && len(missed) < most; run = schedule.Next(run) {
-		missed = append(missed, run.UTC())
+	var runs []time.Time
+	for run := schedule.Next(start); !run.IsZero() && !run.After(end) && len(runs) < most; run = schedule.Next(run) {
+		runs = append(runs, run.UTC())
 	}
-	return missed
+	return runs
 }
 
 // BlocksSchedule reports whether a Forbid CronJob cannot run while this Job is active.

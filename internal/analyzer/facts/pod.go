@@ -123,6 +123,21 @@ func EndedAt(pod *corev1.Pod) time.Time {
 	return Latest(newestStamp(pod).Add(nodeLag(pod, nil)), pod.CreationTimestamp.Time, ActedAt(pod))
 }
 
+// ByEnd orders finished pods by when they ended.
+func ByEnd(a, b *corev1.Pod) int { return EndedAt(a).Compare(EndedAt(b)) }
+
+// FirstFailure returns the first container that has ended with an error, and how. The exit is nil if none has.
+func FirstFailure(pod *corev1.Pod) (container string, exit *corev1.ContainerStateTerminated) {
+	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for _, status := range statuses {
+			if exit := status.State.Terminated; exit != nil && exit.ExitCode != 0 {
+				return status.Name, exit
+			}
+		}
+	}
+	return "", nil
+}
+
 // MountsClaim reports whether a pod has a volume of this PersistentVolumeClaim.
 func MountsClaim(pod *corev1.Pod, name string) bool {
 	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {

@@ -94,13 +94,18 @@ func (s *Subject) JustEnded() int {
 // The Job controller's pause before it replaces a failed pod doubles from the first to the longest.
 const firstJobBackOff, longestJobBackOff = 10 * time.Second, 10 * time.Minute
 
+// BackOffAfter returns a pause that doubles with each failure, from the first to the longest.
+func BackOffAfter(failures int, first, longest time.Duration) time.Duration {
+	return min(first<<min(max(failures-1, 0), 16), longest)
+}
+
 // MayCreatePod reports whether a Job's controller may not have come to its next pod yet.
 // Once it has had the time, something else keeps that pod away, such as a quota.
 func (s *Subject) MayCreatePod() bool {
 	const reactsWithin = time.Minute
 	changed, pause := ChangedAt(s.Job, "status"), reactsWithin
 	if failed := s.Job.Status.Failed; failed > 0 {
-		pause += min(firstJobBackOff<<min(failed-1, 16), longestJobBackOff)
+		pause += BackOffAfter(int(failed), firstJobBackOff, longestJobBackOff)
 	}
 	return changed.IsZero() || s.Now.Sub(changed) < pause
 }

@@ -112,6 +112,14 @@ func RefOf(obj kube.Object) finding.Ref {
 	return finding.Ref{Kind: kube.KindOf(obj).Name, Name: obj.GetName()}
 }
 
+// OwnerUID returns the UID of an object's direct owner, or nothing if it has none.
+func OwnerUID(obj kube.Object) types.UID {
+	if owner := kube.OwnerOf(obj); owner != nil {
+		return owner.UID
+	}
+	return ""
+}
+
 // Namespace is the object's namespace.
 func (s *Subject) Namespace() string { return s.Object.GetNamespace() }
 

@@ -30,11 +30,8 @@ type failure struct {
 	code              int32
 }
 
-func diagnose(s *facts.Subject) *analyzer.Diagnosis {
-	surplus := surplusOf(s.FailedPods, s.Policy.Piles.Keep)
-	if len(surplus) == 0 {
-		return nil
-	}
+// diagnose needs a surplus of at least one pod.
+func diagnose(s *facts.Subject, surplus []*corev1.Pod) *analyzer.Diagnosis {
 	grace := s.Grace(failedPile.Name)
 	// However long the pile has stood, a log shipper needs a moment with each pod.
 	minAge := min(grace, time.Minute)
@@ -60,12 +57,11 @@ func diagnose(s *facts.Subject) *analyzer.Diagnosis {
 		d.Fix = "mend what makes the pods fail; Kubernetes keeps them until the cluster has 12,500"
 	}
 	d.Message = newest.Status.Message
-	d.Commands = []string{text.Kubectl(s.Namespace(), "logs %s --all-containers --tail 20", slices.MaxFunc(s.FailedPods, byEnd).Name)}
+	d.Commands = []string{text.Kubectl(s.Namespace(), "logs %s --all-containers --tail 20", slices.MaxFunc(s.FailedPods, facts.ByEnd).Name)}
 	evicted := newest.Status.Reason == "Evicted" && d.Message != ""
 	if evicted || strings.HasPrefix(d.Message, "Pod was rejected") {
 		// The kubelet ended the pod, so its log would not say why.
-		where := messages.Context{Namespace: newest.Namespace, Pod: newest.Name, Node: newest.Spec.NodeName}
-		meaning := messages.Read(messages.Reject, d.Message, where, nil)
+		meaning := messages.ReadRejection(newest)
 		d.Summary, d.Fix, d.Commands = d.Summary+": "+meaning.Summary, meaning.Fix, meaning.Commands
 	}
 	return d
@@ -107,8 +103,6 @@ func surplusOf(failed []*corev1.Pod, keep int) []*corev1.Pod {
 	return surplus
 }
 
-func byEnd(a, b *corev1.Pod) int { return facts.EndedAt(a).Compare(facts.EndedAt(b)) }
-
 // failingSince returns when a CronJob's unbroken run of failed Jobs began, or zero. Its history
 // limit removes old pods while new ones fail, so the pile can be far older than any pod in it.
 func failingSince(s *facts.Subject) time.Time {
@@ -131,12 +125,8 @@ func failingSince(s *facts.Subject) time.Time {
 }
 
 func failureOf(pod *corev1.Pod) failure {
-	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
-		for _, status := range statuses {
-			if exit := status.State.Terminated; exit != nil && exit.ExitCode != 0 {
-				return failure{status.Name, cmp.Or(pod.Status.Reason, exit.Reason), exit.ExitCode}
-			}
-		}
+	if container, exit := facts.FirstFailure(pod); exit != nil {
+		return failure{container, cmp.Or(pod.Status.Reason, exit.Reason), exit.ExitCode}
 	}
 	return failure{reason: cmp.Or(pod.Status.Reason, "unknown")}
 }

@@ -57,12 +57,13 @@ func evaluatePiles(ctx context.Context, scope *analyzer.Scope, pods []*corev1.Po
 	piles := groupByWorkload(ctx, scope, pods)
 	for _, workload := range slices.Sorted(maps.Keys(piles)) {
 		p := piles[workload]
-		if len(surplusOf(p.pods, scope.Policy.Piles.Keep)) == 0 {
+		surplus := surplusOf(p.pods, scope.Policy.Piles.Keep)
+		if len(surplus) == 0 {
 			continue
 		}
 		scope.WithRecover(ctx, p.sample.Top().Ref, func() {
 			s := p.subject(ctx, scope, workload)
-			d := diagnose(s)
+			d := diagnose(s, surplus)
 			if v := analyzer.NewVerdict(s, d, owners.DeleteFinished(s, d)); v != nil {
 				v.Key = keyIn(scope)
 				verdicts = append(verdicts, v)
@@ -80,7 +81,7 @@ func failedPods(ctx context.Context, scope *analyzer.Scope) ([]*corev1.Pod, erro
 	const fewerThanAPage = 20
 	pods, distinct := scope.Previous.Subject.FailedPods, map[types.UID]bool{}
 	for _, pod := range pods {
-		distinct[ownerUID(pod)] = true
+		distinct[facts.OwnerUID(pod)] = true
 	}
 	if len(distinct) > fewerThanAPage {
 		scope.Reader = kube.NewLists(scope.Reader, scope.Namespace, nil)
@@ -95,11 +96,4 @@ func mayPileUp(obj kube.Object) bool {
 	}
 	// A worker that unstick failed has a finding of its own.
 	return !owners.IsAirflowWorker(pod) || facts.HealthyOrFinished(pod)
-}
-
-func ownerUID(pod *corev1.Pod) types.UID {
-	if owner := kube.OwnerOf(pod); owner != nil {
-		return owner.UID
-	}
-	return ""
 }

@@ -30,22 +30,25 @@ type pile struct {
 func groupByWorkload(ctx context.Context, scope *analyzer.Scope, pods []*corev1.Pod) map[string]*pile {
 	piles, byOwner := map[string]*pile{}, map[types.UID]*facts.Subject{}
 	for _, pod := range pods {
-		s := byOwner[ownerUID(pod)]
-		if s == nil || ownerUID(pod) == "" {
+		owner := facts.OwnerUID(pod)
+		s := byOwner[owner]
+		if s == nil || owner == "" {
 			s = owners.NewSubject(ctx, scope, pod)
-			byOwner[ownerUID(pod)] = s
+			byOwner[owner] = s
 			scope.RecordUnreadable(s)
 		}
 		workload := workloadOf(s, pod)
 		if workload == "" {
 			continue
 		}
-		if piles[workload] == nil {
-			piles[workload] = &pile{sample: s, members: map[string]*facts.Subject{}}
+		p := piles[workload]
+		if p == nil {
+			p = &pile{sample: s, members: map[string]*facts.Subject{}}
+			piles[workload] = p
 		}
-		piles[workload].pods = append(piles[workload].pods, pod)
-		if marks := fmt.Sprint(ownerUID(pod), facts.Marks(pod, wellknown.Grace)); piles[workload].members[marks] == nil {
-			piles[workload].members[marks] = &facts.Subject{Object: pod, Owners: s.Owners, InNamespace: s.InNamespace}
+		p.pods = append(p.pods, pod)
+		if key := fmt.Sprint(owner, facts.Marks(pod, wellknown.Grace)); p.members[key] == nil {
+			p.members[key] = &facts.Subject{Object: pod, Owners: s.Owners, InNamespace: s.InNamespace}
 		}
 	}
 	return piles
@@ -83,8 +86,8 @@ func (p *pile) subject(ctx context.Context, scope *analyzer.Scope, workload stri
 	}
 	s := owners.NewSubject(ctx, scope, obj)
 	s.Group, s.FailedPods = workload, p.pods
-	for _, marks := range slices.Sorted(maps.Keys(p.members)) {
-		s.Members = append(s.Members, p.members[marks])
+	for _, key := range slices.Sorted(maps.Keys(p.members)) {
+		s.Members = append(s.Members, p.members[key])
 	}
 	s.Ownerless = ownerless && !owners.Of(p.sample).RetainsFailedPods
 	s.Unreadable, s.Omitted, s.FromText = p.sample.Unreadable, p.sample.Omitted, p.sample.FromText

@@ -69,21 +69,8 @@ var containerConfigRows = []row{
 	},
 	missingObject("Secret", "$container", ContainerConfig, secretNotFound),
 	missingObject("ConfigMap", "$container", ContainerConfig, configMapNotFound),
-	{
-		patterns: []pattern{"^couldn't find key {key} in Secret {namespace}/{name}$"}, cause: ContainerConfig,
-		summary:  `$container needs key "$key", which Secret "$name" does not have`,
-		fix:      `add key "$key" to Secret "$name" in $namespace, or correct the key`,
-		commands: []command{inNamespace("describe secret $name")}, dependency: `Secret "$name"`, missing: "Secret",
-		everyNode: true,
-	},
-	{
-		patterns: []pattern{"^couldn't find key {key} in ConfigMap {namespace}/{name}$"}, cause: ContainerConfig,
-		summary:  `$container needs key "$key", which ConfigMap "$name" does not have`,
-		fix:      `add key "$key" to ConfigMap "$name" in $namespace, or correct the key`,
-		commands: []command{inNamespace("describe configmap $name")}, dependency: `ConfigMap "$name"`,
-		missing:   "ConfigMap",
-		everyNode: true,
-	},
+	missingKey("Secret"),
+	missingKey("ConfigMap"),
 	{
 		patterns: []pattern{"^container has runAsNonRoot and image will run as root"}, cause: ContainerConfig,
 		summary:    "$container must not run as root (runAsNonRoot), but $image does",

@@ -40,20 +40,19 @@ var (
 	}
 )
 
-func mentions(masked []pattern) func(captures) bool {
+func mentions(words []pattern) func(captures) bool {
 	return func(f captures) bool {
-		_, found := findAny(masked, normalize(f["why"], nil))
+		_, found := findAny(words, normalize(f["why"], nil))
 		return found
 	}
 }
 
 // isViolation reports whether a denial is surely about the pod as it is written. Any other may be lifted.
 func isViolation(c captures) bool {
-	if mentions(waitingWords)(c) || mentions(faultWords)(c) {
-		return false
-	}
-	return mentions(ruleWords)(c) && mentions(specWords)(c)
+	return !mayBeLifted(c) && mentions(ruleWords)(c) && mentions(specWords)(c)
 }
+
+func mayBeLifted(c captures) bool { return mentions(waitingWords)(c) || mentions(faultWords)(c) }
 
 // IsPlainDenial reports whether a webhook or a policy has denied a pod with no word of waiting or of a fault of its own.
 // That is too little to end a workload for, and enough to stop its deployment.
@@ -63,6 +62,5 @@ func IsPlainDenial(message string) bool {
 		return false
 	}
 	_, why, _ := strings.Cut(message, " request")
-	said := captures{"why": why}
-	return !mentions(waitingWords)(said) && !mentions(faultWords)(said)
+	return !mayBeLifted(captures{"why": why})
 }

@@ -1,9 +1,7 @@
 package messages
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/unstick/unstick/internal/text"
 )
@@ -11,10 +9,8 @@ import (
 const maxExcerpt = 200
 
 // noise is what runtimes and drivers wrap around a cause, and the ids that change on each try.
-var noise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`rpc error: code = \w+ desc = |Error response from daemon: |Mounting command: .* Output: |` +
-		`failed to (?:pull and unpack image|resolve reference|setup network for sandbox) "[^" ]*": | "?[0-9a-f]{64}"?`)
-})
+var noise = text.LazyRegexp(`rpc error: code = \w+ desc = |Error response from daemon: |Mounting command: .* Output: |` +
+	`failed to (?:pull and unpack image|resolve reference|setup network for sandbox) "[^" ]*": | "?[0-9a-f]{64}"?`)
 
 // excerpt shortens an unknown message. It keeps the end, where a chain of errors has its cause.
 func excerpt(message string) string {

@@ -26,6 +26,18 @@ func missingObject(kind, neededBy string, cause finding.Cause, patterns []patter
 	}
 }
 
+// missingKey is the row for a key of a Secret or ConfigMap that an environment variable needs.
+func missingKey(kind string) row {
+	object := kind + ` "$name"`
+	return row{
+		patterns: []pattern{pattern("^couldn't find key {key} in " + kind + " {namespace}/{name}$")}, cause: ContainerConfig,
+		summary:  `$container needs key "$key", which ` + object + " does not have",
+		fix:      `add key "$key" to ` + object + " in $namespace, or correct the key",
+		commands: []command{inNamespace("describe " + strings.ToLower(kind) + " $name")}, dependency: object, missing: kind,
+		everyNode: true,
+	}
+}
+
 var staleCacheRow = row{
 	patterns: staleCaches,
 	summary:  "the kubelet of $node has not yet loaded a Secret or ConfigMap of the pod, which may well exist",

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/unstick/unstick/internal/text"
 )
 
 // A pattern is a run of whole words to look for in a message, in any case:
@@ -23,9 +25,7 @@ const (
 	wordEnd   = `[:.!]*(?:$|[ "',;()\]}\\])`
 )
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\{([a-z]*)(\.\.\.)?\}|#`)
-})
+var placeholder = text.LazyRegexp(`\{([a-z]*)(\.\.\.)?\}|#`)
 
 // matcher is a compiled pattern. Nearly every pattern is ruled out by its literal
 // parts, so few expressions are ever compiled and fewer are run on one message.

@@ -59,10 +59,7 @@ func summariseNodes(p normalized, known captures, m *Meaning) {
 	m.Ambiguous = m.Transient && !slices.ContainsFunc(reasons, func(r reason) bool { return r.Transient && !r.Ambiguous })
 	m.NoNodeFits = fitsNone
 	m.UnnamedTaints = slices.ContainsFunc(reasons, func(r reason) bool { return r.UnnamedTaints })
-	for i, r := range reasons {
-		if i >= maxReasons {
-			continue
-		}
+	for _, r := range reasons[:min(len(reasons), maxReasons)] {
 		if r.nodes > 0 {
 			r.Summary += " on " + text.Count(r.nodes, "node")
 		}

@@ -1,5 +1,12 @@
 package messages
 
+import corev1 "k8s.io/api/core/v1"
+
+// ReadRejection tells why the kubelet has rejected or evicted a pod, from the message in its status.
+func ReadRejection(pod *corev1.Pod) Meaning {
+	return Read(Reject, pod.Status.Message, Context{Namespace: pod.Namespace, Pod: pod.Name, Node: pod.Spec.NodeName}, nil)
+}
+
 var rejectTable = table{
 	fallbackCause: NotStarting,
 	onNode:        true,

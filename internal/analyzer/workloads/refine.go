@@ -71,8 +71,7 @@ func addEviction(ctx context.Context, scope *analyzer.Scope, s *facts.Subject, d
 	if last == nil || s.Pod.CreationTimestamp.Sub(facts.EndedAt(last)) >= time.Hour {
 		return
 	}
-	where := messages.Context{Namespace: last.Namespace, Pod: last.Name, Node: last.Spec.NodeName}
-	meaning := messages.Read(messages.Reject, last.Status.Message, where, nil)
+	meaning := messages.ReadRejection(last)
 	d.Summary += fmt.Sprintf("; of Pod %q before it: %s", last.Name, meaning.Summary)
 	d.Fix, d.Commands = meaning.Fix, slices.Concat(meaning.Commands, d.Commands)
 }
@@ -91,7 +90,7 @@ func lastEvicted(ctx context.Context, scope *analyzer.Scope, owner types.UID) *c
 		},
 	})
 	if len(evicted) > 0 {
-		last = slices.MaxFunc(evicted, func(a, b *corev1.Pod) int { return facts.EndedAt(a).Compare(facts.EndedAt(b)) })
+		last = slices.MaxFunc(evicted, facts.ByEnd)
 	}
 	scope.LastEvicted[owner] = last
 	return last

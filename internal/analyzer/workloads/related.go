@@ -37,7 +37,7 @@ func addJobSet(ctx context.Context, scope *analyzer.Scope, s *facts.Subject, sib
 	}
 	whole := scope.Siblings[set.UID]
 	ofAnotherJob := func(pods []*corev1.Pod) *corev1.Pod {
-		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return kube.OwnerOf(pod).UID != s.Job.UID }); i >= 0 {
+		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return facts.OwnerUID(pod) != s.Job.UID }); i >= 0 {
 			return pods[i]
 		}
 		return nil
@@ -61,7 +61,7 @@ func podsOfJobSet(ctx context.Context, scope *analyzer.Scope, set types.UID) ([]
 	}
 	query := kube.Query{Namespace: scope.Namespace, Unfinished: true}
 	if !scope.InMemory && !scope.Scanning {
-		query.Keep = func(pod kube.Object) bool { return kube.OwnerOf(pod) != nil && members[kube.OwnerOf(pod).UID] }
+		query.Keep = func(pod kube.Object) bool { return members[facts.OwnerUID(pod)] }
 		return kube.List[*corev1.Pod](ctx, scope.Reader, kube.Pods, query)
 	}
 	var pods []*corev1.Pod

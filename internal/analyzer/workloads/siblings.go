@@ -63,7 +63,7 @@ func readSiblings(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) 
 		var newestSucceeded time.Time
 		query.Keep = func(obj kube.Object) bool {
 			pod, ok := obj.(*corev1.Pod)
-			if ok && pod.Status.Phase == corev1.PodSucceeded && kube.OwnerOf(pod) != nil && kube.OwnerOf(pod).UID == owner {
+			if ok && pod.Status.Phase == corev1.PodSucceeded && facts.OwnerUID(pod) == owner {
 				newestSucceeded = facts.Latest(newestSucceeded, pod.CreationTimestamp.Time)
 			}
 			return ok && (!kube.Finished(pod) || !facts.ActedAt(pod).IsZero())
