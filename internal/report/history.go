@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/unstick/unstick/internal/episode"
@@ -129,12 +128,6 @@ func (p *printer) historyTable(h *history.History) {
 		p.line(span{text: "Before you enforce, add this to the policy:"})
 		p.line()
 		p.verbatim(h.SuggestedPolicy)
-	}
-}
-
-func (p *printer) verbatim(lines string) {
-	for line := range strings.Lines(lines) {
-		p.line(span{text: line})
 	}
 }
 

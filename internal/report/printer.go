@@ -117,3 +117,9 @@ func widthOf(s string) (width int) {
 	}
 	return width
 }
+
+func (p *printer) verbatim(lines string) {
+	for line := range strings.Lines(lines) {
+		p.line(span{text: line})
+	}
+}

@@ -1,5 +1,5 @@
-// Package text keeps words from a cluster from being anything but words,
-// in a terminal, a Markdown table or a shell.
+// Package text escapes untrusted strings from a cluster for a terminal, a Markdown table or a shell.
+// It also formats durations and counts.
 package text
 
 import (

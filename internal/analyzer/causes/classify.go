@@ -1,18 +1,13 @@
 package causes
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
-	"github.com/unstick/unstick/internal/text"
 )
 
 // classifiedEvent is a message of Kubernetes and what it means.
@@ -83,47 +78,25 @@ func latestSpecific(all []classifiedEvent) *classifiedEvent {
 	return &all[len(all)-1]
 }
 
-// named calls a container by its name, which a pasted table does not show.
-func named(c *facts.Container) string {
-	switch {
-	case c.Name == "":
-		return "a container"
-	case c.IsInitContainer():
-		return fmt.Sprintf("init container %q", c.Name)
-	default:
-		return fmt.Sprintf("container %q", c.Name)
-	}
+func about(c *facts.Container, events []facts.Event) []facts.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e facts.Event) bool { return !e.About(c.Name) })
 }
 
-func quoted(names []string) string {
-	list := make([]string, len(names))
-	for i, name := range names {
-		list[i] = strconv.Quote(name)
+// containerSays returns why a container waits, and since when. The status is the current word.
+// The Event that says why is soon crowded out by generic ones, and expires after an hour.
+func containerSays(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*classifiedEvent, time.Time) {
+	all := classify(s, stage, c, events...)
+	waiting := c.Status.State.Waiting
+	h := &classify(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
+	if earlier := latestSpecific(all); earlier != nil && !earlier.Generic && (h.Generic || waiting.Message == "") {
+		h = earlier
 	}
-	return strings.Join(list, ", ")
-}
-
-// Ending says how a run ended.
-func Ending(exit *corev1.ContainerStateTerminated) string {
-	switch {
-	case exit.Reason == "OOMKilled":
-		return "was killed for lack of memory (OOMKilled)"
-	case exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun":
-		return fmt.Sprintf("could not be started (exit code %d)", exit.ExitCode)
-	case exit.ExitCode < 0:
-		return "failed" // A pasted table shows no exit code.
-	default:
-		return fmt.Sprintf("ended with exit code %d", exit.ExitCode)
+	since := h.onset(all)
+	if since.IsZero() {
+		since = s.ReachedAt(c)
 	}
-}
-
-func logsCommand(s *facts.Subject, c *facts.Container) string {
-	command := text.Kubectl(s.Namespace(), "logs %s", s.Pod.Name)
-	if c.Name != "" {
-		command += " -c " + text.Name(c.Name)
+	if exit := c.LastExit(); exit != nil {
+		since = facts.Latest(since, s.NodeTime(exit.FinishedAt))
 	}
-	if c.Running() && c.LastExit() != nil {
-		command += " --previous"
-	}
-	return command
+	return h, facts.Latest(since, s.Pod.CreationTimestamp.Time)
 }

@@ -1,7 +1,6 @@
 package causes
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -38,23 +37,4 @@ func createFailure(cause finding.Cause) detectFunc {
 		}
 		return nil
 	}
-}
-
-// containerSays returns why a container waits, and since when. The status is the current word.
-// The Event that says why is soon crowded out by generic ones, and expires after an hour.
-func containerSays(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*classifiedEvent, time.Time) {
-	all := classify(s, stage, c, events...)
-	waiting := c.Status.State.Waiting
-	h := &classify(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
-	if earlier := latestSpecific(all); earlier != nil && !earlier.Generic && (h.Generic || waiting.Message == "") {
-		h = earlier
-	}
-	since := h.onset(all)
-	if since.IsZero() {
-		since = s.ReachedAt(c)
-	}
-	if exit := c.LastExit(); exit != nil {
-		since = facts.Latest(since, s.NodeTime(exit.FinishedAt))
-	}
-	return h, facts.Latest(since, s.Pod.CreationTimestamp.Time)
 }

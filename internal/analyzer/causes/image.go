@@ -115,7 +115,3 @@ func pullEvent(e facts.Event) bool {
 		return false
 	}
 }
-
-func about(c *facts.Container, events []facts.Event) []facts.Event {
-	return slices.DeleteFunc(slices.Clone(events), func(e facts.Event) bool { return !e.About(c.Name) })
-}

@@ -8,7 +8,6 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
-	"github.com/unstick/unstick/internal/text"
 )
 
 // symptoms lists what is reported of a pod that falls short of its spec and has no cause in the table.
@@ -54,10 +53,6 @@ func Symptom(s *facts.Subject) *analyzer.Diagnosis {
 func explainOnly(d *analyzer.Diagnosis, why string) *analyzer.Diagnosis {
 	d.Class, d.SkipReason, d.Dependency = analyzer.NotRemediable, why, ""
 	return d
-}
-
-func describeCommand(s *facts.Subject) string {
-	return text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)
 }
 
 // unreadySince returns when the pod stopped being ready, or else when it came to its node.

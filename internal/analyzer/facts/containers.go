@@ -215,3 +215,6 @@ func pair(specs []corev1.Container, statuses []corev1.ContainerStatus) []Contain
 	}
 	return containers
 }
+
+// NamesMain reports whether the pod's owner or its author names this container as the main one.
+func (s *Subject) NamesMain(c *Container) bool { return c.Name != "" && c.Name == s.mainName() }

@@ -49,9 +49,6 @@ func Ready(pod *corev1.Pod) bool {
 		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return !status.Ready })
 }
 
-// NamesMain reports whether the pod's owner or its author names this container as the main one.
-func (s *Subject) NamesMain(c *Container) bool { return c.Name != "" && c.Name == s.mainName() }
-
 // OrdinaryWait reports whether a container's reason for waiting is part of every start.
 func OrdinaryWait(reason string) bool {
 	return reason == "" || reason == "ContainerCreating" || reason == "PodInitializing"

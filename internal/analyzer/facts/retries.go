@@ -110,14 +110,6 @@ func (s *Subject) MayCreatePod() bool {
 	return changed.IsZero() || s.Now.Sub(changed) < pause
 }
 
-// Succeeded returns how many of a Job's pods have succeeded, those that it is still counting included.
-func Succeeded(job *batchv1.Job) int32 {
-	if uncounted := job.Status.UncountedTerminatedPods; uncounted != nil {
-		return job.Status.Succeeded + int32(len(uncounted.Succeeded))
-	}
-	return job.Status.Succeeded
-}
-
 // Predecessor returns the pod whose place this one took after unstick failed it for this cause, or nil.
 func (s *Subject) Predecessor(cause finding.Cause) *corev1.Pod {
 	// The failed pod has to stop before the controller's back-off begins.
@@ -136,14 +128,4 @@ func (s *Subject) Predecessor(cause finding.Cause) *corev1.Pod {
 		}
 	}
 	return nil
-}
-
-// CompletionIndex returns the index of an Indexed Job's pod, and nothing for any other.
-func CompletionIndex(pod *corev1.Pod) string {
-	return cmp.Or(pod.Annotations[batchv1.JobCompletionIndexAnnotation], pod.Labels[batchv1.JobCompletionIndexAnnotation])
-}
-
-// QueueDrained reports whether a Job of a work queue has had the one success that completes it once its other pods end.
-func QueueDrained(job *batchv1.Job) bool {
-	return job.Spec.Completions == nil && ptr.Deref(job.Spec.Parallelism, 1) > 1 && Succeeded(job) > 0
 }
