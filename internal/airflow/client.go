@@ -108,7 +108,7 @@ func outdated(err error) bool {
 		return true
 	case http.StatusNotFound:
 		// An upgrade from 2 to 3 removes the routes.
-		return !refusal.airflows
+		return !refusal.fromAirflow
 	default:
 		return false
 	}
@@ -160,8 +160,8 @@ func (s *session) send(ctx context.Context, r request) ([]byte, error) {
 type statusError struct {
 	code   int
 	detail string
-	// airflows is set if the body has the shape of Airflow's errors, which a proxy's has not.
-	airflows bool
+	// fromAirflow is set if the body has the shape of Airflow's errors, which a proxy's has not.
+	fromAirflow bool
 }
 
 func newStatusError(code int, body []byte) *statusError {
@@ -175,7 +175,7 @@ func newStatusError(code int, body []byte) *statusError {
 	// A detail that is no string quotes the request back, and is left out.
 	var detail string
 	_ = json.Unmarshal(problem.Detail, &detail)
-	return &statusError{code: code, detail: cmp.Or(detail, problem.Title), airflows: problem.Detail != nil}
+	return &statusError{code: code, detail: cmp.Or(detail, problem.Title), fromAirflow: problem.Detail != nil}
 }
 
 func (e *statusError) Error() string {
@@ -183,7 +183,7 @@ func (e *statusError) Error() string {
 	switch {
 	case e.code/100 == 3:
 		return message + ", and redirects are not followed: set the url to where Airflow is"
-	case e.code == http.StatusNotFound && !e.airflows:
+	case e.code == http.StatusNotFound && !e.fromAirflow:
 		return message + ", and not from Airflow's API: check the url and the version"
 	case e.detail != "":
 		return message + ": " + e.detail
@@ -193,6 +193,6 @@ func (e *statusError) Error() string {
 }
 
 func (e *statusError) Is(target error) bool {
-	return e.airflows && (target == ErrNotFound && e.code == http.StatusNotFound ||
+	return e.fromAirflow && (target == ErrNotFound && e.code == http.StatusNotFound ||
 		target == ErrChanged && e.code == http.StatusConflict)
 }

@@ -40,13 +40,13 @@ type Analyzer interface {
 	Evaluate(ctx context.Context, scope *Scope, key Key) ([]*Verdict, error)
 }
 
-// strict are the kinds whose analyzer hears of a list that is forbidden: a sweep needs the first two,
-// and the last is granted only where it is used.
-var strict = []kube.Kind{kube.Pods, kube.Jobs, kube.FoundationDBClusters}
+// mustList are the kinds for which a forbidden list is an error for the analyzer, and is not recorded as unchecked.
+// A sweep needs pods and Jobs, and the FoundationDB analyzer decides for itself, as its rights are optional.
+var mustList = []kube.Kind{kube.Pods, kube.Jobs, kube.FoundationDBClusters}
 
 // ScanKind is the Scan of an analyzer that evaluates objects of one kind, one by one.
 // A sweep does without a kind that it may not list, and reports it as unchecked.
-// It may never show the candidate function a pod that is healthy or has succeeded.
+// Pods that are healthy or have succeeded may be left out, and never reach the candidate function.
 func ScanKind[T kube.Object](ctx context.Context, scope *Scope, kind kube.Kind, candidate func(T) bool) iter.Seq2[Key, error] {
 	return ScanKinds(ctx, scope, []kube.Kind{kind}, candidate)
 }
@@ -56,7 +56,7 @@ func ScanKinds[T kube.Object](ctx context.Context, scope *Scope, kinds []kube.Ki
 	return func(yield func(Key, error) bool) {
 		for _, kind := range kinds {
 			keys, listed, err := candidatesOf(ctx, scope, kind, candidate)
-			if apierrors.IsForbidden(err) && !slices.Contains(strict, kind) {
+			if apierrors.IsForbidden(err) && !slices.Contains(mustList, kind) {
 				scope.RecordUnchecked(kind)
 				continue
 			}

@@ -51,7 +51,7 @@ const (
 	Terminated
 )
 
-// Diagnosis is a cause that holds.
+// Diagnosis is a cause that was found, with its evidence.
 type Diagnosis struct {
 	Cause *CauseSpec
 	Class FailureClass
@@ -61,7 +61,7 @@ type Diagnosis struct {
 	MinGrace      time.Duration
 	// Overdue makes the finding stuck at once, while its action still waits for the grace.
 	Overdue bool
-	// Recorded means that the Event of an action has told of this already.
+	// Recorded means that a remedy's Event already reports this, so that it needs none of its own.
 	Recorded bool
 	// ReportNow skips the cause's ReportAfter, as something shows that this is no ordinary delay.
 	ReportNow bool
@@ -95,7 +95,7 @@ type Diagnosis struct {
 	Transient bool
 	// NoNodeFits means that the scheduler has turned down every node, and that nothing shows another to be coming.
 	NoNodeFits bool
-	// UnnamedTaints qualifies it: only the nodes can show whether their taints are those of a node that is starting.
+	// UnnamedTaints means that the scheduler blames taints without naming them, so they may be those of a node that is starting.
 	UnnamedTaints bool
 	// NotFound is the last attempt, if it failed for want of what no retry brings: a registry's name in DNS,
 	// or a StorageClass. It allows no action.

@@ -41,7 +41,7 @@ func (v *Verdict) Due() bool { return !v.Subject.Now.Before(v.Finding.Due) }
 // longestMessage bounds text that the cluster supplies.
 const longestMessage = 1024
 
-// retryGrace is all that a retry gets, as the pod before it has had the whole grace.
+// retryGrace is the longest grace of a pod that replaces one that unstick failed, which has had the whole grace.
 const retryGrace = 30 * time.Second
 
 // NewVerdict applies the policy's grace and the clock to a diagnosis. It returns nil if there is nothing to report.
@@ -119,7 +119,10 @@ func exits(s *facts.Subject, d *Diagnosis) []finding.Exit {
 			if ended == nil || ended.ExitCode < 0 || ended.ExitCode == 0 && i < len(pod.Status.InitContainerStatuses) {
 				continue
 			}
-			exit := finding.Exit{Container: status.Name, Code: ended.ExitCode, Reason: ended.Reason, Message: text.Cut(ended.Message, longestMessage)}
+			exit := finding.Exit{
+				Container: status.Name, Code: ended.ExitCode, Reason: ended.Reason,
+				Message: text.Cut(ended.Message, longestMessage),
+			}
 			if !seen[exit] {
 				seen[exit] = true
 				exit.Pod = pod.Name

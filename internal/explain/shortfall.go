@@ -42,14 +42,14 @@ func shortfall(ctx context.Context, scope *analyzer.Scope, obj kube.Object) stri
 		replicas, _ := facts.ReplicasOf(obj)
 		own = replicas.Shortfall()
 	}
-	below := firstShortPod(ctx, scope, obj)
+	below := firstPodShortfall(ctx, scope, obj)
 	if own == "" || below == "" {
 		return own + below
 	}
 	return own + "; " + below
 }
 
-func firstShortPod(ctx context.Context, scope *analyzer.Scope, obj kube.Object) string {
+func firstPodShortfall(ctx context.Context, scope *analyzer.Scope, obj kube.Object) string {
 	if pod, ok := obj.(*corev1.Pod); ok && pod.DeletionTimestamp == nil {
 		if short := podShortfall(ctx, scope, pod); short != "" {
 			return fmt.Sprintf("in Pod %q, %s", pod.Name, short)
@@ -62,14 +62,14 @@ func firstShortPod(ctx context.Context, scope *analyzer.Scope, obj kube.Object) 
 	// The tree has reported a list that failed.
 	children, _ := scope.Reader.List(ctx, kind, kube.Query{Namespace: scope.Namespace, Owner: obj.GetUID()})
 	for _, child := range children {
-		if short := firstShortPod(ctx, scope, child); short != "" {
+		if short := firstPodShortfall(ctx, scope, child); short != "" {
 			return short
 		}
 	}
 	return ""
 }
 
-// podShortfall tells what a sweep would take for an ordinary delay, or the policy ignores.
+// podShortfall describes trouble that has no finding, because it is still an ordinary delay or the policy ignores it.
 func podShortfall(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) string {
 	if kube.Finished(pod) {
 		return ""

@@ -58,7 +58,7 @@ func (t *tree) subtree(ctx context.Context, obj kube.Object, depth int) []findin
 	var troubled, rest [][]finding.TreeNode
 	for _, child := range children {
 		nodes := t.subtree(ctx, child, depth+1)
-		if slices.ContainsFunc(nodes, func(b finding.TreeNode) bool { return b.Cause != "" }) {
+		if slices.ContainsFunc(nodes, func(node finding.TreeNode) bool { return node.Cause != "" }) {
 			troubled = append(troubled, nodes)
 		} else {
 			rest = append(rest, nodes)

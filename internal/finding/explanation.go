@@ -2,7 +2,7 @@ package finding
 
 import "time"
 
-// Explanation is all that there is to tell about one workload.
+// Explanation is what the command explain shows of one workload.
 type Explanation struct {
 	Time      time.Time `json:"time"`
 	Namespace string    `json:"namespace"`

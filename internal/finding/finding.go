@@ -74,7 +74,7 @@ type Finding struct {
 	Evidence  string `json:"evidence,omitempty"`
 	Container string `json:"container,omitempty"`
 	Exits     []Exit `json:"exits,omitempty"`
-	// Pods is the size of a pile.
+	// Pods counts the Failed pods that the workload has left behind, for the cause failed-pile.
 	Pods int `json:"pods,omitempty"`
 	// BlockedRuns counts the runs that a Forbid CronJob has missed behind this object.
 	BlockedRuns int `json:"blockedRuns,omitempty"`

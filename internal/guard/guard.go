@@ -29,7 +29,7 @@ var guards = []func(context.Context, *request) *finding.Remedy{
 
 	// The action is held by what was read about the workload.
 	optOut,
-	unreadableMark,
+	invalidSetting,
 	ownMode,
 	unreadable,
 	otherPods,
@@ -43,7 +43,7 @@ var guards = []func(context.Context, *request) *finding.Remedy{
 	recordedIncident,
 	budget,
 	concurrentFailures,
-	countedIncident,
+	currentIncident,
 }
 
 // Environment is what guards know beyond the verdict.

@@ -32,8 +32,8 @@ func recordedIncident(ctx context.Context, r *request) *finding.Remedy {
 	return nil
 }
 
-// countedIncident holds an action while many workloads fail on the same thing: someone may be mending it.
-func countedIncident(ctx context.Context, r *request) *finding.Remedy {
+// currentIncident holds an action while many workloads fail on the same thing: someone may be mending it.
+func currentIncident(ctx context.Context, r *request) *finding.Remedy {
 	if !mayBeHeld(r, incident.MemberOf(r.Subject, r.Diagnosis)) {
 		return nil
 	}

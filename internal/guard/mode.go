@@ -21,7 +21,7 @@ var stopped = objection{
 func mode(_ context.Context, r *request) *finding.Remedy {
 	if current := r.env.Mode(); current.Mode != policy.Enforce {
 		why := notEnforced
-		if current.Capped {
+		if current.capped {
 			why = stopped
 		}
 		return r.hold(why, "%s", current.Why)

@@ -21,8 +21,8 @@ type Mode struct {
 	Labelled bool
 	// Absent means that there is no such namespace.
 	Absent bool
-	// Capped means that the policy's maxMode has lowered the mode.
-	Capped bool
+	// capped means that the policy's maxMode has lowered the mode.
+	capped bool
 	// Namespace is the object, or Err says why it could not be read.
 	Namespace kube.Object
 	Err       error
@@ -73,6 +73,6 @@ func (m Mode) Under(p *policy.Policy) Mode {
 	if lower := policy.Lower(m.Mode, p.MaxMode); lower != m.Mode {
 		m.Mode, m.Why = lower, fmt.Sprintf("the policy's maxMode is %s", lower)
 	}
-	m.Capped = m.Capped || p.MaxMode != policy.Enforce
+	m.capped = m.capped || p.MaxMode != policy.Enforce
 	return m
 }

@@ -34,7 +34,7 @@ func optOut(_ context.Context, r *request) *finding.Remedy {
 
 // optedOut says which of an object, its owners and its Namespace has opted out, if any has.
 func optedOut(s *facts.Subject) string {
-	for obj := range s.Marked() {
+	for obj := range s.ChainAndNamespace() {
 		if facts.OptedOut(obj) {
 			return fmt.Sprintf("%s has opted out with %s", facts.RefOf(obj), wellknown.Ignore)
 		}

@@ -89,7 +89,8 @@ func mayStart(r *request) *corev1.Pod {
 	}
 }
 
-// wantedPods returns how many pods the Job controller keeps running. One alone is the subject.
+// wantedPods returns how many pods the Job controller keeps running. It returns zero if that
+// is only the subject, or if a failed index makes the number unknown.
 func wantedPods(job *batchv1.Job) int {
 	wanted := ptr.Deref(job.Spec.Parallelism, 1)
 	if job.Spec.Completions != nil {

@@ -14,9 +14,9 @@ var loweredMode = objection{
 	release: "remove the mark",
 }
 
-// ownMode holds an action on a workload that asks to be only observed. No mark raises a workload's mode.
+// ownMode holds an action on a workload that asks to be only observed. A workload cannot raise its own mode.
 func ownMode(_ context.Context, r *request) *finding.Remedy {
-	for obj := range r.Subject.Marked() {
+	for obj := range r.Subject.ChainAndNamespace() {
 		if own := facts.OwnMode(obj); own != policy.Enforce {
 			return r.hold(loweredMode, "%s lowers the mode with %s: %s", facts.RefOf(obj), wellknown.Mode, own)
 		}

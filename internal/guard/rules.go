@@ -18,7 +18,7 @@ const (
 type objection struct {
 	guard finding.Guard
 	rule  string
-	// release is what a person can do.
+	// release is what a person can do to get past the guard.
 	release string
 }
 

@@ -57,12 +57,12 @@ func New(reader kube.Reader, writer EventWriter, listener finding.Listener) *Rec
 	return &Recorder{reader: reader, writer: writer, listener: listener, limiters: lru.New(groupsRemembered)}
 }
 
-// Action records a remedy that was applied or has failed, and its finding if nobody has heard of that.
-// That is owed even if the caller's time is up.
+// Action records a remedy that was applied or has failed, and its finding if that has not been recorded yet.
+// It does so even if the caller's context has ended.
 func (r *Recorder) Action(ctx context.Context, v *analyzer.Verdict) {
 	ctx = context.WithoutCancel(ctx)
-	firstSight := !slices.ContainsFunc(v.Subject.Events, func(e facts.Event) bool { return strings.HasPrefix(e.Name, eventName("")) })
-	if firstSight && r.limiterOf(&v.Finding).AllowN(r.reader.Now(), 1) {
+	unrecorded := !slices.ContainsFunc(v.Subject.Events, func(e facts.Event) bool { return strings.HasPrefix(e.Name, eventName("")) })
+	if unrecorded && r.limiterOf(&v.Finding).AllowN(r.reader.Now(), 1) {
 		r.listener.Found(ctx, &v.Finding)
 	}
 	r.listener.Acted(ctx, &v.Finding, r.reader.Now())

@@ -64,7 +64,7 @@ func (r *Remediator) deleteFailedPods(ctx context.Context, v *analyzer.Verdict) 
 	v.Finding.Remedy.Deleted = int(deleted.Load())
 	switch {
 	case v.Finding.Remedy.Deleted > 0 && errors.Is(err, ErrStopped):
-		return nil // What was deleted until then must be told of.
+		return nil // What was deleted until then must be recorded.
 	case v.Finding.Remedy.Deleted == 0 && err == nil:
 		return ErrNothingDone
 	default:

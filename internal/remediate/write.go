@@ -49,7 +49,7 @@ func (r *Remediator) write(ctx context.Context, v *analyzer.Verdict, logs []LogT
 // goes onto the Job in the same write.
 func (r *Remediator) endJob(ctx context.Context, v *analyzer.Verdict, ending batchv1.JobConditionType, logs []LogTail) error {
 	patch := kube.Patch{
-		Annotations: r.mark(v),
+		Annotations: r.actionAnnotations(v),
 		Status:      kube.StatusPatch{Conditions: []batchv1.JobCondition{r.condition(ending, &v.Finding)}},
 	}
 	if saved := r.evidence(v, logs, wellknown.LastRemedy{}); saved != "" {
@@ -69,8 +69,8 @@ func (r *Remediator) failPod(ctx context.Context, v *analyzer.Verdict) error {
 		patch.Status.Conditions = []batchv1.JobCondition{r.condition(facts.ConfigIssue, &v.Finding)}
 	}
 	if v.Subject.Pod.Spec.NodeName == "" {
-		patch.Annotations = r.mark(v)
-		patch.Status.Phase, patch.Status.Reason, patch.Status.Message = corev1.PodFailed, v.Finding.Cause.Reason(), statement(&v.Finding)
+		patch.Annotations = r.actionAnnotations(v)
+		patch.Status.Phase, patch.Status.Reason, patch.Status.Message = corev1.PodFailed, v.Finding.Cause.Reason(), failureMessage(&v.Finding)
 		return r.apply(ctx, pod, status, patch)
 	}
 	if v.Diagnosis.Cause.Config {
@@ -79,14 +79,14 @@ func (r *Remediator) failPod(ctx context.Context, v *analyzer.Verdict) error {
 			return err
 		}
 	}
-	return r.apply(ctx, pod, "", kube.Patch{Annotations: r.mark(v), Spec: kube.SpecPatch{ActiveDeadlineSeconds: 1}})
+	return r.apply(ctx, pod, "", kube.Patch{Annotations: r.actionAnnotations(v), Spec: kube.SpecPatch{ActiveDeadlineSeconds: 1}})
 }
 
 func (r *Remediator) failTask(ctx context.Context, v *analyzer.Verdict) error {
 	if err := r.allowed(); err != nil {
 		return err
 	}
-	return r.airflow.For(v.Subject.Policy, v.Finding.Namespace).Fail(ctx, v.Plan.Task, statement(&v.Finding))
+	return r.airflow.For(v.Subject.Policy, v.Finding.Namespace).Fail(ctx, v.Plan.Task, failureMessage(&v.Finding))
 }
 
 func (r *Remediator) apply(ctx context.Context, obj kube.Object, subresource string, patch kube.Patch) error {
@@ -94,12 +94,12 @@ func (r *Remediator) apply(ctx context.Context, obj kube.Object, subresource str
 	return err
 }
 
-func (r *Remediator) mark(v *analyzer.Verdict) map[string]string {
-	marks := map[string]string{wellknown.Cause: string(v.Finding.Cause), wellknown.ActedAt: r.client.Now().Format(time.RFC3339)}
+func (r *Remediator) actionAnnotations(v *analyzer.Verdict) map[string]string {
+	annotations := map[string]string{wellknown.Cause: string(v.Finding.Cause), wellknown.ActedAt: r.client.Now().Format(time.RFC3339)}
 	if v.ApprovedBy != "" {
-		marks[wellknown.ApprovedBy] = v.ApprovedBy
+		annotations[wellknown.ApprovedBy] = v.ApprovedBy
 	}
-	return marks
+	return annotations
 }
 
 func (r *Remediator) condition(name batchv1.JobConditionType, f *finding.Finding) batchv1.JobCondition {
@@ -107,14 +107,14 @@ func (r *Remediator) condition(name batchv1.JobConditionType, f *finding.Finding
 	return batchv1.JobCondition{
 		Type: name, Status: corev1.ConditionTrue, LastProbeTime: now, LastTransitionTime: now,
 		// The Job controller labels a metric with the reason, so names go in the message.
-		Reason: f.Cause.Reason(), Message: statement(f),
+		Reason: f.Cause.Reason(), Message: failureMessage(f),
 	}
 }
 
-// longestStatement fits an Airflow note.
-const longestStatement = 1000
+// longestMessage fits an Airflow note.
+const longestMessage = 1000
 
-// statement is what unstick leaves for whoever finds the workload failed.
-func statement(f *finding.Finding) string {
-	return text.Cut(text.Line(fmt.Sprintf("unstick: %s: %s. Fix: %s", f.Cause, f.Summary, f.Fix)), longestStatement)
+// failureMessage is what unstick leaves for whoever finds the workload failed.
+func failureMessage(f *finding.Finding) string {
+	return text.Cut(text.Line(fmt.Sprintf("unstick: %s: %s. Fix: %s", f.Cause, f.Summary, f.Fix)), longestMessage)
 }

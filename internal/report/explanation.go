@@ -59,7 +59,7 @@ func (p *printer) section(title string) {
 
 func headline(e *finding.Explanation) string {
 	name := e.Object.Kind + " " + path.Join(e.Namespace, e.Object.Name)
-	own := e.Tree[slices.IndexFunc(e.Tree, func(b finding.TreeNode) bool { return b.Ref == e.Object })]
+	own := e.Tree[slices.IndexFunc(e.Tree, func(node finding.TreeNode) bool { return node.Ref == e.Object })]
 	switch {
 	case len(e.Findings) > 0:
 		return name + " " + describeState(&e.Findings[0], e.Time)
@@ -118,7 +118,8 @@ func describeRemedy(r *Row, e *finding.Explanation, files bool) string {
 	case remedy.Status == finding.Applied:
 		return fmt.Sprintf("It has applied %s, and Kubernetes has yet to finish it.", action)
 	case remedy.Next != "":
-		words = fmt.Sprintf("If this lasts until %s, in %s, it would %s.", r.Due.Format("15:04:05 MST"), text.Span(r.Due.Sub(e.Time)), actionText)
+		words = fmt.Sprintf("If this lasts until %s, in %s, it would %s.",
+			r.Due.Format("15:04:05 MST"), text.Span(r.Due.Sub(e.Time)), actionText)
 	case remedy.Status == finding.Held:
 		words = fmt.Sprintf("It would %s, but is held back: %s.", actionText, remedy.Reason) + describeRule(remedy)
 	case files:
@@ -147,15 +148,15 @@ func (p *printer) tree(nodes []finding.TreeNode) {
 			p.line(span{faint, fmt.Sprintf("%sand %d more", indent(last.Depth), last.More)})
 		}
 	}
-	for _, b := range nodes {
-		flush(b.Depth)
-		spans := []span{{plain, indent(b.Depth) + b.String() + "  "}, {faint, b.Status}}
-		if b.Cause != "" {
-			spans = append(spans, span{red, "  <- " + string(b.Cause)})
+	for _, node := range nodes {
+		flush(node.Depth)
+		spans := []span{{plain, indent(node.Depth) + node.String() + "  "}, {faint, node.Status}}
+		if node.Cause != "" {
+			spans = append(spans, span{red, "  <- " + string(node.Cause)})
 		}
 		p.line(spans...)
-		if b.More > 0 {
-			more = append(more, b)
+		if node.More > 0 {
+			more = append(more, node)
 		}
 	}
 	flush(0)
@@ -169,18 +170,18 @@ func indent(depth int) string {
 }
 
 func (p *printer) timeline(e *finding.Explanation) {
-	for _, m := range e.Timeline {
-		words, in := m.Object.Kind+" "+m.Reason, plain
-		if m.Message != "" {
-			words += ": " + text.Cut(m.Message, 3*columns)
+	for _, entry := range e.Timeline {
+		words, in := entry.Object.Kind+" "+entry.Reason, plain
+		if entry.Message != "" {
+			words += ": " + text.Cut(entry.Message, 3*columns)
 		}
-		if m.Count > 1 {
-			words += fmt.Sprintf(" (%d times, last %s ago)", m.Count, text.Span(e.Time.Sub(m.Last)))
+		if entry.Count > 1 {
+			words += fmt.Sprintf(" (%d times, last %s ago)", entry.Count, text.Span(e.Time.Sub(entry.Last)))
 		}
-		if m.Warning {
+		if entry.Warning {
 			in = yellow
 		}
-		p.paragraph(fmt.Sprintf("  %6s ago  ", text.Span(e.Time.Sub(m.First))), in, words)
+		p.paragraph(fmt.Sprintf("  %6s ago  ", text.Span(e.Time.Sub(entry.First))), in, words)
 	}
 }
 

@@ -62,11 +62,14 @@ func historyManual(h *history.History) string {
 }
 
 func episodeCells(h *history.History, r *episode.Record) []string {
-	return []string{cmp.Or(r.Namespace, "-"), r.Workload, string(r.Cause), text.Span(h.Time.Sub(r.Since)), text.Span(h.Duration(r)), string(r.Outcome)}
+	return []string{
+		cmp.Or(r.Namespace, "-"), r.Workload, string(r.Cause),
+		text.Span(h.Time.Sub(r.Since)), text.Span(h.Duration(r)), string(r.Outcome),
+	}
 }
 
-// story says what unstick did or would have done, and what the outcome alone does not tell.
-func story(r *episode.Record) string {
+// episodeSummary says what unstick did or would have done, and what the outcome alone does not tell.
+func episodeSummary(r *episode.Record) string {
 	switch {
 	case r.WrongKill:
 		return history.Done(r) + "; that would have been wrong, as " + r.Ending()
@@ -80,7 +83,8 @@ func story(r *episode.Record) string {
 func causeCells(c *history.Cause) []string {
 	return []string{
 		cmp.Or(c.Namespace, "-"), string(c.Cause), strconv.Itoa(c.Episodes), strconv.Itoa(c.Open),
-		text.Span(time.Duration(c.LongestSeconds) * time.Second), strconv.Itoa(c.Acted), strconv.Itoa(c.WouldHaveActed), strconv.Itoa(c.WrongKills),
+		text.Span(time.Duration(c.LongestSeconds) * time.Second),
+		strconv.Itoa(c.Acted), strconv.Itoa(c.WouldHaveActed), strconv.Itoa(c.WrongKills),
 	}
 }
 
@@ -100,7 +104,7 @@ func (p *printer) historyTable(h *history.History) {
 			in = yellow
 		}
 		p.cells(cells[i+1], widths, plain, in)
-		p.paragraph("  ", faint, r.Finding.Summary+"; "+story(r))
+		p.paragraph("  ", faint, r.Finding.Summary+"; "+episodeSummary(r))
 	}
 	if more := len(h.Episodes) - len(shown); more > 0 {
 		p.line(span{faint, fmt.Sprintf("and %d more, which -o html, markdown and json list", more)})
@@ -149,7 +153,7 @@ func (p *printer) historyMarkdown(h *history.History) {
 		r := &h.Episodes[i]
 		cells := episodeCells(h, r)
 		cells[3] = r.Since.UTC().Format(time.RFC3339) // A ticket is read later.
-		p.markdownRow(append(cells, r.Finding.Summary, story(r), cmp.Or(r.Finding.Fix, "-")))
+		p.markdownRow(append(cells, r.Finding.Summary, episodeSummary(r), cmp.Or(r.Finding.Fix, "-")))
 	}
 	p.line()
 	p.line(span{text: text.Markdown(historyManual(h))})

@@ -31,7 +31,7 @@ type span struct {
 	text  string
 }
 
-// printer is the only way for words to reach a person, and makes all of them harmless.
+// printer writes all output for people, and escapes whatever a terminal would obey.
 type printer struct {
 	Options
 	out *bufio.Writer

@@ -30,7 +30,7 @@ const (
 // Structured reports whether the format is for programs.
 func (f Format) Structured() bool { return f == JSON || f == YAML }
 
-// Options say how to write, and what the findings do not know of their own making.
+// Options say how to write findings, and where they came from.
 type Options struct {
 	Format Format
 	Colour bool

@@ -37,7 +37,7 @@ func (p *printer) summary(report *finding.Report) {
 
 func (p *printer) sentences(report *finding.Report) []string {
 	counts := Count(report.Findings)
-	sentences := []string{p.verdict(report, counts) + remedies(counts)}
+	sentences := []string{p.conclusion(report, counts) + remedies(counts)}
 	for _, incident := range report.Incidents {
 		sentences = append(sentences,
 			fmt.Sprintf("Incident in %s: %d workloads fail on %s.", placeOf(incident), len(incident.Workloads), incident.Shared))
@@ -72,44 +72,44 @@ func Manual(causes []finding.Cause) string {
 	return "Manual: " + finding.ManualPage + strings.Join(anchors, ", ")
 }
 
-func (p *printer) verdict(report *finding.Report, counts Counts) string {
+func (p *printer) conclusion(report *finding.Report, counts Counts) string {
 	undated := func(f finding.Finding) bool {
 		return f.State != finding.Stuck && f.UID == "" && f.Since.Equal(report.Time)
 	}
 	if p.Files && counts.Stuck == 0 && slices.ContainsFunc(report.Findings, undated) {
 		return text.Count(counts.Waiting, "workload") + " may be stuck: the input does not show for how long."
 	}
-	verdict := text.Count(counts.Stuck, "workload") + " stuck"
+	words := text.Count(counts.Stuck, "workload") + " stuck"
 	if counts.Stuck == 0 {
-		verdict = "Nothing is stuck"
+		words = "Nothing is stuck"
 		switch {
 		case len(report.Unchecked) > 0:
-			verdict = "No finding is past its grace in what could be read"
+			words = "No finding is past its grace in what could be read"
 		case len(report.Errors) > 0:
-			verdict += " in what could be read"
+			words += " in what could be read"
 		case counts.Waiting > 0:
-			verdict = "No finding is past its grace yet"
+			words = "No finding is past its grace yet"
 		case p.Namespace != "":
-			verdict += " in namespace " + p.Namespace
+			words += " in namespace " + p.Namespace
 		}
 	}
 	if counts.Waiting > 0 {
-		verdict += fmt.Sprintf(", %d still within the grace", counts.Waiting)
+		words += fmt.Sprintf(", %d still within the grace", counts.Waiting)
 	}
 	if counts.Over > 0 {
-		verdict += fmt.Sprintf(", %d since healed or gone", counts.Over)
+		words += fmt.Sprintf(", %d since healed or gone", counts.Over)
 	}
 	if len(report.Findings) == 0 {
-		verdict += fmt.Sprintf(" (%s judged", text.Count(report.Judged, "object"))
+		words += fmt.Sprintf(" (%s judged", text.Count(report.Judged, "object"))
 		if report.Pending > 0 {
-			verdict += fmt.Sprintf(", of which %d Pending with no sign of trouble so far", report.Pending)
+			words += fmt.Sprintf(", of which %d Pending with no sign of trouble so far", report.Pending)
 		}
 		if report.Unready > 0 {
-			verdict += fmt.Sprintf(", with %s running and not Ready", text.Count(report.Unready, "pod"))
+			words += fmt.Sprintf(", with %s running and not Ready", text.Count(report.Unready, "pod"))
 		}
-		verdict += ")"
+		words += ")"
 	}
-	return verdict + "."
+	return words + "."
 }
 
 func remedies(counts Counts) string {

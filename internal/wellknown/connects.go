@@ -36,7 +36,7 @@ var (
 )
 
 // TargetOf returns what an init container connects to, by its command or else by its name.
-// A recording has a mark in the command's place.
+// A recording has the annotation Connects in place of the command.
 func TargetOf(pod *corev1.Pod, c *corev1.Container) Target {
 	for _, pair := range List(pod.Annotations[Connects]) {
 		if target, ok := strings.CutPrefix(pair, c.Name+"="); ok {

@@ -9,7 +9,7 @@ import (
 	"github.com/unstick/unstick/internal/text"
 )
 
-// These read how a wait is written, where no run has shown how it ends.
+// These patterns read an init container's script in a manifest, where no run has shown how it ends.
 var (
 	shell = text.LazyRegexp(`^\S*sh(\s+-\w+)+\s+`)
 	// firstLoop matches a loop on the loopback with nothing before it that could start a server.
@@ -21,8 +21,8 @@ var (
 	bounded            = text.LazyRegexp(`(^|[;&\n])\s*(for|timeout)\s|\s-(lt|le|ge|gt)\s|\(\(`)
 	loop               = text.LazyRegexp(`(?s)\bdo\b.*\bdone\b`)
 	endlessLoop        = text.LazyRegexp(`\bwhile\s+(true|:)`)
-	wayOut             = text.LazyRegexp(`\b(break|exit)\b`)
-	endsWell           = text.LazyRegexp(`[;\n]\s*(echo\b[^;\n]*|exit 0|true)[\s;]*$`)
+	loopExit           = text.LazyRegexp(`\b(break|exit)\b`)
+	endsInSuccess      = text.LazyRegexp(`[;\n]\s*(echo\b[^;\n]*|exit 0|true)[\s;]*$`)
 )
 
 // CommandLine returns a container's command and its arguments as one string.
@@ -44,7 +44,7 @@ func IgnoresFailure(c *corev1.Container) bool { return ignoresLastFailure().Matc
 func MayGiveUp(c *corev1.Container) bool {
 	script := scriptOf(c)
 	body := loop().FindString(script)
-	waysOut := len(wayOut().FindAllString(body, -1))
+	exits := len(loopExit().FindAllString(body, -1))
 	switch {
 	case ignoresFailure().MatchString(script):
 		return true
@@ -53,11 +53,11 @@ func MayGiveUp(c *corev1.Container) bool {
 	case bounded().MatchString(script):
 		return true
 	case body == "":
-		return endsWell().MatchString(script)
+		return endsInSuccess().MatchString(script)
 	case endlessLoop().MatchString(script):
 		// One of them is for success.
-		return waysOut > 1
+		return exits > 1
 	default:
-		return waysOut > 0
+		return exits > 0
 	}
 }

@@ -1,5 +1,7 @@
 // Package wellknown names the labels and annotations that users and unstick put on objects.
 // They are stored in clusters, so a name or a format never changes.
+//
+// It also recognises common commands of init containers, which recordings replace with such annotations.
 package wellknown
 
 import (

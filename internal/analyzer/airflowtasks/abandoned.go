@@ -23,9 +23,9 @@ var taskAbandoned = analyzer.CauseSpec{
 	Remedies: []finding.Action{finding.DeletePod},
 }
 
-// overStates are those in which Airflow expects nothing of any pod. A cleared task has the
+// inactiveStates are those in which Airflow expects nothing of any pod. A cleared task has the
 // empty state. One that is not listed, such as a future Airflow's, proves nothing.
-var overStates = []string{"", "scheduled", "success", "failed", "skipped", "upstream_failed", "up_for_retry", "up_for_reschedule", "removed"}
+var inactiveStates = []string{"", "scheduled", "success", "failed", "skipped", "upstream_failed", "up_for_retry", "up_for_reschedule", "removed"}
 
 // evaluateWorker asks Airflow, which has until the deadline, about a Pending worker's task.
 func evaluateWorker(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod, deadline time.Time) *analyzer.Verdict {
@@ -38,7 +38,7 @@ func evaluateWorker(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod,
 	asking, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	task, ok := readTask(asking, scope, id)
-	if !ok || !slices.Contains(overStates, task.State) {
+	if !ok || !slices.Contains(inactiveStates, task.State) {
 		return nil
 	}
 	s := owners.NewPodSubject(ctx, scope, pod)

@@ -72,7 +72,7 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 	if !ok {
 		return nil, nil
 	}
-	return spareMapped(ctx, scope, analyzer.One(evaluateTask(scope, task, workers.of(task.TaskID)))), nil
+	return skipUnsafeMapped(ctx, scope, analyzer.One(evaluateTask(scope, task, workers.of(task.TaskID)))), nil
 }
 
 func evaluateAll(ctx context.Context, scope *analyzer.Scope, workers workers) []*analyzer.Verdict {
@@ -90,7 +90,7 @@ func evaluateAll(ctx context.Context, scope *analyzer.Scope, workers workers) []
 		verdicts = append(verdicts, analyzer.One(evaluateTask(scope, task, workers.of(task.TaskID)))...)
 		delete(workers, task.TaskID)
 	}
-	verdicts = spareMapped(listing, scope, verdicts)
+	verdicts = skipUnsafeMapped(listing, scope, verdicts)
 	for _, pods := range workers {
 		for _, pod := range pods {
 			verdicts = append(verdicts, analyzer.One(evaluateWorker(ctx, scope, pod, deadline))...)
@@ -146,7 +146,10 @@ func (w workers) of(id airflow.TaskID) []*corev1.Pod {
 
 // taskOf reads the annotations, as label values are shortened and hashed.
 func taskOf(pod *corev1.Pod) airflow.TaskID {
-	id := airflow.TaskID{DAG: pod.Annotations["dag_id"], Run: pod.Annotations["run_id"], Task: pod.Annotations["task_id"], MapIndex: airflow.Unmapped}
+	id := airflow.TaskID{
+		DAG: pod.Annotations["dag_id"], Run: pod.Annotations["run_id"], Task: pod.Annotations["task_id"],
+		MapIndex: airflow.Unmapped,
+	}
 	if index, ok := pod.Annotations["map_index"]; ok {
 		var err error
 		if id.MapIndex, err = strconv.Atoi(index); err != nil {

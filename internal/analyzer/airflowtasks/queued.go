@@ -27,7 +27,7 @@ var taskQueued = analyzer.CauseSpec{
 	Remedies: []finding.Action{finding.FailTask},
 }
 
-// airflowNotices is ample time for the executor to hear that a pod has failed.
+// airflowNotices is ample time for the executor to notice that a pod has failed.
 const airflowNotices = 2 * time.Minute
 
 // evaluateTask evaluates a task by the pods that may be its own.
@@ -57,8 +57,9 @@ func evaluateTask(scope *analyzer.Scope, task airflow.Task, pods []*corev1.Pod) 
 	return analyzer.NewVerdict(s, d, plan)
 }
 
-// spareMapped has mapped tasks only reported where Airflow may fail their siblings too. It asks once at most.
-func spareMapped(ctx context.Context, scope *analyzer.Scope, verdicts []*analyzer.Verdict) []*analyzer.Verdict {
+// skipUnsafeMapped withholds the remedy of a mapped task if this Airflow may fail its other instances too.
+// It asks Airflow once at most.
+func skipUnsafeMapped(ctx context.Context, scope *analyzer.Scope, verdicts []*analyzer.Verdict) []*analyzer.Verdict {
 	canFail := sync.OnceValue(func() error { return scope.Airflow.CanFailMapped(ctx) })
 	for _, v := range verdicts {
 		if v.Plan.Task.MapIndex != airflow.Unmapped && canFail() != nil {
@@ -81,7 +82,8 @@ func runsInPods(settings *policy.Airflow, task airflow.Task) bool {
 	default:
 		executor = policy.OtherExecutor
 	}
-	return executor == policy.KubernetesExecutor || executor == policy.HybridExecutor && task.Queue == cmp.Or(settings.KubernetesQueue, "kubernetes")
+	onKubernetesQueue := task.Queue == cmp.Or(settings.KubernetesQueue, "kubernetes")
+	return executor == policy.KubernetesExecutor || executor == policy.HybridExecutor && onKubernetesQueue
 }
 
 // asObject lets a task be evaluated like an object. Its labels are there for a policy's selectors.

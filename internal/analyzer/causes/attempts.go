@@ -18,7 +18,7 @@ const firstBackOff, longestBackOff = 10 * time.Second, 5 * time.Minute
 const firstMountBackOff, longestMountBackOff = 500 * time.Millisecond, 122 * time.Second
 
 // syncPeriod is a little over the time between two of its syncs of a pod that has an error.
-// The status that one sync writes tells of the one before.
+// Each sync writes the result of the previous one to the status.
 const syncPeriod = 18 * time.Second
 
 // lastPull returns the kubelet's last real attempt to get an image. A back-off notice is none, and after
@@ -45,7 +45,7 @@ func lastPull(s *facts.Subject, c *facts.Container, failures []facts.Event) *ana
 		}
 		attempt.Next = attempt.At.Add(max(facts.BackOffAfter(count, firstBackOff, longestBackOff), min(soFar/4, longestBackOff)))
 	}
-	if _, began := facts.Span(about(c, s.EventsWith("Pulling", "Pulled"))); began.After(latest) {
+	if _, began := facts.Span(eventsAbout(c, s.EventsWith("Pulling", "Pulled"))); began.After(latest) {
 		attempt.Recovering = "the kubelet is pulling the image again"
 	}
 	if otherImage(c, c.Status.State.Waiting.Message) {
@@ -103,23 +103,24 @@ func lastMount(failure *facts.Event) *analyzer.LastAttempt {
 func lastCreate(s *facts.Subject, c *facts.Container, failures []facts.Event) *analyzer.LastAttempt {
 	const outcomeWithin = 5 * time.Second
 	_, failed := facts.Span(failures)
-	_, pulled := facts.Span(about(c, s.EventsWith("Pulled")))
-	_, progressed := facts.Span(about(c, s.EventsWith("Created", "Started")))
-	_, pulling := facts.Span(about(c, s.EventsWith("Pulling")))
+	_, pulled := facts.Span(eventsAbout(c, s.EventsWith("Pulled")))
+	_, progressed := facts.Span(eventsAbout(c, s.EventsWith("Created", "Started")))
+	_, pulling := facts.Span(eventsAbout(c, s.EventsWith("Pulling")))
 	// Pulled comes before each attempt, and on older kubelets it crowds the error out.
-	attempt := &analyzer.LastAttempt{At: facts.LastHappened(slices.Concat(failures, about(c, s.EventsWith("Pulled"))))}
+	attempt := &analyzer.LastAttempt{At: facts.LastHappened(slices.Concat(failures, eventsAbout(c, s.EventsWith("Pulled"))))}
 	// With imagePullPolicy Always it is Pulling that crowds out both. A repeat of it follows a failure by one sync.
-	for _, event := range about(c, s.EventsWith("Pulling")) {
+	for _, event := range eventsAbout(c, s.EventsWith("Pulling")) {
 		if event.Count > 1 {
 			attempt.At = facts.Latest(attempt.At, event.Happened.Add(-syncPeriod))
 		}
 	}
+	reported := facts.Latest(failed, pulled)
 	switch {
-	case s.Now.Sub(facts.Latest(failed, pulled)) < time.Minute && facts.Latest(failed, pulled).Sub(attempt.At) > syncPeriod:
+	case s.Now.Sub(reported) < time.Minute && reported.Sub(attempt.At) > syncPeriod:
 		attempt.Recovering = "the kubelet's reports arrive late, so the status may be out of date"
 	case progressed.After(failed) && !progressed.Before(pulled):
 		attempt.Recovering = "the kubelet has created the container"
-	case pulled.After(failed) && s.Now.Sub(pulled) < outcomeWithin, pulling.After(facts.Latest(failed, pulled)) && s.Now.Sub(pulling) < syncPeriod:
+	case pulled.After(failed) && s.Now.Sub(pulled) < outcomeWithin, pulling.After(reported) && s.Now.Sub(pulling) < syncPeriod:
 		attempt.Recovering = "the kubelet is trying again"
 	}
 	return attempt

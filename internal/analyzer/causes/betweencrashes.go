@@ -60,7 +60,7 @@ func onsetByRuns(s *facts.Subject, c *facts.Container) (since time.Time, ok bool
 	// The runtime loses track of a container when its node restarts.
 	rebooted := exit.Reason == "Unknown"
 	recovered := s.Now.Sub(s.NodeTime(c.Status.State.Running.StartedAt)) >= max(2*runTime(exit), longPause)
-	return facts.Latest(streakBegan(s, c), s.ReachedAt(c)), looping(s, c) && inARow && !rebooted && !recovered
+	return facts.Latest(crashLoopStart(s, c), s.ReachedAt(c)), looping(s, c) && inARow && !rebooted && !recovered
 }
 
 func averageRun(s *facts.Subject, c *facts.Container) time.Duration {

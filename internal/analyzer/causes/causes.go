@@ -21,7 +21,7 @@ type row struct {
 	cause *analyzer.CauseSpec
 	// pod and job detect the cause in a pod, and in a Job that has no pod with a finding.
 	pod, job detectFunc
-	// wraps detects a cause that holds only for a pod that has one of the later rows' causes too.
+	// wraps detects a consequence of a later row's cause, and is given that row's diagnosis.
 	wraps func(*facts.Subject, *analyzer.Diagnosis) *analyzer.Diagnosis
 }
 

@@ -17,12 +17,12 @@ var claimMissing = analyzer.CauseSpec{
 func detectClaimMissing(s *facts.Subject) *analyzer.Diagnosis {
 	// A pod that names its node skips the scheduler, and the kubelet complains instead.
 	d := mountFailure(messages.ClaimMissing)(s)
-	if h, since := schedulerSays(s); h != nil && h.Cause == messages.ClaimMissing {
-		d = h.diagnosis(since)
-		d.Absent = h.Missing
+	if event, since := schedulingCause(s); event != nil && event.Cause == messages.ClaimMissing {
+		d = event.diagnosis(since)
+		d.Absent = event.Missing
 		if d.Absent.Name == "" {
 			// A pattern of the policy names no claim to look for, so the scheduler must say it again.
-			d.LastAttempt = &analyzer.LastAttempt{At: h.Last}
+			d.LastAttempt = &analyzer.LastAttempt{At: event.Last}
 		}
 	}
 	if d == nil || d.Absent.Name != "" && s.FromText == "" && !facts.MountsClaim(s.Pod, d.Absent.Name) {

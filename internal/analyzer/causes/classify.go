@@ -33,24 +33,24 @@ func classify(s *facts.Subject, stage messages.Stage, c *facts.Container, events
 }
 
 // diagnosis says that the work cannot start, for the reason in the message.
-func (h *classifiedEvent) diagnosis(since time.Time) *analyzer.Diagnosis {
+func (event *classifiedEvent) diagnosis(since time.Time) *analyzer.Diagnosis {
 	return &analyzer.Diagnosis{
 		Class: analyzer.Blocked, Since: since,
-		Summary: h.Summary, Fix: h.Fix, Commands: h.Commands, Message: h.Message, Dependency: h.Dependency, Transient: h.Transient,
-		ClusterScoped: h.ClusterScoped, NodeLocal: h.NodeLocal,
+		Summary: event.Summary, Fix: event.Fix, Commands: event.Commands, Message: event.Message,
+		Dependency: event.Dependency, Transient: event.Transient, ClusterScoped: event.ClusterScoped, NodeLocal: event.NodeLocal,
 	}
 }
 
-// onset returns when the messages began to say what h says. A message that said something
-// else starts the count again: a registry that was down has not been refusing the image.
-func (h *classifiedEvent) onset(all []classifiedEvent) time.Time {
+// onset returns when the messages began to show this cause. A message with another cause
+// starts the count again: a registry that was down has not been refusing the image.
+func (event *classifiedEvent) onset(all []classifiedEvent) time.Time {
 	var (
 		same, generic []facts.Event
 		otherwise     time.Time
 	)
 	for _, other := range all {
 		switch {
-		case other.Cause == h.Cause && other.Missing == h.Missing:
+		case other.Cause == event.Cause && other.Missing == event.Missing:
 			same = append(same, other.Event)
 		case other.Generic:
 			generic = append(generic, other.Event)
@@ -78,25 +78,26 @@ func latestSpecific(all []classifiedEvent) *classifiedEvent {
 	return &all[len(all)-1]
 }
 
-func about(c *facts.Container, events []facts.Event) []facts.Event {
+// eventsAbout returns the Events that concern a container.
+func eventsAbout(c *facts.Container, events []facts.Event) []facts.Event {
 	return slices.DeleteFunc(slices.Clone(events), func(e facts.Event) bool { return !e.About(c.Name) })
 }
 
-// containerSays returns why a container waits, and since when. The status is the current word.
+// waitingCause returns why a container waits, and since when. The status is always current.
 // The Event that says why is soon crowded out by generic ones, and expires after an hour.
-func containerSays(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*classifiedEvent, time.Time) {
+func waitingCause(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*classifiedEvent, time.Time) {
 	all := classify(s, stage, c, events...)
 	waiting := c.Status.State.Waiting
-	h := &classify(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
-	if earlier := latestSpecific(all); earlier != nil && !earlier.Generic && (h.Generic || waiting.Message == "") {
-		h = earlier
+	event := &classify(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
+	if earlier := latestSpecific(all); earlier != nil && !earlier.Generic && (event.Generic || waiting.Message == "") {
+		event = earlier
 	}
-	since := h.onset(all)
+	since := event.onset(all)
 	if since.IsZero() {
 		since = s.ReachedAt(c)
 	}
 	if exit := c.LastExit(); exit != nil {
 		since = facts.Latest(since, s.NodeTime(exit.FinishedAt))
 	}
-	return h, facts.Latest(since, s.Pod.CreationTimestamp.Time)
+	return event, facts.Latest(since, s.Pod.CreationTimestamp.Time)
 }

@@ -24,14 +24,14 @@ func createFailure(cause finding.Cause) detectFunc {
 			if reason := c.Waiting(); reason != "CreateContainerConfigError" && reason != "CreateContainerError" {
 				continue
 			}
-			errors := slices.DeleteFunc(about(c, s.EventsWith("Failed")), func(e facts.Event) bool {
+			errors := slices.DeleteFunc(eventsAbout(c, s.EventsWith("Failed")), func(e facts.Event) bool {
 				return !strings.Contains(e.Message, "Error: ") || pullEvent(e)
 			})
-			h, since := containerSays(s, c, messages.Create, errors)
-			if h.Cause != cause {
+			event, since := waitingCause(s, c, messages.Create, errors)
+			if event.Cause != cause {
 				continue
 			}
-			d := h.diagnosis(since)
+			d := event.diagnosis(since)
 			d.Container, d.LastAttempt = c.Name, lastCreate(s, c, errors)
 			return d
 		}

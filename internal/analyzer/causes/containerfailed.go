@@ -29,11 +29,10 @@ func detectContainerFailed(s *facts.Subject) *analyzer.Diagnosis {
 		return nil
 	}
 	exit := failed.LastExit()
-	d := &analyzer.Diagnosis{
+	return &analyzer.Diagnosis{
 		Class: analyzer.WorkFailed, Since: s.StatusTime(exit.FinishedAt), Container: failed.Name, Message: exit.Message,
 		Summary:  fmt.Sprintf("%s %s while %q runs on, so the pod cannot succeed", named(failed), Ending(exit), running.Name),
 		Fix:      fmt.Sprintf("mend what the log of %q complains of, and have %q end when it fails", failed.Name, running.Name),
 		Commands: []string{logsCommand(s, failed)},
 	}
-	return d
 }

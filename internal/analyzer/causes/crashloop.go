@@ -23,13 +23,13 @@ func detectCrashLoop(s *facts.Subject) *analyzer.Diagnosis {
 	if c == nil {
 		return nil
 	}
-	backOffs := slices.DeleteFunc(about(c, s.EventsWith("BackOff")), pullEvent)
+	backOffs := slices.DeleteFunc(eventsAbout(c, s.EventsWith("BackOff")), pullEvent)
 	first, _ := facts.Span(backOffs)
 	if first.IsZero() {
 		first = s.ReachedAt(c)
 	}
 	d := &analyzer.Diagnosis{
-		Class: analyzer.Crashing, Since: facts.Latest(first, streakBegan(s, c)), Container: c.Name,
+		Class: analyzer.Crashing, Since: facts.Latest(first, crashLoopStart(s, c)), Container: c.Name,
 		Summary:     fmt.Sprintf("%s keeps crashing: it has restarted %d times", named(c), c.Status.RestartCount),
 		Fix:         "read the container's log, and mend what it complains of",
 		Commands:    []string{logsCommand(s, c)},
@@ -78,9 +78,9 @@ func runTime(exit *corev1.ContainerStateTerminated) time.Duration {
 	return exit.FinishedAt.Sub(exit.StartedAt.Time)
 }
 
-// streakBegan returns the earliest that the present run of crashes can have begun. The kubelet
+// crashLoopStart returns the earliest that the present run of crashes can have begun. The kubelet
 // counts a relapse into the Event of an earlier loop, but its back-off starts again from the shortest.
-func streakBegan(s *facts.Subject, c *facts.Container) time.Time {
+func crashLoopStart(s *facts.Subject, c *facts.Container) time.Time {
 	exit := c.LastExit()
 	if exit == nil || exit.FinishedAt.IsZero() {
 		return time.Time{}

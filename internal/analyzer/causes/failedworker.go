@@ -11,12 +11,12 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-// failedWorker finishes the remedy of an Airflow worker, under its first cause. Airflow must
-// have time to see the pod Failed, and then keeps it for ever.
+// failedWorker finds an Airflow pod that unstick has failed, so that it can be deleted once Airflow has
+// had time to see the failure. Airflow itself would keep it for ever. The finding keeps the original cause.
 func failedWorker(s *facts.Subject) *analyzer.Diagnosis {
 	// KubernetesPodOperator waits for ever on a Failed pod whose main container never ended, but not on one that is gone.
-	unheard := s.OwnerProfile.AwaitsMain && (s.Main() == nil || s.Main().Status.State.Terminated == nil)
-	if !s.OwnerProfile.Worker && !unheard {
+	operatorWaits := s.OwnerProfile.AwaitsMain && (s.Main() == nil || s.Main().Status.State.Terminated == nil)
+	if !s.OwnerProfile.Worker && !operatorWaits {
 		return nil
 	}
 	if s.Pod.Status.Phase != corev1.PodFailed || s.Pod.DeletionTimestamp != nil {
@@ -34,7 +34,7 @@ func failedWorker(s *facts.Subject) *analyzer.Diagnosis {
 		Summary:       "unstick failed this worker, and Airflow does not delete failed workers",
 		Fix:           "mend the cause, which the pod's Events name, and clear the task in Airflow",
 	}
-	if unheard {
+	if operatorWaits {
 		d.Summary = "unstick failed this pod, and KubernetesPodOperator may still be waiting for its container to end"
 	}
 	return d

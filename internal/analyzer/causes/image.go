@@ -48,13 +48,13 @@ func pullFailure(cause finding.Cause) detectFunc {
 				c.Image = volume.Image.Reference
 			}
 			failures, changed := pullFailures(s, c)
-			h, since := containerSays(s, c, messages.Pull, failures)
-			if h.Cause != cause {
+			event, since := waitingCause(s, c, messages.Pull, failures)
+			if event.Cause != cause {
 				continue
 			}
-			d := h.diagnosis(facts.Latest(since, changed))
+			d := event.diagnosis(facts.Latest(since, changed))
 			d.Container, d.Field, d.LastAttempt = c.Name, field, lastPull(s, c, failures)
-			if h.NotFound {
+			if event.NotFound {
 				d.NotFound = d.LastAttempt
 			}
 			if cause != messages.ImageInvalid {
@@ -81,7 +81,7 @@ func failingImageVolume(s *facts.Subject, c *facts.Container) *corev1.Volume {
 // pullFailures returns the Events in which the container's present image could not be had,
 // and when there was last one about an image that it had before.
 func pullFailures(s *facts.Subject, c *facts.Container) (failures []facts.Event, changed time.Time) {
-	for _, event := range about(c, s.Events) {
+	for _, event := range eventsAbout(c, s.Events) {
 		switch {
 		case !pullEvent(event):
 		case !otherImage(c, event.Message):

@@ -23,19 +23,24 @@ var initOrder = analyzer.CauseSpec{
 	Remedies: []finding.Action{finding.FailJob, finding.FailPod, finding.PatchTemplate},
 }
 
-// capture is an init container after which the pod's traffic goes to a mesh's proxy.
-type capture struct {
+// serviceMesh describes how a mesh redirects a pod's traffic to its proxy.
+type serviceMesh struct {
+	// containers are the init containers after which the redirection is in place.
 	containers []string
-	// user is the proxy's own, whose traffic is left alone.
+	// user is the UID that the proxy runs as, whose traffic is left alone.
 	user int64
 	// bypasses are annotations that exempt some traffic.
 	bypasses []string
 }
 
-var captures = []capture{
+var meshes = []serviceMesh{
 	{
 		containers: []string{"istio-init", "istio-validation"}, user: 1337,
-		bypasses: []string{"traffic.sidecar.istio.io/excludeOutboundPorts", "traffic.sidecar.istio.io/excludeOutboundIPRanges", "traffic.sidecar.istio.io/includeOutboundIPRanges"},
+		bypasses: []string{
+			"traffic.sidecar.istio.io/excludeOutboundPorts",
+			"traffic.sidecar.istio.io/excludeOutboundIPRanges",
+			"traffic.sidecar.istio.io/includeOutboundIPRanges",
+		},
 	},
 	{
 		containers: []string{"linkerd-init", "linkerd-network-validator"}, user: 2102,
@@ -43,11 +48,19 @@ var captures = []capture{
 	},
 	{
 		containers: []string{"kuma-init", "kuma-validation"}, user: 5678,
-		bypasses: []string{"traffic.kuma.io/exclude-outbound-ports", "traffic.kuma.io/exclude-outbound-ips", "traffic.kuma.io/exclude-outbound-ports-for-uids"},
+		bypasses: []string{
+			"traffic.kuma.io/exclude-outbound-ports",
+			"traffic.kuma.io/exclude-outbound-ips",
+			"traffic.kuma.io/exclude-outbound-ports-for-uids",
+		},
 	},
 	{
 		containers: []string{"consul-connect-inject-init"}, user: 5995,
-		bypasses: []string{"consul.hashicorp.com/transparent-proxy-exclude-outbound-ports", "consul.hashicorp.com/transparent-proxy-exclude-outbound-cidrs", "consul.hashicorp.com/transparent-proxy-exclude-uids"},
+		bypasses: []string{
+			"consul.hashicorp.com/transparent-proxy-exclude-outbound-ports",
+			"consul.hashicorp.com/transparent-proxy-exclude-outbound-cidrs",
+			"consul.hashicorp.com/transparent-proxy-exclude-uids",
+		},
 	},
 }
 
@@ -75,7 +88,7 @@ func detectInitOrder(s *facts.Subject) *analyzer.Diagnosis {
 	} else {
 		d.Summary = fmt.Sprintf("%s %s, and %q, which it needs, starts only after it", named(waiter), Ending(exit), proxy.Name)
 	}
-	d.Since, _ = facts.Span(about(waiter, s.EventsWith("BackOff")))
+	d.Since, _ = facts.Span(eventsAbout(waiter, s.EventsWith("BackOff")))
 	if waiter.Running() && exit == nil {
 		d.Since = s.StatusTime(waiter.Status.State.Running.StartedAt)
 	} else if d.Since.IsZero() {
@@ -83,7 +96,7 @@ func detectInitOrder(s *facts.Subject) *analyzer.Diagnosis {
 	}
 	if !waits {
 		// Until its crashes began, it may have been at work.
-		d.Since = facts.Latest(d.Since, streakBegan(s, waiter))
+		d.Since = facts.Latest(d.Since, crashLoopStart(s, waiter))
 	}
 	switch {
 	case exit != nil && exit.ExitCode == 0 || slices.ContainsFunc(s.Containers[at+1:], func(c facts.Container) bool { return c.Started() }):
@@ -106,10 +119,10 @@ func detectInitOrder(s *facts.Subject) *analyzer.Diagnosis {
 
 // needsProxy reports whether an init container shows a sign of connecting to what only the proxy can reach.
 func needsProxy(s *facts.Subject, waiter, proxy *facts.Container) bool {
-	return isBehind(wellknown.TargetOf(s.Pod, &waiter.Container), proxy)
+	return reachedThrough(wellknown.TargetOf(s.Pod, &waiter.Container), proxy)
 }
 
-func isBehind(target wellknown.Target, proxy *facts.Container) bool {
+func reachedThrough(target wellknown.Target, proxy *facts.Container) bool {
 	return target == wellknown.LocalDatabase || target == wellknown.Network && proxy.Role == policy.MeshProxy
 }
 
@@ -124,13 +137,13 @@ func missingProxy(s *facts.Subject, before []facts.Container, waiter *facts.Cont
 		}
 		return nil
 	}
-	if proxy := later(policy.DatabaseProxy); proxy != nil && !isCapture(waiter.Name) {
+	if proxy := later(policy.DatabaseProxy); proxy != nil && !redirectsTraffic(waiter.Name) {
 		return proxy, ""
 	}
 	proxy := later(policy.MeshProxy)
-	for _, mesh := range captures {
-		captured := slices.ContainsFunc(before, func(c facts.Container) bool { return slices.Contains(mesh.containers, c.Name) })
-		if proxy == nil || !captured || userOf(s.Pod, waiter) == mesh.user {
+	for _, mesh := range meshes {
+		redirected := slices.ContainsFunc(before, func(c facts.Container) bool { return slices.Contains(mesh.containers, c.Name) })
+		if proxy == nil || !redirected || userOf(s.Pod, waiter) == mesh.user {
 			continue
 		}
 		for _, bypass := range mesh.bypasses {
@@ -143,8 +156,8 @@ func missingProxy(s *facts.Subject, before []facts.Container, waiter *facts.Cont
 	return nil, ""
 }
 
-func isCapture(name string) bool {
-	return slices.ContainsFunc(captures, func(mesh capture) bool { return slices.Contains(mesh.containers, name) })
+func redirectsTraffic(name string) bool {
+	return slices.ContainsFunc(meshes, func(mesh serviceMesh) bool { return slices.Contains(mesh.containers, name) })
 }
 
 func userOf(pod *corev1.Pod, c *facts.Container) int64 {

@@ -10,7 +10,7 @@ import (
 // Needs declares what the causes read beyond the facts.
 func Needs() []kube.Need {
 	annotations := []string{wellknown.Cause, wellknown.Waits, wellknown.Connects}
-	for _, mesh := range captures {
+	for _, mesh := range meshes {
 		annotations = append(annotations, mesh.bypasses...)
 	}
 	volumes := []string{

@@ -29,7 +29,7 @@ func SuspectsNode(s *facts.Subject, d *analyzer.Diagnosis) bool {
 		return false
 	}
 	vague := d != nil && (d.Cause == &notStarting || d.Cause == &notReady || d.Cause == &probeFailing)
-	return markedNotReady(s) != nil || vague && s.Now.Sub(lastHeard(s)) > silence && s.Now.Sub(s.PlacedAt()) >= 10*time.Second
+	return markedNotReady(s) != nil || vague && s.Now.Sub(lastKubeletEvent(s)) > silence && s.Now.Sub(s.PlacedAt()) >= 10*time.Second
 }
 
 func detectNodeLost(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis {
@@ -76,13 +76,13 @@ func readyCondition(node *corev1.Node) corev1.NodeCondition {
 
 // markedNotReady returns the node controller's Event, unless the kubelet has spoken since.
 func markedNotReady(s *facts.Subject) *facts.Event {
-	if marked := s.LatestEvent("NodeNotReady"); marked != nil && marked.Last.After(lastHeard(s)) {
+	if marked := s.LatestEvent("NodeNotReady"); marked != nil && marked.Last.After(lastKubeletEvent(s)) {
 		return marked
 	}
 	return nil
 }
 
-func lastHeard(s *facts.Subject) (at time.Time) {
+func lastKubeletEvent(s *facts.Subject) (at time.Time) {
 	for _, event := range s.Events {
 		if event.Source == "kubelet" && event.Reason != "NodeNotReady" {
 			at = facts.Latest(at, event.Last)

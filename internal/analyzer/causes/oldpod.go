@@ -40,7 +40,7 @@ func detectUnreadyOldPod(s *facts.Subject, inner *analyzer.Diagnosis) *analyzer.
 		d.SkipReason = "no Event shows that its readiness probe fails"
 	case !neverReady(s, c):
 		d.SkipReason = "the pod has been Ready before, and may be recovering"
-	case saysItIsBusy(awaited.answer()):
+	case stillStarting(awaited.answer()):
 		d.SkipReason = "the probe's answer says that the program is still at work on its start"
 	case hasClaim(s.Pod) && revisionHasServed(s.StatefulSet, s.Pod):
 		d.SkipReason = "the pod's revision may have worked before, so it may be recovering the data on its claim"
@@ -68,7 +68,7 @@ var busyWords = []string{
 	"replay", "restor", "starting", "sync", "upgrad", "warming",
 }
 
-func saysItIsBusy(answer string) bool {
+func stillStarting(answer string) bool {
 	return slices.ContainsFunc(busyWords, func(word string) bool { return strings.Contains(strings.ToLower(answer), word) })
 }
 

@@ -41,7 +41,7 @@ func predictWait(s *facts.Subject, at int) *analyzer.Prediction {
 	port, local := wellknown.Loopback(&waiter.Container)
 
 	proxy, doubt := missingProxy(s, before, waiter, after)
-	if proxy != nil && !isBehind(target, proxy) {
+	if proxy != nil && !reachedThrough(target, proxy) {
 		proxy = nil
 	}
 	listener := slices.IndexFunc(after, func(c facts.Container) bool { return !c.IsInitContainer() && declares(&c, port) })

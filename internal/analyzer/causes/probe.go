@@ -32,7 +32,7 @@ type probe struct {
 }
 
 func probeOf(s *facts.Subject, c *facts.Container, kind string, spec *corev1.Probe) probe {
-	failures := slices.DeleteFunc(about(c, s.EventsWith("Unhealthy")), func(e facts.Event) bool {
+	failures := slices.DeleteFunc(eventsAbout(c, s.EventsWith("Unhealthy")), func(e facts.Event) bool {
 		return !strings.Contains(strings.ToLower(e.Message), kind+" probe ")
 	})
 	return probe{kind, spec, failures}
@@ -138,7 +138,7 @@ func killedByProbe(s *facts.Subject, c *facts.Container) (probe, bool) {
 	}
 	signalled := exit != nil && slices.Contains([]int32{0, sigkill, sigterm}, exit.ExitCode)
 	for _, p := range []probe{probeOf(s, c, "liveness", c.LivenessProbe), probeOf(s, c, "startup", c.StartupProbe)} {
-		killed := slices.ContainsFunc(about(c, s.EventsWith("Killing")), func(e facts.Event) bool {
+		killed := slices.ContainsFunc(eventsAbout(c, s.EventsWith("Killing")), func(e facts.Event) bool {
 			ofLastRun := signalled || exit == nil || !e.Last.Before(s.NodeTime(exit.StartedAt))
 			return ofLastRun && strings.Contains(e.Message, "failed "+p.kind+" probe")
 		})

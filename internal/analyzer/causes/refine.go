@@ -16,7 +16,7 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-// Refine words a pod's diagnosis, which may be nil, from every further Event that bears on it.
+// Refine improves the summary and the fix of a pod's diagnosis, which may be nil, from its other Events and its node.
 // It never makes an action possible.
 func Refine(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis {
 	if kube.Finished(s.Pod) && s.Pod.DeletionTimestamp == nil {
@@ -39,12 +39,13 @@ func Refine(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis {
 	case &terminating:
 		refineTerminating(s, d)
 	}
-	followDeployment(s, d)
+	applyDeploymentState(s, d)
 	return d
 }
 
-// followDeployment keeps an outage in sight while its pods are replaced, each of which starts its grace afresh.
-func followDeployment(s *facts.Subject, d *analyzer.Diagnosis) {
+// applyDeploymentState reports a Deployment that stays down while its pods are replaced,
+// although each new pod starts its grace afresh.
+func applyDeploymentState(s *facts.Subject, d *analyzer.Diagnosis) {
 	if s.Deployment == nil || s.Pod.DeletionTimestamp != nil || d.Since.After(s.Now) {
 		return
 	}
@@ -64,7 +65,7 @@ func refineCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) {
 	}
 	exit := ptr.Deref(c.LastExit(), corev1.ContainerStateTerminated{})
 	waiting := ptr.Deref(c.Status.State.Waiting, corev1.ContainerStateWaiting{})
-	hook := facts.Last(about(c, s.EventsWith("FailedPostStartHook")))
+	hook := facts.Last(eventsAbout(c, s.EventsWith("FailedPostStartHook")))
 	killer, killed := killedByProbe(s, c)
 	switch {
 	case exit.Reason == "OOMKilled":
@@ -78,9 +79,9 @@ func refineCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) {
 		d.Fix, d.Message = killer.fix(), killer.message()
 	case exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun" || waiting.Reason == "RunContainerError":
 		if message := cmp.Or(exit.Message, waiting.Message); message != "" {
-			add(d, &classify(s, messages.Start, c, facts.Event{Message: message})[0])
+			appendDetail(d, &classify(s, messages.Start, c, facts.Event{Message: message})[0])
 		}
-	case c.IsInitContainer() && isCapture(c.Name):
+	case c.IsInitContainer() && redirectsTraffic(c.Name):
 		d.Fix = "this container sets up or checks the mesh's traffic redirection: check that the mesh's CNI agent is ready " +
 			"on the pod's node, and then delete the pod, as the redirection is made only when a pod is created"
 	case c.IsInitContainer() && wellknown.IsWait(s.Pod, &c.Container):
@@ -104,7 +105,7 @@ func refineUnschedulable(s *facts.Subject, d *analyzer.Diagnosis) {
 		if refusal.Message == d.Message {
 			d.Summary = "the pod has no node"
 		}
-		add(d, &classify(s, messages.ScaleUp, nil, *refusal)[0])
+		appendDetail(d, &classify(s, messages.ScaleUp, nil, *refusal)[0])
 		d.Fix += "; or " + fix
 		if d.SkipReason != "" {
 			d.SkipReason = "a node may still come, or room be made"
@@ -121,8 +122,9 @@ func refineNotStarting(s *facts.Subject, d *analyzer.Diagnosis) {
 		return
 	}
 	if failure := s.LatestEvent("FailedPrepareDynamicResources"); failure != nil {
-		h := classify(s, messages.Devices, nil, *failure)[0]
-		d.Summary, d.Fix, d.Commands, d.Message, d.ReportNow = h.Summary, h.Fix, h.Commands, h.Message, true
+		event := classify(s, messages.Devices, nil, *failure)[0]
+		d.Summary, d.Fix, d.Commands = event.Summary, event.Fix, event.Commands
+		d.Message, d.ReportNow = event.Message, true
 		return
 	}
 	warning := s.LatestWarning()
@@ -135,11 +137,11 @@ func refineTerminating(s *facts.Subject, d *analyzer.Diagnosis) {
 	if s.Node != nil && !nodeReady(s.Node) || s.NodeGone {
 		d.LostNode = s.Pod.Spec.NodeName
 	} else if failure := s.LatestEvent("FailedKillPod"); failure != nil && failure.Message == d.Message {
-		add(d, &classify(s, messages.Kill, nil, *failure)[0])
+		appendDetail(d, &classify(s, messages.Kill, nil, *failure)[0])
 	}
 }
 
-// add puts a further message after the summary. It is nearer to the root, so its fix stands.
-func add(d *analyzer.Diagnosis, h *classifiedEvent) {
-	d.Summary, d.Fix, d.Commands = d.Summary+"; "+h.Summary, h.Fix, slices.Concat(h.Commands, d.Commands)
+// appendDetail adds a further message to the summary. It is nearer to the root cause, so its fix replaces the first.
+func appendDetail(d *analyzer.Diagnosis, event *classifiedEvent) {
+	d.Summary, d.Fix, d.Commands = d.Summary+"; "+event.Summary, event.Fix, slices.Concat(event.Commands, d.Commands)
 }

@@ -30,19 +30,19 @@ func createRefusal(cause finding.Cause) detectFunc {
 		created := s.LastSeen("SuccessfulCreate")
 		refusals := slices.DeleteFunc(s.EventsWith("FailedCreate"), func(e facts.Event) bool { return e.Last.Before(created) })
 		all := classify(s, messages.Admit, nil, refusals...)
-		h := latestSpecific(all)
-		if h == nil || h.Cause != cause {
+		event := latestSpecific(all)
+		if event == nil || event.Cause != cause {
 			return nil
 		}
 		// The status last changed when the Job was resumed, or when its last pod ended.
-		since := facts.Latest(h.onset(all), created, facts.ChangedAt(s.Job, "status"))
+		since := facts.Latest(event.onset(all), created, facts.ChangedAt(s.Job, "status"))
 		if started := s.Job.Status.StartTime; started != nil {
 			since = facts.Latest(since, started.Time)
 		}
-		d := h.diagnosis(since)
-		d.LastAttempt = &analyzer.LastAttempt{At: h.Last}
-		if h.Missing.Kind == kube.ServiceAccounts.Name {
-			d.Absent, d.LastAttempt = h.Missing, nil
+		d := event.diagnosis(since)
+		d.LastAttempt = &analyzer.LastAttempt{At: event.Last}
+		if event.Missing.Kind == kube.ServiceAccounts.Name {
+			d.Absent, d.LastAttempt = event.Missing, nil
 		}
 		return d
 	}

@@ -22,9 +22,10 @@ func detectScheduleBlocked(s *facts.Subject) *analyzer.Diagnosis {
 	if len(missed) < tolerated || len(s.Siblings.Troubled) > 0 {
 		return nil
 	}
+	age := s.Now.Sub(s.Job.CreationTimestamp.Time)
 	return &analyzer.Diagnosis{
 		Class: analyzer.Blocked, Since: missed[tolerated-1],
-		Summary:  fmt.Sprintf("the Job has been active for %s, and nothing shows that it is stuck", text.Span(s.Now.Sub(s.Job.CreationTimestamp.Time))),
+		Summary:  fmt.Sprintf("the Job has been active for %s, and nothing shows that it is stuck", text.Span(age)),
 		Fix:      "see whether it is making progress; activeDeadlineSeconds in the job template bounds every run",
 		Commands: []string{text.Kubectl(s.Namespace(), "logs %s --tail 20", "job/"+s.Job.Name)},
 	}

@@ -21,14 +21,14 @@ var unschedulable = analyzer.CauseSpec{
 }
 
 func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
-	h, since := schedulerSays(s)
-	if h == nil {
-		return neverConsidered(s)
+	event, since := schedulingCause(s)
+	if event == nil {
+		return detectNoSchedulerAnswer(s)
 	}
-	if h.Cause != messages.Unschedulable {
+	if event.Cause != messages.Unschedulable {
 		return nil
 	}
-	d := h.diagnosis(since)
+	d := event.diagnosis(since)
 	if selector := s.Pod.Spec.NodeSelector; len(selector) > 0 {
 		d.Summary += fmt.Sprintf("; its node selector is %s", labels.Set(selector))
 		d.Commands = append(d.Commands, "kubectl get nodes -l "+text.Name(labels.Set(selector).String()))
@@ -37,13 +37,13 @@ func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
 	const nodeComesWithin = 15 * time.Minute
 	promised := s.LastSeen("TriggeredScaleUp", "Nominated")
 	coming := s.Pod.Status.NominatedNodeName != "" || s.Now.Sub(promised) < nodeComesWithin
-	d.NoNodeFits, d.UnnamedTaints = h.NoNodeFits && !coming, h.UnnamedTaints
+	d.NoNodeFits, d.UnnamedTaints = event.NoNodeFits && !coming, event.UnnamedTaints
 	switch {
 	case coming:
 		d.SkipReason = "a node is being made ready for the pod"
-	case h.Ambiguous:
+	case event.Ambiguous:
 		d.SkipReason = "the scheduler's message does not show whether the wait will end by itself"
-	case h.Transient:
+	case event.Transient:
 		d.SkipReason = "the pod is waiting its turn"
 	default:
 		d.Field = analyzer.SpecField{Part: analyzer.PlacementField}
@@ -51,26 +51,26 @@ func detectUnschedulable(s *facts.Subject) *analyzer.Diagnosis {
 	return d
 }
 
-// schedulerSays returns why the pod has no node, and since when. The condition is the current
-// word, as the Event can go twenty minutes without an update.
-func schedulerSays(s *facts.Subject) (*classifiedEvent, time.Time) {
+// schedulingCause returns why the pod has no node, and since when. It prefers the condition
+// PodScheduled, as the Event can go twenty minutes without an update.
+func schedulingCause(s *facts.Subject) (*classifiedEvent, time.Time) {
 	if s.OnNode() {
 		return nil, time.Time{}
 	}
 	condition := facts.Condition(s.Pod, corev1.PodScheduled)
 	all := classify(s, messages.Schedule, nil, s.EventsWith("FailedScheduling")...)
-	h := latestSpecific(all)
+	event := latestSpecific(all)
 	if condition.Status == corev1.ConditionFalse && condition.Message != "" {
 		current := facts.Event{Message: condition.Message}
-		if h != nil {
-			current.Last = h.Last
+		if event != nil {
+			current.Last = event.Last
 		}
-		h = &classify(s, messages.Schedule, nil, current)[0]
+		event = &classify(s, messages.Schedule, nil, current)[0]
 	}
-	if h == nil {
+	if event == nil {
 		return nil, time.Time{}
 	}
-	return h, facts.Latest(h.onset(all), condition.LastTransitionTime.Time, s.Pod.CreationTimestamp.Time, ungatedAt(s, all))
+	return event, facts.Latest(event.onset(all), condition.LastTransitionTime.Time, s.Pod.CreationTimestamp.Time, ungatedAt(s, all))
 }
 
 // ungatedAt stands in for the Events of a pod that has none. PodScheduled has been False since
@@ -82,16 +82,17 @@ func ungatedAt(s *facts.Subject, all []classifiedEvent) time.Time {
 	return facts.ChangedAt(s.Pod, "")
 }
 
-func neverConsidered(s *facts.Subject) *analyzer.Diagnosis {
+func detectNoSchedulerAnswer(s *facts.Subject) *analyzer.Diagnosis {
 	const ordinaryDelay = 2 * time.Minute
 	since := facts.Latest(s.Pod.CreationTimestamp.Time, ungatedAt(s, nil))
 	// A pasted row may not name the node, but only a pod that has one can be Unknown.
 	if s.OnNode() || s.Pod.Status.Phase == corev1.PodUnknown || s.Now.Sub(since) < ordinaryDelay {
 		return nil
 	}
+	scheduler := cmp.Or(s.Pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
 	d := &analyzer.Diagnosis{
 		Class: analyzer.Blocked, Since: since,
-		Summary:    fmt.Sprintf("the pod has no node, and scheduler %q has not said why", cmp.Or(s.Pod.Spec.SchedulerName, corev1.DefaultSchedulerName)),
+		Summary:    fmt.Sprintf("the pod has no node, and scheduler %q has not said why", scheduler),
 		Fix:        "check that this scheduler is running, and that no queue holds the pod",
 		SkipReason: "a gang or queue scheduler may be holding the pod on purpose",
 	}

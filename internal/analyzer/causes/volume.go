@@ -42,17 +42,19 @@ func mountFailure(cause finding.Cause) detectFunc {
 		}
 		all := classify(s, messages.Mount, nil, s.EventsWith("FailedMount", "FailedAttachVolume", "FailedMapVolume")...)
 		attached := s.LastSeen("SuccessfulAttachVolume")
-		all = slices.DeleteFunc(all, func(h classifiedEvent) bool {
-			return h.Reason == "FailedAttachVolume" && h.Last.Before(attached) || !specAgrees(s.Pod, &h)
+		all = slices.DeleteFunc(all, func(event classifiedEvent) bool {
+			return event.Reason == "FailedAttachVolume" && event.Last.Before(attached) || !specAgrees(s.Pod, &event)
 		})
 		newest := latestSpecific(all)
 		if newest == nil {
 			return nil
 		}
 		// Several volumes may fail. One that the kubelet has stopped naming has been mounted.
-		for _, h := range slices.Backward(all) {
-			ofVolume := slices.DeleteFunc(slices.Clone(all), func(other classifiedEvent) bool { return other.Volume != h.Volume })
-			if current := latestSpecific(ofVolume); current.Cause == cause && newest.Last.Sub(current.Last) <= mountRetry && current.Generic == newest.Generic {
+		for _, event := range slices.Backward(all) {
+			ofVolume := slices.DeleteFunc(slices.Clone(all), func(other classifiedEvent) bool { return other.Volume != event.Volume })
+			current := latestSpecific(ofVolume)
+			stillFailing := newest.Last.Sub(current.Last) <= mountRetry
+			if current.Cause == cause && stillFailing && current.Generic == newest.Generic {
 				return mountDiagnosis(s, current, ofVolume)
 			}
 		}
@@ -60,24 +62,24 @@ func mountFailure(cause finding.Cause) detectFunc {
 	}
 }
 
-func mountDiagnosis(s *facts.Subject, h *classifiedEvent, history []classifiedEvent) *analyzer.Diagnosis {
-	d := h.diagnosis(facts.Latest(h.onset(history), s.Pod.CreationTimestamp.Time))
-	d.LastAttempt = lastMount(&h.Event)
-	if source := sourceOf(&s.Pod.Spec, h.Volume); h.Cause == messages.VolumeSourceMissing && d.Dependency == "" && source != "" {
+func mountDiagnosis(s *facts.Subject, event *classifiedEvent, history []classifiedEvent) *analyzer.Diagnosis {
+	d := event.diagnosis(facts.Latest(event.onset(history), s.Pod.CreationTimestamp.Time))
+	d.LastAttempt = lastMount(&event.Event)
+	if source := sourceOf(&s.Pod.Spec, event.Volume); event.Cause == messages.VolumeSourceMissing && d.Dependency == "" && source != "" {
 		// The kubelet names a missing key, but not what it is missing from.
 		d.Dependency = source
 		kind, _, _ := strings.Cut(source, " ")
 		d.Summary = strings.Replace(d.Summary, "its "+kind, source, 1)
 	}
-	if h.Cause == messages.ClaimMissing {
-		d.Absent = h.Missing
+	if event.Cause == messages.ClaimMissing {
+		d.Absent = event.Missing
 	}
-	if claim := repeatedClaim(s.Pod); h.Generic && claim != "" {
+	if claim := repeatedClaim(s.Pod); event.Generic && claim != "" {
 		// The kubelet goes by the PersistentVolume, so it mounts one of the two and waits for the other.
 		d.Summary += fmt.Sprintf("; two of the pod's volumes name PersistentVolumeClaim %q", claim)
 		d.Fix = "list the claim as one volume, and mount that volume twice"
 	}
-	d.Field = analyzer.SpecField{Part: analyzer.VolumeField, Name: h.Volume}
+	d.Field = analyzer.SpecField{Part: analyzer.VolumeField, Name: event.Volume}
 	return d
 }
 
@@ -122,20 +124,20 @@ func beforeSandbox(s *facts.Subject) bool {
 
 // specAgrees reports whether the pod needs the Secret or ConfigMap that a message says it
 // lacks. Anyone who may create Events can write such a message.
-func specAgrees(pod *corev1.Pod, h *classifiedEvent) bool {
-	if h.Cause != messages.VolumeSourceMissing || h.Volume == "" || len(pod.Spec.Volumes) == 0 && pod.Spec.RestartPolicy == "" {
+func specAgrees(pod *corev1.Pod, event *classifiedEvent) bool {
+	if event.Cause != messages.VolumeSourceMissing || event.Volume == "" || len(pod.Spec.Volumes) == 0 && pod.Spec.RestartPolicy == "" {
 		return true
 	}
-	i := slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == h.Volume })
+	i := slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == event.Volume })
 	if i < 0 {
 		// A claim's volume goes by the name of its PersistentVolume, whose driver may need a Secret.
 		return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil })
 	}
 	switch v := pod.Spec.Volumes[i]; {
 	case v.Secret != nil:
-		return !ptr.Deref(v.Secret.Optional, false) && cmp.Or(h.Missing.Name, v.Secret.SecretName) == v.Secret.SecretName
+		return !ptr.Deref(v.Secret.Optional, false) && cmp.Or(event.Missing.Name, v.Secret.SecretName) == v.Secret.SecretName
 	case v.ConfigMap != nil:
-		return !ptr.Deref(v.ConfigMap.Optional, false) && cmp.Or(h.Missing.Name, v.ConfigMap.Name) == v.ConfigMap.Name
+		return !ptr.Deref(v.ConfigMap.Optional, false) && cmp.Or(event.Missing.Name, v.ConfigMap.Name) == v.ConfigMap.Name
 	default:
 		return v.EmptyDir == nil && v.HostPath == nil
 	}

@@ -61,7 +61,7 @@ func (Analyzer) Evaluate(ctx context.Context, scope *analyzer.Scope, key analyze
 		return nil, err
 	}
 	s, d := Diagnose(ctx, scope, claim)
-	if d == nil || awaited(ctx, scope, claim) {
+	if d == nil || podWaitsFor(ctx, scope, claim) {
 		return nil, nil
 	}
 	scope.RecordUnreadable(s)
@@ -87,8 +87,8 @@ func unbound(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.DeletionTimestamp == nil && (phase == corev1.ClaimPending || phase == corev1.ClaimLost)
 }
 
-// awaited reports whether a pod cannot start for want of the claim, and so has the finding.
-func awaited(ctx context.Context, scope *analyzer.Scope, claim *corev1.PersistentVolumeClaim) bool {
+// podWaitsFor reports whether a pod cannot start for want of the claim, and so has the finding.
+func podWaitsFor(ctx context.Context, scope *analyzer.Scope, claim *corev1.PersistentVolumeClaim) bool {
 	// Without the list, the claim is reported by itself.
 	pods, _ := scope.PodsBy(ctx, &waitingByClaim, claim.Name)
 	return len(pods) > 0

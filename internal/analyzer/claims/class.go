@@ -23,7 +23,7 @@ type class struct {
 }
 
 // readClass lists the classes, which costs a sweep one request however many there are.
-// The claim's Events say much the same, so a failure is no gap.
+// The claim's Events say much the same, so a failed list is not reported.
 func readClass(ctx context.Context, scope *analyzer.Scope, claim *corev1.PersistentVolumeClaim) class {
 	c := class{name: cmp.Or(claim.Annotations[corev1.BetaStorageClassAnnotation], ptr.Deref(claim.Spec.StorageClassName, ""))}
 	if c.name == "" {

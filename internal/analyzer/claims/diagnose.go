@@ -17,10 +17,10 @@ import (
 var waitingReasons = []string{"WaitForFirstConsumer", "WaitForPodScheduled"}
 
 func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class) *analyzer.Diagnosis {
-	complaint := latestComplaint(s)
+	failure := latestFailure(s)
 	waits := s.EventsWith(waitingReasons...)
 	_, waited := facts.Span(waits)
-	superseded := complaint != nil && !complaint.Last.Before(waited)
+	superseded := failure != nil && !failure.Last.Before(waited)
 	scheduled := claim.Annotations[selectedNode] != ""
 	if len(waits) > 0 && !superseded && !class.absent && !scheduled {
 		return nil
@@ -30,19 +30,19 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 		Cause: &claimUnbound, Since: facts.Latest(claim.CreationTimestamp.Time, waited),
 		Commands: []string{text.Kubectl(claim.Namespace, "describe pvc %s", claim.Name)},
 	}
-	if scheduled && complaint != nil {
+	if scheduled && failure != nil {
 		// Until its consumer came, it was right to wait.
-		d.Since = facts.Latest(d.Since, complaint.First)
+		d.Since = facts.Latest(d.Since, failure.First)
 	} else if scheduled {
 		d.Since = facts.Latest(d.Since, facts.ChangedAt(claim, ""))
 	}
 	var meaning messages.Meaning
-	if complaint != nil {
-		d.Message, d.ReportNow = complaint.Message, complaint.Warning
-		meaning = messages.Read(messages.Provision, complaint.Message, messages.Context{Namespace: claim.Namespace}, nil)
+	if failure != nil {
+		d.Message, d.ReportNow = failure.Message, failure.Warning
+		meaning = messages.Read(messages.Provision, failure.Message, messages.Context{Namespace: claim.Namespace}, nil)
 	}
 	if meaning.NotFound && class.object == nil && claim.Spec.VolumeName == "" {
-		d.NotFound = &analyzer.LastAttempt{At: complaint.Last}
+		d.NotFound = &analyzer.LastAttempt{At: failure.Last}
 	}
 	switch {
 	case claim.Status.Phase == corev1.ClaimLost:
@@ -52,7 +52,7 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 		missing := MissingClass(class.name)
 		d.Summary, d.Fix = missing.Summary, missing.Fix
 		d.Commands, d.ReportNow = []string{"kubectl get storageclasses"}, true
-	case complaint != nil:
+	case failure != nil:
 		d.Summary, d.Fix, d.Commands = meaning.Summary, meaning.Fix, slices.Concat(meaning.Commands, d.Commands)
 		if class.name != "" && !strings.Contains(d.Summary, "StorageClass") {
 			d.Summary += fmt.Sprintf(" (StorageClass %q)", class.name)
@@ -74,8 +74,8 @@ func diagnose(s *facts.Subject, claim *corev1.PersistentVolumeClaim, class class
 	return d
 }
 
-// latestComplaint prefers a warning: the notice that a provisioner has been asked is repeated more often than its answer.
-func latestComplaint(s *facts.Subject) *facts.Event {
+// latestFailure prefers a warning: the notice that a provisioner has been asked is repeated more often than its answer.
+func latestFailure(s *facts.Subject) *facts.Event {
 	if warning := s.LatestWarning(); warning != nil {
 		return warning
 	}

@@ -72,7 +72,7 @@ func (w *workload) readReplicaSets(ctx context.Context, scope *analyzer.Scope) {
 	}
 }
 
-// listOwned lists what an owner owns. That a file may have only part of it is no news.
+// listOwned lists what an owner owns. It is no error that input files may hold only part of it.
 func listOwned[T kube.Object](ctx context.Context, scope *analyzer.Scope, w *workload, kind kube.Kind, owner kube.Object) []T {
 	query := kube.Query{Namespace: owner.GetNamespace(), Owner: owner.GetUID(), OwnerSelector: w.Selector}
 	if query.Owner == "" {

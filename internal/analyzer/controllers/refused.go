@@ -32,7 +32,7 @@ func (w *workload) refused() *analyzer.Diagnosis {
 }
 
 // refusalOf returns the refusal that still stands. An Event outlives its cause by an hour, so it
-// counts only if no pod has been created since. A condition is the controller's current word.
+// counts only if no pod has been created since. A condition is always current.
 func (w *workload) refusalOf(creator *facts.Subject) (message string, since time.Time, ok bool) {
 	created := creator.LastSeen("SuccessfulCreate")
 	for _, pod := range w.pods {

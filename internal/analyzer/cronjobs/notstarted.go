@@ -51,7 +51,7 @@ func overdue(cronJob *batchv1.CronJob, now time.Time) (time.Time, bool) {
 	return due, !due.After(now)
 }
 
-// diagnoseNotStarted prefers the controller's own complaint. The schedule alone is weak proof, as
+// diagnoseNotStarted prefers the controller's own Event. The schedule alone is weak proof, as
 // it is read in the controller's time zone unless it names one.
 func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Time) *analyzer.Diagnosis {
 	started := facts.Latest(s.LastSeen("SuccessfulCreate"), timeOf(cronJob.Status.LastScheduleTime))
@@ -67,12 +67,12 @@ func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Tim
 			Summary: "the CronJob cannot create its Job: " + meaning.Summary, Fix: meaning.Fix, Commands: meaning.Commands,
 		}
 	}
-	complaints := current(slices.Collect(maps.Keys(scheduleFixes))...)
-	if len(complaints) == 0 {
-		return diagnoseSilence(s, cronJob, started)
+	misses := current(slices.Collect(maps.Keys(scheduleFixes))...)
+	if len(misses) == 0 {
+		return diagnoseOverdue(s, cronJob, started)
 	}
-	first, _ := facts.Span(complaints)
-	last := complaints[len(complaints)-1]
+	first, _ := facts.Span(misses)
+	last := misses[len(misses)-1]
 	return &analyzer.Diagnosis{
 		Cause: &runsMissed, Since: facts.Latest(first, due), Message: last.Message,
 		Summary: "the CronJob has missed its run: " + last.Message, Fix: scheduleFixes[last.Reason],
@@ -80,9 +80,9 @@ func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Tim
 	}
 }
 
-// diagnoseSilence reports a run that is overdue in every time zone. Without a starting
+// diagnoseOverdue reports a run that is overdue in every time zone. Without a starting
 // deadline the controller makes up for a missed run at once, also after a suspension.
-func diagnoseSilence(s *facts.Subject, cronJob *batchv1.CronJob, started time.Time) *analyzer.Diagnosis {
+func diagnoseOverdue(s *facts.Subject, cronJob *batchv1.CronJob, started time.Time) *analyzer.Diagnosis {
 	const widestOffset = 14 * time.Hour
 	schedule := facts.Schedule(cronJob)
 	last := facts.Latest(started, cronJob.CreationTimestamp.Time, timeOf(cronJob.Status.LastSuccessfulTime))

@@ -36,7 +36,9 @@ func (s *Subject) StatusTime(t metav1.Time) time.Time {
 func (s *Subject) StatusWrittenAt() time.Time { return writtenAt(s.Pod, "status") }
 
 // StatusChangedAt returns when a container last started or ended, or a condition last changed.
-func (s *Subject) StatusChangedAt() time.Time { return s.NodeTime(metav1.NewTime(newestStamp(s.Pod))) }
+func (s *Subject) StatusChangedAt() time.Time {
+	return s.NodeTime(metav1.NewTime(newestTimestamp(s.Pod)))
+}
 
 // nodeLag estimates how far the node's clock is behind, erring high.
 func nodeLag(pod *corev1.Pod, events []Event) time.Duration {
@@ -64,8 +66,8 @@ func boundAt(pod *corev1.Pod) time.Time {
 	return pod.CreationTimestamp.Time
 }
 
-// newestStamp returns the latest time that the kubelet put in a pod's status.
-func newestStamp(pod *corev1.Pod) time.Time {
+// newestTimestamp returns the latest time that the kubelet put in a pod's status.
+func newestTimestamp(pod *corev1.Pod) time.Time {
 	var newest time.Time
 	for _, condition := range pod.Status.Conditions {
 		switch condition.Type {

@@ -21,7 +21,7 @@ const longestChain = 8
 // ReadOwners follows the object's owners for as long as their kinds are known.
 // known completes a custom kind with its resource.
 func (s *Subject) ReadOwners(ctx context.Context, r kube.Reader, known func(kube.Kind) (kube.Kind, bool)) {
-	s.adopt(s.Object)
+	s.setTyped(s.Object)
 	for obj := s.Object; obj != nil; obj = s.Top().Object {
 		ref := kube.OwnerOf(obj)
 		if ref == nil {
@@ -36,16 +36,16 @@ func (s *Subject) ReadOwners(ctx context.Context, r kube.Reader, known func(kube
 			owner.Gone = errors.Is(err, kube.ErrAbsent) || err == nil && found.GetUID() != ref.UID
 			if err == nil && !owner.Gone {
 				owner.Object = found
-				s.adopt(found)
+				s.setTyped(found)
 			}
 		}
 		s.Owners = append(s.Owners, owner)
 	}
 }
 
-// adopt keeps a typed view of the object, or of an owner that directly runs it. A Job that is
+// setTyped keeps a typed view of the object, or of an owner that directly runs it. A Job that is
 // further up, such as the one that runs a Spark driver, does not take an executor's failure.
-func (s *Subject) adopt(obj kube.Object) {
+func (s *Subject) setTyped(obj kube.Object) {
 	s.FromText = cmp.Or(s.FromText, obj.GetAnnotations()[kube.FromText])
 	if slices.ContainsFunc(s.Owners, func(owner Owner) bool { return !owner.Type.Builtin() || owner.Type == kube.Pods }) {
 		return
@@ -88,7 +88,7 @@ func (s *Subject) ReadEvents(ctx context.Context, r kube.Reader) {
 	s.Events = ReadEvents(raw)
 }
 
-// ReadNode reads the pod's node. It only adds to an explanation, so a failure is no gap.
+// ReadNode reads the pod's node. It only adds to an explanation, so a failed read is not reported.
 func (s *Subject) ReadNode(ctx context.Context, r kube.Reader) {
 	node, err := kube.Get[*corev1.Node](ctx, r, kube.Nodes, "", s.Pod.Spec.NodeName)
 	s.Node, s.NodeGone = node, errors.Is(err, kube.ErrAbsent)

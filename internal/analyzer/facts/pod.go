@@ -117,7 +117,7 @@ func EndedAt(pod *corev1.Pod) time.Time {
 	if written := ChangedAt(pod, "status"); !written.IsZero() {
 		return written
 	}
-	return Latest(newestStamp(pod).Add(nodeLag(pod, nil)), pod.CreationTimestamp.Time, ActedAt(pod))
+	return Latest(newestTimestamp(pod).Add(nodeLag(pod, nil)), pod.CreationTimestamp.Time, ActedAt(pod))
 }
 
 // ByEnd orders finished pods by when they ended.

@@ -25,20 +25,20 @@ type Replicas struct {
 	Selector   *metav1.LabelSelector
 	MinReady   time.Duration
 	// Failure is the condition ReplicaFailure, if that holds.
-	Failure Complaint
+	Failure FailureCondition
 
 	// The rest is a Deployment's alone.
 	Paused bool
 	// Stalled is the condition Progressing, if that is false.
-	Stalled          Complaint
+	Stalled          FailureCondition
 	DeadlineExceeded bool
 	// DownSince is when it lost its minimum availability, Progressed when a rollout last
 	// moved, and ProgressDue when a rollout that is under way will exceed its deadline.
 	DownSince, Progressed, ProgressDue time.Time
 }
 
-// Complaint is a condition that shows trouble.
-type Complaint struct {
+// FailureCondition is a controller's status condition that shows trouble.
+type FailureCondition struct {
 	Reason, Message string
 	Since           time.Time
 }
@@ -58,7 +58,7 @@ func ReplicasOf(obj kube.Object) (Replicas, bool) {
 		r.Available, observed = max(o.Status.ReadyReplicas, o.Status.AvailableReplicas), o.Status.ObservedGeneration
 		for _, c := range o.Status.Conditions {
 			if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
-				r.Failure = Complaint{c.Reason, c.Message, c.LastTransitionTime.Time}
+				r.Failure = FailureCondition{c.Reason, c.Message, c.LastTransitionTime.Time}
 			}
 		}
 	case *appsv1.StatefulSet:
@@ -89,14 +89,14 @@ func deploymentReplicas(d *appsv1.Deployment) Replicas {
 		Available: max(status.ReadyReplicas, status.AvailableReplicas), Outdated: max(status.Replicas-status.UpdatedReplicas, 0),
 	}
 	for _, c := range status.Conditions {
-		complaint := Complaint{c.Reason, c.Message, c.LastTransitionTime.Time}
+		failure := FailureCondition{c.Reason, c.Message, c.LastTransitionTime.Time}
 		switch {
 		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue:
-			r.Failure = complaint
+			r.Failure = failure
 		case c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionFalse:
-			r.DownSince = complaint.Since
+			r.DownSince = failure.Since
 		case c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse:
-			r.Stalled, r.DeadlineExceeded = complaint, c.Reason == "ProgressDeadlineExceeded"
+			r.Stalled, r.DeadlineExceeded = failure, c.Reason == "ProgressDeadlineExceeded"
 		case c.Type == appsv1.DeploymentProgressing:
 			r.Progressed = c.LastUpdateTime.Time
 			deadline := ptr.Deref(d.Spec.ProgressDeadlineSeconds, math.MaxInt32)

@@ -15,7 +15,7 @@ type Siblings struct {
 	Troubled []*corev1.Pod
 	// Working are those that run work, or whose work is done and not yet counted.
 	Working []*corev1.Pod
-	// Protected are those whose own marks forbid an action.
+	// Protected are those whose own labels or annotations forbid an action.
 	Protected []*corev1.Pod
 	// Starting are on a node and show no cause. Sandboxed are those of them whose volumes are mounted.
 	Starting, Sandboxed []*corev1.Pod
@@ -57,7 +57,7 @@ func (s *Siblings) AddRemedied(pod *corev1.Pod) {
 	s.remedied[index] = append(s.remedied[index], remediedPod{pod, ActedAt(pod)})
 }
 
-// Index prepares, once the lists are filled, what each of thousands of pods would otherwise search them for.
+// Index must be called once the lists are filled. It spares each of thousands of pods a search of them.
 func (s *Siblings) Index() {
 	var newest time.Time
 	for _, pod := range s.Starting {

@@ -29,7 +29,7 @@ type Subject struct {
 	Policy *policy.Policy
 
 	Object kube.Object
-	// InNamespace is the Namespace, where it was read. Its marks apply to everything in it.
+	// InNamespace is the Namespace, where it was read. Its opt-out, mode and grace apply to everything in it.
 	InNamespace kube.Object
 	// Owners is the chain of owners, the nearest first.
 	Owners []Owner
@@ -57,9 +57,9 @@ type Subject struct {
 	// Group, if set, names the workload of an object that has no owner to name it.
 	Group string
 
-	// FailedPods is set when the subject is a pile: the workload's Failed pods.
+	// FailedPods is set when the subject is a pile, which is all the Failed pods that one workload has left behind.
 	FailedPods []*corev1.Pod
-	// Members holds, for a pile, one pod with its owners for each distinct set of marks.
+	// Members holds, for a pile, one pod with its owners for each distinct owner and unstick/grace.
 	Members []*Subject
 	// Ownerless marks a pile of pods that nothing runs.
 	Ownerless bool
@@ -142,7 +142,7 @@ func (s *Subject) OwnedBy(kind kube.Kind) bool {
 }
 
 // Chain yields the object and then each owner that was read. A workload that is evaluated without
-// a pod is followed by its template, which carries the marks that the pod would.
+// a pod is followed by its template, which carries the labels and annotations that the pod would.
 func (s *Subject) Chain() iter.Seq[kube.Object] {
 	return func(yield func(kube.Object) bool) {
 		if !yield(s.Object) {

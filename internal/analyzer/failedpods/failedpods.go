@@ -16,7 +16,7 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 )
 
-// allFailedPods is the kind of the one key that covers a namespace: a pod's pile is known only from its owners.
+// allFailedPods is the kind of the one key that covers a whole namespace, as only its owners show which pile a pod is in.
 var allFailedPods = kube.Kind{Name: "FailedPods"}
 
 // Analyzer groups a namespace's Failed pods by workload.

@@ -18,7 +18,7 @@ func evaluateFiles(ctx context.Context, scope *analyzer.Scope) []*analyzer.Verdi
 	// The error says only that files may omit some.
 	_, _ = scope.Reader.List(ctx, kube.Pods, kube.Query{Namespace: scope.Namespace, Keep: func(pod kube.Object) bool {
 		if mayPileUp(pod) {
-			top := topOwnerOf(ctx, scope, pod)
+			top := ownedWorkload(ctx, scope, pod)
 			names[top] = append(names[top], pod.GetName())
 		}
 		return false
@@ -40,8 +40,8 @@ func evaluateFiles(ctx context.Context, scope *analyzer.Scope) []*analyzer.Verdi
 	return verdicts
 }
 
-// topOwnerOf returns the same for all pods of a pile, and nothing for those without an owner.
-func topOwnerOf(ctx context.Context, scope *analyzer.Scope, pod kube.Object) string {
+// ownedWorkload returns the same for all pods of a pile, and nothing for those without an owner.
+func ownedWorkload(ctx context.Context, scope *analyzer.Scope, pod kube.Object) string {
 	if kube.OwnerOf(pod) == nil {
 		return ""
 	}

@@ -47,7 +47,7 @@ func groupByWorkload(ctx context.Context, scope *analyzer.Scope, pods []*corev1.
 			piles[workload] = p
 		}
 		p.pods = append(p.pods, pod)
-		if key := fmt.Sprint(owner, facts.Marks(pod, wellknown.Grace)); p.members[key] == nil {
+		if key := fmt.Sprint(owner, facts.MetadataValues(pod, wellknown.Grace)); p.members[key] == nil {
 			p.members[key] = &facts.Subject{Object: pod, Owners: s.Owners, InNamespace: s.InNamespace}
 		}
 	}

@@ -32,38 +32,38 @@ type orphans struct {
 }
 
 // objects returns the Services and then the claims: the data goes last.
-func (r *orphans) objects() []kube.Object { return slices.Concat(r.services, r.claims) }
+func (o *orphans) objects() []kube.Object { return slices.Concat(o.services, o.claims) }
 
 // abandoned reports whether the operator has no more use for the objects, as far as its status says.
-func (r *orphans) abandoned() bool {
-	group := r.db.group(r.id)
-	return (group == nil || group.released()) && !slices.ContainsFunc(r.pods, r.isOwnPod)
+func (o *orphans) abandoned() bool {
+	group := o.db.group(o.id)
+	return (group == nil || group.released()) && !slices.ContainsFunc(o.pods, o.isOwnPod)
 }
 
 // diagnose takes the process group that is to be removed now, which may be this one.
-func (r *orphans) diagnose(next string) (*analyzer.Diagnosis, analyzer.Plan) {
-	group, objects := r.db.group(r.id), r.objects()
+func (o *orphans) diagnose(next string) (*analyzer.Diagnosis, analyzer.Plan) {
+	group, objects := o.db.group(o.id), o.objects()
 	last := objects[len(objects)-1]
 	d := &analyzer.Diagnosis{Cause: &leftover, Since: last.GetCreationTimestamp().Time}
 	plan := analyzer.NewPlan(finding.DeleteLeftovers, last)
 	plan.Delete = objects
 	if group == nil {
-		d.Summary = fmt.Sprintf("process group %q has no pod and is not in the cluster's status, but has %s", r.id, list(objects))
+		d.Summary = fmt.Sprintf("process group %q has no pod and is not in the cluster's status, but has %s", o.id, namesOf(objects))
 		d.Fix = "find out why before deleting anything: the claim may hold data that is needed"
 		d.SkipReason = "a process group that is missing from the status is no evidence that its data is safe"
 		return d, plan
 	}
 	d.Since = group.releasedAt()
 	d.Summary = fmt.Sprintf("process group %q is marked for removal and its pod is gone, but the operator has not deleted %s",
-		r.id, list(objects))
-	d.SkipReason = r.skipReason(group)
+		o.id, namesOf(objects))
+	d.SkipReason = o.skipReason(group)
 	switch {
 	case d.SkipReason != "":
 		d.Fix = "delete nothing yet: " + d.SkipReason + "; " + askTheOperator
-	case next != r.id && next != "":
+	case next != o.id && next != "":
 		plan.AfterGroup = next
 		d.Fix = fmt.Sprintf("delete nothing before process group %q has gone; %s", next, askTheOperator)
-	case r.optedOut():
+	case o.optedOut():
 		d.Fix = askTheOperator
 	default:
 		d.Fix = askTheOperator + "; on an earlier one, check with fdbcli that the process is fully excluded, and delete them"
@@ -78,8 +78,8 @@ func (r *orphans) diagnose(next string) (*analyzer.Diagnosis, analyzer.Plan) {
 const askTheOperator = "an operator of v1.3.0 or later deletes them itself unless it is holding back, failing or down, " +
 	`so read its log for "not removing" or "Block removal of Coordinator"`
 
-func (r *orphans) optedOut() bool {
-	return facts.OptedOut(r.db.object) || slices.ContainsFunc(r.objects(), facts.OptedOut)
+func (o *orphans) optedOut() bool {
+	return facts.OptedOut(o.db.object) || slices.ContainsFunc(o.objects(), facts.OptedOut)
 }
 
 // nextToRemove returns the one process group that may be deleted from, or that the others wait for.
@@ -106,19 +106,19 @@ func nextToRemove(db *database, groups map[string]*orphans, pods []*corev1.Pod) 
 }
 
 // isOwnPod goes by the name too, in case the cluster's label settings have changed.
-func (r *orphans) isOwnPod(pod *corev1.Pod) bool {
-	return r.db.groupOf(pod) == r.id || r.isPodName(pod.Name)
+func (o *orphans) isOwnPod(pod *corev1.Pod) bool {
+	return o.db.groupOf(pod) == o.id || o.isPodName(pod.Name)
 }
 
-func (r *orphans) isPodName(name string) bool {
-	return slices.ContainsFunc(r.objects(), func(obj kube.Object) bool { return strings.TrimSuffix(obj.GetName(), "-data") == name })
+func (o *orphans) isPodName(name string) bool {
+	return slices.ContainsFunc(o.objects(), func(obj kube.Object) bool { return strings.TrimSuffix(obj.GetName(), "-data") == name })
 }
 
-func (r *orphans) mountsClaim(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(r.claims, func(claim kube.Object) bool { return facts.MountsClaim(pod, claim.GetName()) })
+func (o *orphans) mountsClaim(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(o.claims, func(claim kube.Object) bool { return facts.MountsClaim(pod, claim.GetName()) })
 }
 
-func list(objects []kube.Object) string {
+func namesOf(objects []kube.Object) string {
 	var names []string
 	for _, obj := range objects {
 		names = append(names, fmt.Sprintf("%s %q", kube.KindOf(obj).Name, obj.GetName()))

@@ -12,17 +12,17 @@ import (
 
 // skipReason returns the first reason why the claim may still be needed. The operator also asks the live
 // database before it deletes, and may be holding back on purpose; this is as near as objects can show.
-func (r *orphans) skipReason(group *processGroup) string {
-	health := r.db.Status.Health
-	laterField := r.db.laterOperatorField()
-	foreign := slices.IndexFunc(r.objects(), func(obj kube.Object) bool { return !r.db.owns(obj) })
-	mounter := slices.IndexFunc(r.pods, r.mountsClaim)
+func (o *orphans) skipReason(group *processGroup) string {
+	health := o.db.Status.Health
+	laterField := o.db.laterOperatorField()
+	foreign := slices.IndexFunc(o.objects(), func(obj kube.Object) bool { return !o.db.owns(obj) })
+	mounter := slices.IndexFunc(o.pods, o.mountsClaim)
 	switch {
 	case group.ExclusionSkipped:
 		return "the exclusion was skipped, so the data was never drained"
-	case r.db.Spec.Skip:
+	case o.db.Spec.Skip:
 		return "the cluster has spec.skip set"
-	case slices.Contains(r.db.Spec.Buggify.BlockRemoval, r.id):
+	case slices.Contains(o.db.Spec.Buggify.BlockRemoval, o.id):
 		return "spec.buggify.blockRemoval lists the process group"
 	case laterField != "":
 		return fmt.Sprintf("the status has %s, so the operator is later than v1.3.0 and would delete them if it were safe", laterField)
@@ -32,16 +32,16 @@ func (r *orphans) skipReason(group *processGroup) string {
 		return "the database is not fully replicated"
 	case !health.Healthy:
 		return "the database is not healthy"
-	case r.db.Status.NeedsNewCoordinators:
+	case o.db.Status.NeedsNewCoordinators:
 		return "the database needs new coordinators"
-	case r.mayBeCoordinator(group):
+	case o.mayBeCoordinator(group):
 		return "the connection string does not rule out that the process group is a coordinator"
-	case len(r.claims) > 1 || len(r.services) > 1:
+	case len(o.claims) > 1 || len(o.services) > 1:
 		return "more than one claim or Service has the process group's labels"
 	case foreign >= 0:
-		return fmt.Sprintf("%s is not owned by this cluster", facts.RefOf(r.objects()[foreign]))
+		return fmt.Sprintf("%s is not owned by this cluster", facts.RefOf(o.objects()[foreign]))
 	case mounter >= 0:
-		return fmt.Sprintf("Pod %q mounts the claim", r.pods[mounter].Name)
+		return fmt.Sprintf("Pod %q mounts the claim", o.pods[mounter].Name)
 	default:
 		return ""
 	}
@@ -68,26 +68,26 @@ func (db *database) laterOperatorField() string {
 }
 
 // mayBeCoordinator reads a connection string, "name:id@10.0.0.1:4500:tls,pod.cluster.ns.svc.cluster.local:4501".
-func (r *orphans) mayBeCoordinator(group *processGroup) bool {
-	if r.db.Status.ConnectionString == "" {
+func (o *orphans) mayBeCoordinator(group *processGroup) bool {
+	if o.db.Status.ConnectionString == "" {
 		return false
 	}
-	_, coordinators, _ := strings.Cut(r.db.Status.ConnectionString, "@")
+	_, coordinators, _ := strings.Cut(o.db.Status.ConnectionString, "@")
 	for coordinator := range strings.SplitSeq(coordinators, ",") {
 		address := strings.TrimSuffix(strings.TrimSuffix(coordinator, "(fromHostname)"), ":tls")
 		host, _, err := net.SplitHostPort(address)
-		if err != nil || r.mayHaveHost(group, host) {
+		if err != nil || o.mayHaveHost(group, host) {
 			return true
 		}
 	}
 	return false
 }
 
-func (r *orphans) mayHaveHost(group *processGroup, host string) bool {
+func (o *orphans) mayHaveHost(group *processGroup, host string) bool {
 	ip := net.ParseIP(host)
 	if ip == nil {
 		pod, _, _ := strings.Cut(host, ".")
-		return r.isPodName(pod) || strings.HasSuffix(pod, "-"+strings.ReplaceAll(r.id, "_", "-"))
+		return o.isPodName(pod) || strings.HasSuffix(pod, "-"+strings.ReplaceAll(o.id, "_", "-"))
 	}
 	return len(group.Addresses) == 0 ||
 		slices.ContainsFunc(group.Addresses, func(address string) bool { return ip.Equal(net.ParseIP(address)) })

@@ -10,8 +10,7 @@ var createTable = table{
 	onNode:        true,
 	nameCaptures: []pattern{
 		"find key {name} in", "container: {name})", "non-numeric user ({name})", "find user {name}",
-		"find group {name}",
-		"^missing value for {name}",
+		"find group {name}", "^missing value for {name}",
 	},
 	rows:       slices.Concat(createFaultRows, containerConfigRows, containerAmbiguousRows),
 	knownLinks: createLinks,

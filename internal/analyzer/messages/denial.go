@@ -9,17 +9,14 @@ import (
 var (
 	waitingWords = []pattern{
 		"quota", "quotas", "resourcequota", "budget", "capacity", "in use", "usage", "insufficient", "not enough",
-		"exhausted",
-		"limit reached", "limit exceeded", "limit has been {}", "reached", "too many", "concurrent", "concurrency",
-		"already running",
-		"queue", "queued", "retry", "retrying", "retried", "try again", "later", "wait", "waiting", "not yet",
-		"not ready",
-		"currently", "right now", "freeze", "frozen", "rate limit", "throttled",
+		"exhausted", "limit reached", "limit exceeded", "limit has been {}", "reached", "too many", "concurrent",
+		"concurrency", "already running", "queue", "queued", "retry", "retrying", "retried", "try again", "later",
+		"wait", "waiting", "not yet", "not ready", "currently", "right now", "freeze", "frozen", "rate limit",
+		"throttled",
 	}
 	faultWords = []pattern{
 		"failed to", "unable to", "could not", "couldn't", "internal", "unexpected", "panic", "resulted in error",
-		"error occurred",
-		"not found", "cache", "synced", "initializing",
+		"error occurred", "not found", "cache", "synced", "initializing",
 		// An image is signed and scanned some time after it is pushed.
 		"signature", "signatures", "signed", "attestation", "attestations", "verify", "scan", "scanned",
 		// A rule about the calendar.
@@ -41,8 +38,8 @@ var (
 )
 
 func mentions(words []pattern) func(captures) bool {
-	return func(f captures) bool {
-		_, found := findAny(words, normalize(f["why"], nil))
+	return func(c captures) bool {
+		_, found := findAny(words, normalize(c["why"], nil))
 		return found
 	}
 }

@@ -215,8 +215,7 @@ var shareRows = []row{
 	{
 		patterns: []pattern{
 			"you might need a /sbin/mount.<type> helper program", "unknown filesystem type",
-			"executable file not found",
-			"iscsiadm: No such file or directory", "modprobe: FATAL",
+			"executable file not found", "iscsiadm: No such file or directory", "modprobe: FATAL",
 		},
 		summary:  "$node lacks a program or kernel module that $volume needs",
 		fix:      "install the storage's client on $node, such as nfs-common, cifs-utils or open-iscsi",
@@ -250,8 +249,7 @@ var blockRows = []row{
 	{
 		patterns: []pattern{
 			"found errors on device", "UNEXPECTED INCONSISTENCY", "Structure needs cleaning", "can't read superblock",
-			"wrong fs type",
-			"failed to mount the volume as",
+			"wrong fs type", "failed to mount the volume as",
 		},
 		summary:  "the file system on $volume is damaged, or does not fit the volume's type or options",
 		fix:      "compare fsType and mountOptions with the disk; take a snapshot before any repair",

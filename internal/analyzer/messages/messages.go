@@ -28,7 +28,7 @@ const (
 	// Admit is a FailedCreate Event on a workload.
 	Admit
 
-	// The stages below only put a cause that is found elsewhere into words. No policy's pattern is tried on them.
+	// The stages below decide no cause, and only supply a summary and a fix. The policy's patterns do not apply to them.
 
 	// Start is the message of StartError, ContainerCannotRun or RunContainerError.
 	Start

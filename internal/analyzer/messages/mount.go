@@ -32,11 +32,11 @@ var mountTable = table{
 	},
 	derive: deriveVolume,
 	// A projected volume reports each of its sources.
-	parts: func(p normalized) []normalized {
-		if list, ok := p.aggregated(); ok {
+	parts: func(msg normalized) []normalized {
+		if list, ok := msg.aggregated(); ok {
 			return list.split(", ", always)
 		}
-		return []normalized{p}
+		return []normalized{msg}
 	},
 	rows: slices.Concat(
 		kubeletVolumeRows, attachRows, cloudDiskRows, secretStoreRows, bucketRows, shareRows, blockRows, volumeFaultRows,
@@ -48,12 +48,12 @@ var mountTable = table{
 	},
 }
 
-func deriveVolume(p normalized, known captures) {
+func deriveVolume(msg normalized, known captures) {
 	if one := known["unmounted"]; one != "" && !strings.Contains(one, " ") {
 		known["volume"] = one
 	}
 	// The kubelet stages a CSI volume in a directory that is named after the driver.
-	if _, rest, ok := strings.Cut(p.text, "/plugins/kubernetes.io/csi/"); ok {
+	if _, rest, ok := strings.Cut(msg.text, "/plugins/kubernetes.io/csi/"); ok {
 		if driver, _, _ := strings.Cut(rest, "/"); strings.Contains(driver, ".") && !strings.Contains(driver, " ") {
 			known["driver"] = driver
 		}
@@ -132,7 +132,7 @@ var kubeletVolumeRows = []row{
 	{
 		// The claim of an ephemeral volume is named after its pod, and a controller creates it.
 		patterns: claimNotFoundAtMount,
-		when:     func(f captures) bool { return f["pod"] != "" && strings.HasPrefix(f["name"], f["pod"]+"-") },
+		when:     func(c captures) bool { return c["pod"] != "" && strings.HasPrefix(c["name"], c["pod"]+"-") },
 		summary:  `PersistentVolumeClaim "$name" does not exist, but may be that of an ephemeral volume`,
 		fix:      "wait for the ephemeral volume controller, or else create the claim",
 		commands: describePod, transient: true,
@@ -250,8 +250,7 @@ var attachRows = []row{
 	{
 		patterns: []pattern{
 			"operation with the given {...} already exists", "operation for {...} is already in progress",
-			"operation already exists",
-			"is already in progress", "due to backoff condition",
+			"operation already exists", "is already in progress", "due to backoff condition",
 		},
 		summary: "$driver is still busy with an earlier attempt on $volume",
 		fix:     "wait; if it lasts, restart the driver's pod on $node", commands: podsOfNode, dependency: "$driver",

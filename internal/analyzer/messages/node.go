@@ -38,10 +38,9 @@ var nameReservedRow = row{
 var corruptImageStoreRow = row{
 	patterns: []pattern{
 		"content digest {}: not found", "snapshot {} does not exist", "snapshot {}: not found",
-		`snapshot "{}": already exists`,
-		"failed to prepare extraction snapshot", "failed to get reader from content store", "layer not known",
-		"image not known",
-		`lease "{}": not found`, "lease does not exist", "no such image", "failed to get image from containerd",
+		`snapshot "{}": already exists`, "failed to prepare extraction snapshot",
+		"failed to get reader from content store", "layer not known", "image not known", `lease "{}": not found`,
+		"lease does not exist", "no such image", "failed to get image from containerd",
 	},
 	summary:  "the image store of $node has lost a part of $image",
 	fix:      "wait for the next pull; if it lasts, remove the image from $node with crictl rmi",

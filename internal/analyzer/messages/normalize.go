@@ -66,51 +66,51 @@ func mask(name []byte) {
 }
 
 // slice returns the bytes from start to end, without the punctuation that joined them to the rest.
-func (p normalized) slice(start, end int) normalized {
-	start = end - len(strings.TrimLeft(p.masked[start:end], " :,;"))
-	end = start + len(strings.TrimRight(p.masked[start:end], " :,;"))
-	return normalized{text: p.text[start:end], masked: p.masked[start:end]}
+func (msg normalized) slice(start, end int) normalized {
+	start = end - len(strings.TrimLeft(msg.masked[start:end], " :,;"))
+	end = start + len(strings.TrimRight(msg.masked[start:end], " :,;"))
+	return normalized{text: msg.text[start:end], masked: msg.masked[start:end]}
 }
 
-func (p normalized) from(start int) normalized { return p.slice(start, len(p.masked)) }
+func (msg normalized) from(start int) normalized { return msg.slice(start, len(msg.masked)) }
 
 // before returns what precedes the first of the separators.
-func (p normalized) before(separators ...string) normalized {
+func (msg normalized) before(separators ...string) normalized {
 	for _, separator := range separators {
-		if at := strings.Index(p.masked, separator); at >= 0 {
-			p = p.slice(0, at)
+		if at := strings.Index(msg.masked, separator); at >= 0 {
+			msg = msg.slice(0, at)
 		}
 	}
-	return p
+	return msg
 }
 
 // split divides at each separator after which starts reports that a new part begins.
-func (p normalized) split(separator string, starts func(rest string) bool) []normalized {
+func (msg normalized) split(separator string, starts func(rest string) bool) []normalized {
 	var parts []normalized
 	start := 0
-	for at := range len(p.masked) {
-		rest, ok := strings.CutPrefix(p.masked[at:], separator)
+	for at := range len(msg.masked) {
+		rest, ok := strings.CutPrefix(msg.masked[at:], separator)
 		if ok && at >= start && starts(rest) {
-			parts = append(parts, p.slice(start, at))
+			parts = append(parts, msg.slice(start, at))
 			start = at + len(separator)
 		}
 	}
-	return append(parts, p.from(start))
+	return append(parts, msg.from(start))
 }
 
 func always(string) bool { return true }
 
 // aggregated returns the inside of the brackets of an Aggregate, in which Kubernetes joins several errors.
-func (p normalized) aggregated() (normalized, bool) {
-	if len(p.masked) < 2 || p.masked[0] != '[' || p.masked[len(p.masked)-1] != ']' {
-		return p, false
+func (msg normalized) aggregated() (normalized, bool) {
+	if len(msg.masked) < 2 || msg.masked[0] != '[' || msg.masked[len(msg.masked)-1] != ']' {
+		return msg, false
 	}
-	return p.slice(1, len(p.masked)-1), true
+	return msg.slice(1, len(msg.masked)-1), true
 }
 
 // truncated reports whether the message was cut short before it reached us,
 // as by the size limit of an Event or the width of a terminal.
-func (p normalized) truncated() bool {
-	return strings.HasSuffix(p.masked, "...") || strings.HasSuffix(p.masked, "…") ||
-		strings.Count(p.masked, "[") > strings.Count(p.masked, "]")
+func (msg normalized) truncated() bool {
+	return strings.HasSuffix(msg.masked, "...") || strings.HasSuffix(msg.masked, "…") ||
+		strings.Count(msg.masked, "[") > strings.Count(msg.masked, "]")
 }

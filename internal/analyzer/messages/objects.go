@@ -54,5 +54,5 @@ var nodeAuthorizerRow = row{
 
 // named accepts a row only for objects of these names.
 func named(names ...string) func(captures) bool {
-	return func(f captures) bool { return slices.Contains(names, f["name"]) }
+	return func(c captures) bool { return slices.Contains(names, c["name"]) }
 }

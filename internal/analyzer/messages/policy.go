@@ -11,8 +11,8 @@ func triedOn(stage Stage, cause finding.Cause) bool {
 	return ok && (own == stage || cause == ClaimMissing && stage == Mount)
 }
 
-// applyPattern lays a policy's pattern over the built-in meaning. What that found in the
-// message stays, so that the guard against outages still sees what the workloads share.
+// applyPattern overrides the built-in meaning with a policy's pattern. It keeps the dependency
+// that was found in the message, so that the guard against outages still sees what the workloads share.
 func applyPattern(rule policy.Message, message string, builtIn Meaning) (Meaning, bool) {
 	re := rule.Match.Compiled
 	if re == nil {

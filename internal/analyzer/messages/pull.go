@@ -10,10 +10,9 @@ var pullTable = table{
 	onNode:        true,
 	nameCaptures: []pattern{
 		"reading manifest {name} in", "manifest for {name} not found", "access denied for {name},",
-		"pull failed for {name} because",
-		"Tag {name} was deleted", "repository {name} not found", "project {name} not found",
-		"artifact {name} not found",
-		"image name {name} returns", "repository name ({name})", "[manifests {name}]",
+		"pull failed for {name} because", "Tag {name} was deleted", "repository {name} not found",
+		"project {name} not found", "artifact {name} not found", "image name {name} returns",
+		"repository name ({name})", "[manifests {name}]",
 		// An invalid name may hold spaces.
 		`image tag "{name...}":`, `parse image name "{name...}":`, `parse image reference "{name...}":`,
 	},
@@ -40,15 +39,15 @@ var pullTable = table{
 const mirrorsFailed = "mirrors also failed"
 
 // deriveImage finds the image of a waiting message, which has no prefix, and from it the registry.
-func deriveImage(p normalized, known captures) {
-	if strings.Contains(p.masked, mirrorsFailed) {
+func deriveImage(msg normalized, known captures) {
+	if strings.Contains(msg.masked, mirrorsFailed) {
 		known["mirrors"] = "failed"
 	}
 	if known["image"] == "" {
 		found, _ := findAny([]pattern{
 			`unpack image "{image}"`, `resolve reference "{image}"`, "docker://{image}: {}",
 			"manifest for {image} not found", "access denied for {image},",
-		}, p)
+		}, msg)
 		known["image"] = found["image"]
 	}
 	known["registry"] = registryOf(known["image"])
@@ -56,9 +55,9 @@ func deriveImage(p normalized, known captures) {
 
 // pullAttempts divides the errors of the kubelet, which tries each credential
 // in turn, and those of CRI-O, which tries each mirror before the source.
-func pullAttempts(p normalized) []normalized {
-	attempts := []normalized{p}
-	if list, ok := p.aggregated(); ok {
+func pullAttempts(msg normalized) []normalized {
+	attempts := []normalized{msg}
+	if list, ok := msg.aggregated(); ok {
 		// A registry's own words hold commas too, so a part must start as a runtime's error does.
 		attempts = list.split(", ", func(rest string) bool {
 			return slices.ContainsFunc([]string{
@@ -225,8 +224,7 @@ var pullFaultRows = []row{
 		// The manifest was served, so the image exists and the credentials are good.
 		patterns: []pattern{
 			"httpReadSeeker", "could not fetch content", "error pulling image configuration", "reading blob",
-			"fetching blob",
-			"blob unknown", "unknown blob",
+			"fetching blob", "blob unknown", "unknown blob",
 		},
 		summary: "$registry lists $image but does not deliver all of it: $excerpt",
 		fix:     "check that $node may reach the registry's storage, or push the image again", dependency: "$image",
@@ -242,9 +240,9 @@ var pullFaultRows = []row{
 }
 
 // isRegistry tells the image's own registry from a proxy, a mirror or a storage host, which the image does not name.
-func isRegistry(f captures) bool {
-	host, _, _ := strings.Cut(f["registry"], ":")
-	return host == f["host"]
+func isRegistry(c captures) bool {
+	host, _, _ := strings.Cut(c["registry"], ":")
+	return host == c["host"]
 }
 
 var listPullSecrets = []command{inNamespace("get secrets --field-selector type=kubernetes.io/dockerconfigjson")}
@@ -295,7 +293,7 @@ var registryAnswerRows = []row{
 	{
 		// A mirror that turns us away may hold the image that the source does not.
 		patterns: []pattern{"^{...}$"},
-		when:     func(f captures) bool { return f["mirrors"] != "" },
+		when:     func(c captures) bool { return c["mirrors"] != "" },
 		summary:  "$image cannot be pulled from $registry or its mirrors: $excerpt",
 		fix:      "check the mirrors and their credentials in registries.conf on $node", dependency: "$registry",
 	},
@@ -313,8 +311,7 @@ var registryAnswerRows = []row{
 		patterns: []pattern{
 			"401 Unauthorized", "401 (Unauthorized)", "403 Forbidden", "403 (Forbidden)",
 			"requested access to the resource is denied", "no basic auth credentials", "invalid username/password",
-			"insufficient_scope", "authentication required, visit {} for more information.",
-			"authentication required",
+			"insufficient_scope", "authentication required, visit {} for more information.", "authentication required",
 			"^unauthorized", "{chain...}: unauthorized", "^denied", "{chain...}: denied",
 		},
 		cause:    ImageUnavailable,

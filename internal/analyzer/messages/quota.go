@@ -9,8 +9,8 @@ import (
 )
 
 // allowsNone reports whether a limit that the pod exceeds is zero, so that no other pod's end makes room.
-func allowsNone(f captures) bool {
-	for _, limit := range amounts(f["limited"]) {
+func allowsNone(c captures) bool {
+	for _, limit := range amounts(c["limited"]) {
 		if limit.IsZero() {
 			return true
 		}
@@ -20,9 +20,9 @@ func allowsNone(f captures) bool {
 
 // neverFits reports whether one pod asks for more than the whole of a quota, so that waiting
 // for others to end cannot help. A limit of zero does not count: that is how a queue is paused.
-func neverFits(f captures) bool {
-	limits := amounts(f["limited"])
-	for name, requested := range amounts(f["requested"]) {
+func neverFits(c captures) bool {
+	limits := amounts(c["limited"])
+	for name, requested := range amounts(c["requested"]) {
 		if limit, ok := limits[name]; ok && !limit.IsZero() && requested.Cmp(limit) > 0 {
 			return true
 		}

@@ -104,25 +104,25 @@ type rowMatch struct {
 
 // read also returns the row that decided.
 func (t *table) read(message string, ctx Context) (Meaning, *row) {
-	p := normalize(unwrap(message), t.nameCaptures)
-	truncated := p.truncated()
+	msg := normalize(unwrap(message), t.nameCaptures)
+	truncated := msg.truncated()
 
 	known := captures{
 		"namespace": ctx.Namespace, "pod": ctx.Pod, "node": ctx.Node, "container": ctx.Container, "image": ctx.Image,
 	}
 	for _, prefix := range t.prefixes {
-		if found, ok := prefix.find(p); ok {
+		if found, ok := prefix.find(msg); ok {
 			maps.Copy(known, found)
-			p = p.from(len(found["matched"]))
+			msg = msg.from(len(found["matched"]))
 		}
 	}
 	if t.derive != nil {
-		t.derive(p, known)
+		t.derive(msg, known)
 	}
 
-	best := t.classifyParts(p, known)
-	if permanent(best.row.cause) && (truncated || looksTransient(p)) {
-		best = t.match(p, known, false)
+	best := t.classifyParts(msg, known)
+	if permanent(best.row.cause) && (truncated || looksTransient(msg)) {
+		best = t.match(msg, known, false)
 	}
 	if strings.Contains(best.row.summary, "$excerpt") {
 		best.captures["excerpt"] = excerpt(best.part.text)
@@ -136,7 +136,7 @@ func (t *table) read(message string, ctx Context) (Meaning, *row) {
 	if best.row == &t.fallback {
 		meaning.Generic = best.captures["excerpt"] == ""
 		if t.refine != nil {
-			t.refine(p, best.captures, &meaning)
+			t.refine(msg, best.captures, &meaning)
 		}
 	}
 	return meaning, best.row
@@ -144,13 +144,13 @@ func (t *table) read(message string, ctx Context) (Meaning, *row) {
 
 // classifyParts matches each of the errors in a message. The message is permanent only if all of them
 // are, since a transient one may be all that keeps an attempt from working. The earliest row then wins.
-func (t *table) classifyParts(p normalized, known captures) rowMatch {
-	parts := []normalized{p}
+func (t *table) classifyParts(msg normalized, known captures) rowMatch {
+	parts := []normalized{msg}
 	if t.parts != nil {
-		parts = t.parts(p)
+		parts = t.parts(msg)
 	}
 	if len(parts) > maxParts {
-		return t.match(p, known, false)
+		return t.match(msg, known, false)
 	}
 	var best rowMatch
 	everyNode := true
@@ -173,18 +173,18 @@ func (t *table) classifyParts(p normalized, known captures) rowMatch {
 	return best
 }
 
-func (t *table) match(p normalized, known captures, mayBePermanent bool) rowMatch {
+func (t *table) match(msg normalized, known captures, mayBePermanent bool) rowMatch {
 	for i := range t.rows {
 		r := &t.rows[i]
 		if !mayBePermanent && permanent(r.cause) {
 			continue
 		}
-		if found, ok := findAny(r.patterns, p); ok {
+		if found, ok := findAny(r.patterns, msg); ok {
 			all := known.with(found)
 			if r.when == nil || r.when(all) {
-				return rowMatch{rank: i, row: r, part: p, captures: all, everyNode: r.everyNode}
+				return rowMatch{rank: i, row: r, part: msg, captures: all, everyNode: r.everyNode}
 			}
 		}
 	}
-	return rowMatch{rank: len(t.rows), row: &t.fallback, part: p, captures: maps.Clone(known)}
+	return rowMatch{rank: len(t.rows), row: &t.fallback, part: msg, captures: maps.Clone(known)}
 }

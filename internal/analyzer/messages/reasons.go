@@ -14,7 +14,7 @@ const maxReasons = 4
 
 var taints = []pattern{"taint {{taint}: {...}}"}
 
-func transientTaint(f captures) bool { return TransientTaint(f["taint"]) }
+func transientTaint(c captures) bool { return TransientTaint(c["taint"]) }
 
 // TransientTaint accepts the keys of the taints of a node that is joining, leaving or unwell.
 func TransientTaint(key string) bool {
@@ -32,8 +32,8 @@ type reason struct {
 }
 
 // summariseNodes rewrites "1 Insufficient cpu, 2 node(s) had untolerated taint", most nodes first.
-func summariseNodes(p normalized, known captures, m *Meaning) {
-	parts := withoutPreemption(p).split(", ", startsWithDigit)
+func summariseNodes(msg normalized, known captures, m *Meaning) {
+	parts := withoutPreemption(msg).split(", ", startsWithDigit)
 	var reasons []reason
 	fitsNone := true
 	for _, part := range parts[:min(len(parts), maxParts)] {
@@ -76,11 +76,11 @@ func summariseNodes(p normalized, known captures, m *Meaning) {
 }
 
 // readReason returns no row for a reason that it does not know, and quotes it.
-func readReason(p normalized, known captures) (Meaning, *row) {
+func readReason(msg normalized, known captures) (Meaning, *row) {
 	t := table{rows: nodeReasons}
-	r := t.match(p, known, false)
+	r := t.match(msg, known, false)
 	if r.row == &t.fallback {
-		return Meaning{Summary: `"` + excerpt(p.text) + `"`, Transient: true, Ambiguous: true}, nil
+		return Meaning{Summary: `"` + excerpt(msg.text) + `"`, Transient: true, Ambiguous: true}, nil
 	}
 	return r.row.meaning(r.captures, Unschedulable), r.row
 }

@@ -27,9 +27,9 @@ func (t *table) unrecognized(m rowMatch) string {
 	return ""
 }
 
-func (p normalized) links() []normalized {
+func (msg normalized) links() []normalized {
 	var links []normalized
-	for _, chain := range p.split("; ", always) {
+	for _, chain := range msg.split("; ", always) {
 		links = append(links, chain.split(": ", always)...)
 	}
 	return links
@@ -37,17 +37,17 @@ func (p normalized) links() []normalized {
 
 const grpcStatus pattern = "^code = {} desc ="
 
-// wholly anchors patterns at both ends.
-func wholly(patterns ...pattern) []pattern {
-	anchored := make([]pattern, len(patterns))
+// anchored makes patterns match only a whole message.
+func anchored(patterns ...pattern) []pattern {
+	all := make([]pattern, len(patterns))
 	for i, p := range patterns {
-		anchored[i] = "^" + p + "$"
+		all[i] = "^" + p + "$"
 	}
-	return anchored
+	return all
 }
 
 // pullLinks are what runtimes and registries say around a missing or refused image.
-var pullLinks = wholly(
+var pullLinks = anchored(
 	"", "rpc error", "Error", "Error response from daemon", "unknown", "not found",
 	// containerd
 	`failed to pull and unpack image "{}"`, `failed to resolve reference "{}"`, "failed to resolve image",
@@ -76,7 +76,7 @@ var pullLinks = wholly(
 )
 
 // createLinks are what runtimes say around a fault in a container's configuration.
-var createLinks = wholly(
+var createLinks = anchored(
 	"", "rpc error", "Error response from daemon", "unknown", "No such file or directory",
 	"failed to create containerd container", `failed to generate container "{}" spec`, "failed to generate spec",
 	"failed to generate spec opts", "unable to find user {}", "unable to find group {}", "grpc", "error while marshaling",

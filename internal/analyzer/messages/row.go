@@ -59,8 +59,8 @@ var (
 // captures are the context and what patterns have captured, by name.
 type captures map[string]string
 
-func (f captures) with(more captures) captures {
-	merged := maps.Clone(f)
+func (c captures) with(more captures) captures {
+	merged := maps.Clone(c)
 	maps.Copy(merged, more)
 	return merged
 }
@@ -79,10 +79,10 @@ var nouns = map[string]struct{ name, unknown string }{
 const maxCapture = 300
 
 // expand fills in a text, and reports whether every capture in it was known.
-func (f captures) expand(template string) (expanded string, complete bool) {
+func (c captures) expand(template string) (expanded string, complete bool) {
 	complete = true
 	expanded = os.Expand(template, func(name string) string {
-		value := f[name]
+		value := c[name]
 		complete = complete && value != ""
 		noun, hasNoun := nouns[name]
 		switch {
@@ -97,40 +97,40 @@ func (f captures) expand(template string) (expanded string, complete bool) {
 	return expanded, complete
 }
 
-func (f captures) command(c command) (line string, complete bool) {
+func (c captures) command(template command) (line string, complete bool) {
 	complete = true
 	var names []string
-	format := os.Expand(c.line, func(name string) string {
-		complete = complete && f[name] != ""
-		names = append(names, f[name])
+	format := os.Expand(template.line, func(name string) string {
+		complete = complete && c[name] != ""
+		names = append(names, c[name])
 		return "%s"
 	})
 	namespace := ""
-	if c.namespaced {
-		namespace = f["namespace"]
+	if template.namespaced {
+		namespace = c["namespace"]
 	}
 	return text.Kubectl(namespace, format, names...), complete
 }
 
 // meaning fills in the row. fallback is the stage's explain-only cause.
-func (r *row) meaning(f captures, fallback finding.Cause) Meaning {
-	f["driver"] = cmp.Or(f["driver"], r.driver)
+func (r *row) meaning(c captures, fallback finding.Cause) Meaning {
+	c["driver"] = cmp.Or(c["driver"], r.driver)
 	m := Meaning{
-		Cause: cmp.Or(r.cause, fallback), Volume: f["volume"],
+		Cause: cmp.Or(r.cause, fallback), Volume: c["volume"],
 		Transient: r.transient || r.ambiguous, Ambiguous: r.ambiguous, Generic: r.generic,
 		UnnamedTaints: r.unnamedTaints, NotFound: r.notFound,
 	}
-	m.Summary, _ = f.expand(r.summary)
+	m.Summary, _ = c.expand(r.summary)
 	m.Summary = clause(m.Summary)
-	m.Fix, _ = f.expand(r.fix)
-	if dependency, complete := f.expand(r.dependency); complete {
+	m.Fix, _ = c.expand(r.fix)
+	if dependency, complete := c.expand(r.dependency); complete {
 		m.Dependency, m.ClusterScoped = dependency, clusterScoped(dependency)
 	}
 	if r.missing != "" {
-		m.Missing = finding.Ref{Kind: r.missing, Name: f["name"]}
+		m.Missing = finding.Ref{Kind: r.missing, Name: c["name"]}
 	}
-	for _, c := range r.commands {
-		if line, complete := f.command(c); complete {
+	for _, template := range r.commands {
+		if line, complete := c.command(template); complete {
 			m.Commands = append(m.Commands, line)
 		}
 	}

@@ -9,8 +9,7 @@ var sandboxTable = table{
 		{
 			patterns: []pattern{
 				"network is not ready", "NetworkPluginNotReady", "cni plugin not initialized",
-				"cni config uninitialized",
-				"no CNI configuration file", "still waiting for readinessindicatorfile",
+				"cni config uninitialized", "no CNI configuration file", "still waiting for readinessindicatorfile",
 			},
 			summary: "the network plugin of $node is not ready",
 			fix:     "wait if the node is new; else check the network plugin's pod there", commands: podsOfNode,
@@ -72,8 +71,7 @@ var sandboxTable = table{
 		{
 			patterns: []pattern{
 				"unable to connect to Cilium daemon", "unable to connect to Cilium agent", "{}/calico/nodename",
-				"{}/flannel/subnet.env",
-				"dial tcp 127.0.0.1:50051", "failed to send CNI request",
+				"{}/flannel/subnet.env", "dial tcp 127.0.0.1:50051", "failed to send CNI request",
 			},
 			summary: "the network plugin's agent is not running on $node",
 			fix:     "wait if the node is new; else check the agent's pod there", commands: podsOfNode,

@@ -6,7 +6,7 @@ var scheduleTable = table{
 		"^0/{nodes} nodes are available", "^0/{nodes} nodes are unavailable", "^all nodes are unavailable",
 		`^running {} plugin "{}"`, `^running "{}" filter plugin for pod "{}"`,
 	},
-	parts: func(p normalized) []normalized { return []normalized{withoutPreemption(p)} },
+	parts: func(msg normalized) []normalized { return []normalized{withoutPreemption(msg)} },
 	rows: []row{
 		{
 			patterns: []pattern{`waiting for ephemeral volume controller to create the persistentvolumeclaim "{name}"`},
@@ -102,8 +102,8 @@ var (
 )
 
 // withoutPreemption drops what the scheduler tried after no node had fitted.
-func withoutPreemption(p normalized) normalized {
-	return p.before(" no new claims to deallocate", " still not schedulable", " preemption:")
+func withoutPreemption(msg normalized) normalized {
+	return msg.before(" no new claims to deallocate", " still not schedulable", " preemption:")
 }
 
 // nodeReasons are the scheduler's reasons against single nodes. Each summary is followed by "on 3 nodes".

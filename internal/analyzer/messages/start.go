@@ -55,8 +55,8 @@ var startTable = table{
 }
 
 // deriveSubPath finds the volume in the path at which the kubelet prepares a subPath mount.
-func deriveSubPath(p normalized, known captures) {
-	if _, rest, ok := strings.Cut(p.text, "/volume-subpaths/"); ok {
+func deriveSubPath(msg normalized, known captures) {
+	if _, rest, ok := strings.Cut(msg.text, "/volume-subpaths/"); ok {
 		known["volume"], _, _ = strings.Cut(rest, "/")
 	}
 }

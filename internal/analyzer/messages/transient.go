@@ -22,12 +22,10 @@ var (
 	}
 	rateLimits = []pattern{
 		"toomanyrequests", "too many requests", "rate limit", "rate limited", "rate-limited", "ratelimit",
-		"rate exceeded",
-		"rateLimitExceeded", "RequestLimitExceeded", "ThrottlingException", "throttling", "throttled", "slow down",
-		"SlowDown",
-		"QPS exceeded", "data limit exceeded", "over the account limit", "quota exceeded", "quota has been exceeded",
-		"{}: 429 {}", "{}: 429$", "status 429", "code 429", "HTTP 429", "error 429", "StatusCode: 429",
-		"StatusCode=429",
+		"rate exceeded", "rateLimitExceeded", "RequestLimitExceeded", "ThrottlingException", "throttling", "throttled",
+		"slow down", "SlowDown", "QPS exceeded", "data limit exceeded", "over the account limit", "quota exceeded",
+		"quota has been exceeded", "{}: 429 {}", "{}: 429$", "status 429", "code 429", "HTTP 429", "error 429",
+		"StatusCode: 429", "StatusCode=429",
 	}
 	serverErrors = []pattern{
 		"internal server error", "bad gateway", "service unavailable", "gateway timeout", "gateway time-out",
@@ -36,8 +34,7 @@ var (
 	}
 	expiredTokens = []pattern{
 		"token has expired", "token is expired", "token expired", "expired token", "ExpiredToken",
-		"ExpiredTokenException",
-		"credentials have expired", "token included in the request is expired",
+		"ExpiredTokenException", "credentials have expired", "token included in the request is expired",
 	}
 	staleCaches = []pattern{
 		"failed to sync {} cache", "couldn't propagate object cache", "object {...} not registered",
@@ -51,14 +48,13 @@ var (
 		networkErrors, timeouts, rateLimits, serverErrors, expiredTokens, staleCaches, nodeFull, nodeExhausted,
 		[]pattern{
 			"unavailable", "code = Aborted", "code = ResourceExhausted", "internal error", "InternalError",
-			"etcdserver",
-			"try again", "retry later", "please retry", "temporarily", "temporary", "in progress", "maintenance",
-			"device or resource busy", "x509", "tls: {}", "error getting credentials", "name is reserved",
-			"is reserved for",
+			"etcdserver", "try again", "retry later", "please retry", "temporarily", "temporary", "in progress",
+			"maintenance", "device or resource busy", "x509", "tls: {}", "error getting credentials",
+			"name is reserved", "is reserved for",
 		})
 )
 
-func looksTransient(p normalized) bool {
-	_, found := findAny(transientErrors, p)
+func looksTransient(msg normalized) bool {
+	_, found := findAny(transientErrors, msg)
 	return found
 }

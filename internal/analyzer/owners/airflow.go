@@ -8,7 +8,7 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 )
 
-// Every version of the executor hears of a Failed worker. From provider 10.2 on, one that is
+// Every version of the executor notices a Failed worker. From provider 10.2 on, one that is
 // deleted while Pending leaves its task queued.
 var airflowWorker = Handler{
 	Name: "Airflow worker", RecognisedBy: "label `airflow-worker`, and no owner", Remedy: "`fail-pod`, and `delete-pod` 10m later",

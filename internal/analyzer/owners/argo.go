@@ -9,7 +9,9 @@ var argoWorkflows = kube.Kind{Group: "argoproj.io", Name: "Workflow", Resource: 
 
 // Argo submits a deleted Pending step again; a Failed one is subject to its retryStrategy.
 var argo = Handler{
-	Name: "Argo Workflows", RecognisedBy: "owner `Workflow`, by itself or under a CronWorkflow or Kubeflow's ScheduledWorkflow", Remedy: "`fail-pod`",
+	Name:         "Argo Workflows",
+	RecognisedBy: "owner `Workflow`, by itself or under a CronWorkflow or Kubeflow's ScheduledWorkflow",
+	Remedy:       "`fail-pod`",
 	Kinds: []kube.Kind{
 		argoWorkflows,
 		{Group: "argoproj.io", Name: "CronWorkflow", Resource: "cronworkflows"},

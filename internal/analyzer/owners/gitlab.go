@@ -7,7 +7,9 @@ import (
 )
 
 var gitLab = Handler{
-	Name: "GitLab runner", RecognisedBy: "label `job.runner.gitlab.com/pod` or annotation `job.runner.gitlab.com/id`, and no owner", Remedy: "`fail-pod`",
+	Name:              "GitLab runner",
+	RecognisedBy:      "label `job.runner.gitlab.com/pod` or annotation `job.runner.gitlab.com/id`, and no owner",
+	Remedy:            "`fail-pod`",
 	RetainsFailedPods: true,
 	OwnerProfile:      facts.OwnerProfile{Main: "build", Helpers: []string{"helper"}, Supervised: true},
 	Runs: func(s *facts.Subject) bool {

@@ -16,8 +16,8 @@ import (
 // JobSets end or restart all of their Jobs when one fails.
 var JobSets = kube.Kind{Group: "jobset.x-k8s.io", Name: "JobSet", Resource: "jobsets"}
 
-// Whatever made the Job (a CronJob, Helm, Argo CD, Prefect, Dagster, Kueue, JobSet, KEDA) hears
-// of a Failed one. None is sure to hear of a deleted one, and Helm takes that for a success.
+// Whatever made the Job (a CronJob, Helm, Argo CD, Prefect, Dagster, Kueue, JobSet, KEDA) notices
+// a Failed one. None is sure to notice a deleted one, and Helm takes that for a success.
 var job = Handler{
 	Name:         "Job",
 	RecognisedBy: "owner `Job`, by itself or under a CronJob, JobSet, Kubeflow TrainJob or KEDA ScaledJob",
@@ -68,7 +68,7 @@ func chooseForJob(s *facts.Subject, d *analyzer.Diagnosis) analyzer.Plan {
 	return plan
 }
 
-// jobDecides reports whether the Job's own spec says what follows a pod's failure, and that is not the Job's.
+// jobDecides reports whether the Job's own spec handles a pod's failure without failing the whole Job.
 func jobDecides(s *facts.Subject, d *analyzer.Diagnosis) bool {
 	if facts.QueueDrained(s.Job) {
 		return true

@@ -1,5 +1,5 @@
 // Package owners chooses the remedy that a pod's owner will notice. Deleting a Job's pod
-// only buys an identical pod, and Airflow does not hear of a Pending pod's deletion at all.
+// only brings an identical pod, and Airflow does not notice a Pending pod's deletion at all.
 // Each owner is a file of its own and one row of Table.
 package owners
 
@@ -87,8 +87,9 @@ func declaredKinds(p *policy.Policy) []kube.Kind {
 	return kinds
 }
 
-// Exempt reports whether an object is none of unstick's business, however it looks.
-func Exempt(s *facts.Subject) bool {
+// exempt reports whether an object is never reported: a static pod, a pod with a scheduling gate,
+// or anything of a Job that is not active.
+func exempt(s *facts.Subject) bool {
 	if pod, ok := s.Object.(*corev1.Pod); ok {
 		if pod.Annotations[corev1.MirrorPodAnnotationKey] != "" || s.OwnedBy(kube.Nodes) {
 			return true

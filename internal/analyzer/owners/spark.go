@@ -11,7 +11,9 @@ import (
 var sparkApplications = kube.Kind{Group: "sparkoperator.k8s.io", Name: "SparkApplication", Resource: "sparkapplications"}
 
 var sparkDriver = Handler{
-	Name: "Spark driver", RecognisedBy: "label `spark-role=driver`, and no owner or a `SparkApplication`", Remedy: "`fail-pod`",
+	Name:         "Spark driver",
+	RecognisedBy: "label `spark-role=driver`, and no owner or a `SparkApplication`",
+	Remedy:       "`fail-pod`",
 	Kinds: []kube.Kind{
 		sparkApplications,
 		{Group: "sparkoperator.k8s.io", Name: "ScheduledSparkApplication", Resource: "scheduledsparkapplications"},

@@ -21,7 +21,7 @@ func NewSubject(ctx context.Context, scope *analyzer.Scope, obj kube.Object) *fa
 // NewPodSubject gathers the facts about a pod, or returns nil if the pod is exempt.
 func NewPodSubject(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) *facts.Subject {
 	s := NewSubject(ctx, scope, pod)
-	if Exempt(s) {
+	if exempt(s) {
 		return nil
 	}
 	s.ReadEvents(ctx, scope.Reader)

@@ -15,7 +15,7 @@ import (
 
 // patchTemplate plans the reordering that cures a cause, if the policy has opted in.
 func patchTemplate(s *facts.Subject, d *analyzer.Diagnosis) (analyzer.Plan, bool) {
-	holder, template := templateOf(s)
+	holder, template := templateOwner(s)
 	if d.Reorder == nil || holder == nil || !ptr.Deref(s.Settings(d.Cause.Name).PatchTemplate, false) {
 		return analyzer.Plan{}, false
 	}
@@ -37,8 +37,8 @@ func patchTemplate(s *facts.Subject, d *analyzer.Diagnosis) (analyzer.Plan, bool
 	return plan, true
 }
 
-// templateOf returns the owner from whose template the pod's successors will come.
-func templateOf(s *facts.Subject) (kube.Object, *corev1.PodSpec) {
+// templateOwner returns the owner from whose template the pod's successors will come.
+func templateOwner(s *facts.Subject) (kube.Object, *corev1.PodSpec) {
 	switch {
 	case s.CronJob != nil:
 		return s.CronJob, &s.CronJob.Spec.JobTemplate.Spec.Template.Spec

@@ -19,7 +19,7 @@ import (
 	"github.com/unstick/unstick/internal/kube"
 )
 
-// diagnose returns the cause of a pod or a Job, or else a pod's symptom, worded from all that bears on it.
+// diagnose returns the cause of a pod or a Job, or else a pod's symptom, with what its node, claims and Events add.
 func diagnose(ctx context.Context, scope *analyzer.Scope, s *facts.Subject) *analyzer.Diagnosis {
 	d := causes.Diagnose(s)
 	if s.Pod == nil {

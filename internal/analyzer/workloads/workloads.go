@@ -98,7 +98,7 @@ func evaluatePod(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) *a
 		scope.RecordUnreadable(s)
 		return analyzer.NewVerdict(s, v.Diagnosis, owners.Choose(s, v.Diagnosis))
 	}
-	// A write to a Job cannot be made conditional on its pods, so this list has the last word on the pod.
+	// A write to a Job cannot be made conditional on its pods, so decide again on the pod as this list, the last read, shows it.
 	i := slices.IndexFunc(s.Siblings.All, func(listed *corev1.Pod) bool { return listed.UID == pod.UID })
 	if i < 0 {
 		return nil

@@ -15,8 +15,8 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-// Marked yields whatever can carry the author's marks: the object, its owners and its Namespace.
-func (s *Subject) Marked() iter.Seq[kube.Object] {
+// ChainAndNamespace yields all that can carry unstick's labels and annotations: the object, its owners and its Namespace.
+func (s *Subject) ChainAndNamespace() iter.Seq[kube.Object] {
 	return func(yield func(kube.Object) bool) {
 		for obj := range s.Chain() {
 			if !yield(obj) {
@@ -29,8 +29,8 @@ func (s *Subject) Marked() iter.Seq[kube.Object] {
 	}
 }
 
-// Marks returns an object's values for a key, as an annotation and as a label.
-func Marks(obj kube.Object, key string) []string {
+// MetadataValues returns an object's values for a key, as an annotation and as a label.
+func MetadataValues(obj kube.Object, key string) []string {
 	var values []string
 	for _, set := range []map[string]string{obj.GetAnnotations(), obj.GetLabels()} {
 		if value, ok := set[key]; ok {
@@ -43,14 +43,14 @@ func Marks(obj kube.Object, key string) []string {
 // OptedOut reports whether an object carries the opt-out. Whoever wrote "True" or "yes"
 // meant it too, so only "false" is no opt-out.
 func OptedOut(obj kube.Object) bool {
-	return slices.ContainsFunc(Marks(obj, wellknown.Ignore), func(value string) bool { return !strings.EqualFold(value, "false") })
+	return slices.ContainsFunc(MetadataValues(obj, wellknown.Ignore), func(value string) bool { return !strings.EqualFold(value, "false") })
 }
 
 // OwnMode returns the lowest mode that an object asks for, and enforce if it asks for none.
 // A Namespace's label is the mode itself, and does not count here.
 func OwnMode(obj kube.Object) policy.Mode {
 	mode := policy.Enforce
-	for _, value := range modeMarks(obj) {
+	for _, value := range modeValues(obj) {
 		if slices.Contains(policy.Modes, policy.Mode(value)) {
 			mode = policy.Lower(mode, policy.Mode(value))
 		}
@@ -58,16 +58,17 @@ func OwnMode(obj kube.Object) policy.Mode {
 	return mode
 }
 
-func modeMarks(obj kube.Object) []string {
-	values := Marks(obj, wellknown.Mode)
+func modeValues(obj kube.Object) []string {
+	values := MetadataValues(obj, wellknown.Mode)
 	if _, labelled := obj.GetLabels()[wellknown.Mode]; labelled && kube.KindOf(obj) == kube.Namespaces {
 		return values[:len(values)-1]
 	}
 	return values
 }
 
-// MarkError names the first of an object's marks that cannot be read. Its author may have meant an opt-out.
-func MarkError(obj kube.Object) error {
+// invalidSetting reports a label or annotation for unstick that is misspelt or has an invalid value.
+// Its author may have meant an opt-out.
+func invalidSetting(obj kube.Object) error {
 	var misspelt []string
 	for _, set := range []map[string]string{obj.GetAnnotations(), obj.GetLabels()} {
 		for key := range set {
@@ -79,7 +80,7 @@ func MarkError(obj kube.Object) error {
 	if len(misspelt) > 0 {
 		return fmt.Errorf("%s has %q, which is none of unstick's marks", RefOf(obj), slices.Min(misspelt))
 	}
-	for _, value := range modeMarks(obj) {
+	for _, value := range modeValues(obj) {
 		if !slices.Contains(policy.Modes, policy.Mode(value)) {
 			return fmt.Errorf("%s of %s: %q is not off, observe or enforce", wellknown.Mode, RefOf(obj), value)
 		}
@@ -88,16 +89,16 @@ func MarkError(obj kube.Object) error {
 	return err
 }
 
-// Protected reports whether an object's own marks forbid an action on it.
+// Protected reports whether an object's own labels or annotations forbid an action on it.
 func Protected(obj kube.Object) bool {
-	return OptedOut(obj) || OwnMode(obj) != policy.Enforce || MarkError(obj) != nil
+	return OptedOut(obj) || OwnMode(obj) != policy.Enforce || invalidSetting(obj) != nil
 }
 
-// MarkError names the first mark of the object, an owner or the Namespace that cannot be read.
-func (s *Subject) MarkError() error {
-	for _, marked := range append([]*Subject{s}, s.Members...) {
-		for obj := range marked.Marked() {
-			if err := MarkError(obj); err != nil {
+// InvalidSetting reports the first invalid label or annotation for unstick on the object, an owner or the Namespace.
+func (s *Subject) InvalidSetting() error {
+	for _, member := range append([]*Subject{s}, s.Members...) {
+		for obj := range member.ChainAndNamespace() {
+			if err := invalidSetting(obj); err != nil {
 				return err
 			}
 		}
@@ -105,8 +106,8 @@ func (s *Subject) MarkError() error {
 	return nil
 }
 
-// Grace returns how long a cause must hold for this object. The nearest mark replaces the policy's grace,
-// but does not undercut the Namespace's. One that cannot be read is passed over here, and holds the action.
+// Grace returns how long a cause must hold for this object. The nearest unstick/grace replaces the policy's,
+// but does not undercut the Namespace's. An invalid one is ignored here, and a guard holds the action for it.
 func (s *Subject) Grace(cause finding.Cause) time.Duration {
 	grace := time.Duration(*s.Settings(cause).Grace)
 	// Airflow requeues a task that has not started after ten minutes, and never says why.
@@ -119,7 +120,7 @@ func (s *Subject) Grace(cause finding.Cause) time.Duration {
 		members = []*Subject{s}
 	}
 	for _, member := range members {
-		longest = max(longest, member.markedGrace(grace))
+		longest = max(longest, member.nearestGrace(grace))
 	}
 	if s.InNamespace != nil {
 		least, _, _ := ownGrace(s.InNamespace)
@@ -128,8 +129,8 @@ func (s *Subject) Grace(cause finding.Cause) time.Duration {
 	return longest
 }
 
-func (s *Subject) markedGrace(otherwise time.Duration) time.Duration {
-	for obj := range s.Marked() {
+func (s *Subject) nearestGrace(otherwise time.Duration) time.Duration {
+	for obj := range s.ChainAndNamespace() {
 		if grace, ok, _ := ownGrace(obj); ok {
 			return grace
 		}
@@ -137,9 +138,9 @@ func (s *Subject) markedGrace(otherwise time.Duration) time.Duration {
 	return otherwise
 }
 
-// ownGrace returns the longer of an object's two graces, and whether it has one.
+// ownGrace returns an object's unstick/grace, the longer if it is both a label and an annotation.
 func ownGrace(obj kube.Object) (longest time.Duration, ok bool, err error) {
-	for _, value := range Marks(obj, wellknown.Grace) {
+	for _, value := range MetadataValues(obj, wellknown.Grace) {
 		if value == "" {
 			continue
 		}
