@@ -97,11 +97,13 @@ func describeState(f *finding.Finding, now time.Time) string {
 }
 
 var actionTexts = map[finding.Action]string{
-	finding.FailJob:       "fail the Job, with the cause in its condition",
-	finding.FailPod:       "fail the pod, so that its owner sees a failure",
-	finding.CompleteJob:   "mark the Job complete, which stops the sidecar",
-	finding.DeletePod:     "delete the pod",
-	finding.PatchTemplate: "reorder the template's init containers",
+	finding.FailJob:         "fail the Job, with the cause in its condition",
+	finding.FailPod:         "fail the pod, so that its owner sees a failure",
+	finding.CompleteJob:     "mark the Job complete, which stops the sidecar",
+	finding.DeletePod:       "delete the pod",
+	finding.PatchTemplate:   "reorder the template's init containers",
+	finding.DeleteLeftovers: "delete the claim and the Service that the process group has left behind",
+	finding.FailTask:        "mark the task failed in Airflow",
 }
 
 func describeRemedy(r *Row, e *finding.Explanation, files bool) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/finding"
 )
 
@@ -126,5 +127,20 @@ func TestAReportNamesEachCausesEntryOnce(t *testing.T) {
 		out.Reset()
 		require.NoError(t, Write(&out, &finding.Report{Time: noon}, Options{Format: format}))
 		assert.NotContains(t, out.String(), "Manual", format)
+	}
+}
+
+func TestAnExplanationSaysWhatEveryActionDoes(t *testing.T) {
+	for _, cause := range registry.Causes() {
+		for _, action := range cause.Remedies {
+			f := pod("a", "etl", "etl-1", cause.Name)
+			f.Remedy.Action = action
+			explanation := &finding.Explanation{
+				Time: noon, Object: f.Object(), Findings: []finding.Finding{f}, Tree: []finding.TreeNode{{Ref: f.Object()}},
+			}
+			var out strings.Builder
+			require.NoError(t, WriteExplanation(&out, explanation, Options{Format: Text}))
+			assert.Regexp(t, `It would \w`, out.String(), action)
+		}
 	}
 }
