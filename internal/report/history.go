@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/unstick/unstick/internal/episode"
@@ -63,11 +62,14 @@ func historyManual(h *history.History) string {
 }
 
 func episodeCells(h *history.History, r *episode.Record) []string {
-	return []string{cmp.Or(r.Namespace, "-"), r.Workload, string(r.Cause), text.Span(h.Time.Sub(r.Since)), text.Span(h.Duration(r)), string(r.Outcome)}
+	return []string{
+		cmp.Or(r.Namespace, "-"), r.Workload, string(r.Cause),
+		text.Span(h.Time.Sub(r.Since)), text.Span(h.Duration(r)), string(r.Outcome),
+	}
 }
 
-// story says what unstick did or would have done, and what the outcome alone does not tell.
-func story(r *episode.Record) string {
+// episodeSummary says what unstick did or would have done, and what the outcome alone does not tell.
+func episodeSummary(r *episode.Record) string {
 	switch {
 	case r.WrongKill:
 		return history.Done(r) + "; that would have been wrong, as " + r.Ending()
@@ -81,7 +83,8 @@ func story(r *episode.Record) string {
 func causeCells(c *history.Cause) []string {
 	return []string{
 		cmp.Or(c.Namespace, "-"), string(c.Cause), strconv.Itoa(c.Episodes), strconv.Itoa(c.Open),
-		text.Span(time.Duration(c.LongestSeconds) * time.Second), strconv.Itoa(c.Acted), strconv.Itoa(c.WouldHaveActed), strconv.Itoa(c.WrongKills),
+		text.Span(time.Duration(c.LongestSeconds) * time.Second),
+		strconv.Itoa(c.Acted), strconv.Itoa(c.WouldHaveActed), strconv.Itoa(c.WrongKills),
 	}
 }
 
@@ -101,7 +104,7 @@ func (p *printer) historyTable(h *history.History) {
 			in = yellow
 		}
 		p.cells(cells[i+1], widths, plain, in)
-		p.paragraph("  ", faint, r.Finding.Summary+"; "+story(r))
+		p.paragraph("  ", faint, r.Finding.Summary+"; "+episodeSummary(r))
 	}
 	if more := len(h.Episodes) - len(shown); more > 0 {
 		p.line(span{faint, fmt.Sprintf("and %d more, which -o html, markdown and json list", more)})
@@ -132,25 +135,6 @@ func (p *printer) historyTable(h *history.History) {
 	}
 }
 
-// narrowed returns the widths of a table whose first two columns give way.
-func narrowed(cells [][]string) []int {
-	widths := widthsOf(cells)
-	for excess := total(widths) - columns; excess > 0; excess-- {
-		if widths[0] > max(widths[1]/2, len(cells[0][0])) {
-			widths[0]--
-		} else if widths[1] > len(cells[0][1]) {
-			widths[1]--
-		}
-	}
-	return widths
-}
-
-func (p *printer) verbatim(lines string) {
-	for line := range strings.Lines(lines) {
-		p.line(span{text: line})
-	}
-}
-
 func (p *printer) historyMarkdown(h *history.History) {
 	p.line(span{text: text.Markdown(historyTotals(h) + " " + h.Conclusion())})
 	p.line()
@@ -169,15 +153,8 @@ func (p *printer) historyMarkdown(h *history.History) {
 		r := &h.Episodes[i]
 		cells := episodeCells(h, r)
 		cells[3] = r.Since.UTC().Format(time.RFC3339) // A ticket is read later.
-		p.markdownRow(append(cells, r.Finding.Summary, story(r), cmp.Or(r.Finding.Fix, "-")))
+		p.markdownRow(append(cells, r.Finding.Summary, episodeSummary(r), cmp.Or(r.Finding.Fix, "-")))
 	}
 	p.line()
 	p.line(span{text: text.Markdown(historyManual(h))})
-}
-
-func (p *printer) markdownRow(cells []string) {
-	for i, cell := range cells {
-		cells[i] = text.Markdown(cell)
-	}
-	p.line(span{text: "| " + strings.Join(cells, " | ") + " |"})
 }

@@ -18,12 +18,8 @@ const firstBackOff, longestBackOff = 10 * time.Second, 5 * time.Minute
 const firstMountBackOff, longestMountBackOff = 500 * time.Millisecond, 122 * time.Second
 
 // syncPeriod is a little over the time between two of its syncs of a pod that has an error.
-// The status that one sync writes tells of the one before.
+// Each sync writes the result of the previous one to the status.
 const syncPeriod = 18 * time.Second
-
-func backOffAfter(failures int, first, longest time.Duration) time.Duration {
-	return min(first<<min(max(failures-1, 0), 16), longest)
-}
 
 // lastPull returns the kubelet's last real attempt to get an image. A back-off notice is none, and after
 // a few minutes such notices use up all the Events that the kubelet allows a pod. A pull that works shows
@@ -47,9 +43,9 @@ func lastPull(s *facts.Subject, c *facts.Container, failures []facts.Event) *ana
 		if first.IsZero() && !attempt.At.IsZero() {
 			soFar = attempt.At.Sub(s.ReachedAt(c))
 		}
-		attempt.Next = attempt.At.Add(max(backOffAfter(count, firstBackOff, longestBackOff), min(soFar/4, longestBackOff)))
+		attempt.Next = attempt.At.Add(max(facts.BackOffAfter(count, firstBackOff, longestBackOff), min(soFar/4, longestBackOff)))
 	}
-	if _, began := facts.Span(about(c, s.EventsWith("Pulling", "Pulled"))); began.After(latest) {
+	if _, began := facts.Span(eventsAbout(c, s.EventsWith("Pulling", "Pulled"))); began.After(latest) {
 		attempt.Recovering = "the kubelet is pulling the image again"
 	}
 	if otherImage(c, c.Status.State.Waiting.Message) {
@@ -97,7 +93,7 @@ func lastMount(failure *facts.Event) *analyzer.LastAttempt {
 	if failure.Count > 1 {
 		// Each pause is as long as all the earlier ones together.
 		soFar := min(failure.Last.Sub(failure.First), longestMountBackOff)
-		pause = max(backOffAfter(failure.Count, firstMountBackOff, longestMountBackOff), soFar)
+		pause = max(facts.BackOffAfter(failure.Count, firstMountBackOff, longestMountBackOff), soFar)
 	}
 	return &analyzer.LastAttempt{At: failure.Happened, Next: failure.Happened.Add(pause)}
 }
@@ -107,23 +103,24 @@ func lastMount(failure *facts.Event) *analyzer.LastAttempt {
 func lastCreate(s *facts.Subject, c *facts.Container, failures []facts.Event) *analyzer.LastAttempt {
 	const outcomeWithin = 5 * time.Second
 	_, failed := facts.Span(failures)
-	_, pulled := facts.Span(about(c, s.EventsWith("Pulled")))
-	_, progressed := facts.Span(about(c, s.EventsWith("Created", "Started")))
-	_, pulling := facts.Span(about(c, s.EventsWith("Pulling")))
+	_, pulled := facts.Span(eventsAbout(c, s.EventsWith("Pulled")))
+	_, progressed := facts.Span(eventsAbout(c, s.EventsWith("Created", "Started")))
+	_, pulling := facts.Span(eventsAbout(c, s.EventsWith("Pulling")))
 	// Pulled comes before each attempt, and on older kubelets it crowds the error out.
-	attempt := &analyzer.LastAttempt{At: facts.LastHappened(slices.Concat(failures, about(c, s.EventsWith("Pulled"))))}
+	attempt := &analyzer.LastAttempt{At: facts.LastHappened(slices.Concat(failures, eventsAbout(c, s.EventsWith("Pulled"))))}
 	// With imagePullPolicy Always it is Pulling that crowds out both. A repeat of it follows a failure by one sync.
-	for _, event := range about(c, s.EventsWith("Pulling")) {
+	for _, event := range eventsAbout(c, s.EventsWith("Pulling")) {
 		if event.Count > 1 {
 			attempt.At = facts.Latest(attempt.At, event.Happened.Add(-syncPeriod))
 		}
 	}
+	reported := facts.Latest(failed, pulled)
 	switch {
-	case s.Now.Sub(facts.Latest(failed, pulled)) < time.Minute && facts.Latest(failed, pulled).Sub(attempt.At) > syncPeriod:
+	case s.Now.Sub(reported) < time.Minute && reported.Sub(attempt.At) > syncPeriod:
 		attempt.Recovering = "the kubelet's reports arrive late, so the status may be out of date"
 	case progressed.After(failed) && !progressed.Before(pulled):
 		attempt.Recovering = "the kubelet has created the container"
-	case pulled.After(failed) && s.Now.Sub(pulled) < outcomeWithin, pulling.After(facts.Latest(failed, pulled)) && s.Now.Sub(pulling) < syncPeriod:
+	case pulled.After(failed) && s.Now.Sub(pulled) < outcomeWithin, pulling.After(reported) && s.Now.Sub(pulling) < syncPeriod:
 		attempt.Recovering = "the kubelet is trying again"
 	}
 	return attempt

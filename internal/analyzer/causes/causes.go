@@ -6,8 +6,12 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
+	"github.com/unstick/unstick/internal/finding"
 	"github.com/unstick/unstick/internal/kube"
 )
+
+// failJobOrPod are the remedies of a pod whose work cannot start or keeps crashing.
+var failJobOrPod = []finding.Action{finding.FailJob, finding.FailPod}
 
 // detectFunc looks for one cause. It returns nil if the cause does not hold.
 type detectFunc func(*facts.Subject) *analyzer.Diagnosis
@@ -17,7 +21,7 @@ type row struct {
 	cause *analyzer.CauseSpec
 	// pod and job detect the cause in a pod, and in a Job that has no pod with a finding.
 	pod, job detectFunc
-	// wraps detects a cause that holds only for a pod that has one of the later rows' causes too.
+	// wraps detects a consequence of a later row's cause, and is given that row's diagnosis.
 	wraps func(*facts.Subject, *analyzer.Diagnosis) *analyzer.Diagnosis
 }
 

@@ -1,18 +1,13 @@
 package causes
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/messages"
-	"github.com/unstick/unstick/internal/text"
 )
 
 // classifiedEvent is a message of Kubernetes and what it means.
@@ -38,24 +33,24 @@ func classify(s *facts.Subject, stage messages.Stage, c *facts.Container, events
 }
 
 // diagnosis says that the work cannot start, for the reason in the message.
-func (h *classifiedEvent) diagnosis(since time.Time) *analyzer.Diagnosis {
+func (event *classifiedEvent) diagnosis(since time.Time) *analyzer.Diagnosis {
 	return &analyzer.Diagnosis{
 		Class: analyzer.Blocked, Since: since,
-		Summary: h.Summary, Fix: h.Fix, Commands: h.Commands, Message: h.Message, Dependency: h.Dependency, Transient: h.Transient,
-		ClusterScoped: h.ClusterScoped, NodeLocal: h.NodeLocal,
+		Summary: event.Summary, Fix: event.Fix, Commands: event.Commands, Message: event.Message,
+		Dependency: event.Dependency, Transient: event.Transient, ClusterScoped: event.ClusterScoped, NodeLocal: event.NodeLocal,
 	}
 }
 
-// onset returns when the messages began to say what h says. A message that said something
-// else starts the count again: a registry that was down has not been refusing the image.
-func (h *classifiedEvent) onset(all []classifiedEvent) time.Time {
+// onset returns when the messages began to show this cause. A message with another cause
+// starts the count again: a registry that was down has not been refusing the image.
+func (event *classifiedEvent) onset(all []classifiedEvent) time.Time {
 	var (
 		same, generic []facts.Event
 		otherwise     time.Time
 	)
 	for _, other := range all {
 		switch {
-		case other.Cause == h.Cause && other.Missing == h.Missing:
+		case other.Cause == event.Cause && other.Missing == event.Missing:
 			same = append(same, other.Event)
 		case other.Generic:
 			generic = append(generic, other.Event)
@@ -83,47 +78,26 @@ func latestSpecific(all []classifiedEvent) *classifiedEvent {
 	return &all[len(all)-1]
 }
 
-// named calls a container by its name, which a pasted table does not show.
-func named(c *facts.Container) string {
-	switch {
-	case c.Name == "":
-		return "a container"
-	case c.IsInitContainer():
-		return fmt.Sprintf("init container %q", c.Name)
-	default:
-		return fmt.Sprintf("container %q", c.Name)
-	}
+// eventsAbout returns the Events that concern a container.
+func eventsAbout(c *facts.Container, events []facts.Event) []facts.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e facts.Event) bool { return !e.About(c.Name) })
 }
 
-func quoted(names []string) string {
-	list := make([]string, len(names))
-	for i, name := range names {
-		list[i] = strconv.Quote(name)
+// waitingCause returns why a container waits, and since when. The status is always current.
+// The Event that says why is soon crowded out by generic ones, and expires after an hour.
+func waitingCause(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*classifiedEvent, time.Time) {
+	all := classify(s, stage, c, events...)
+	waiting := c.Status.State.Waiting
+	event := &classify(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
+	if earlier := latestSpecific(all); earlier != nil && !earlier.Generic && (event.Generic || waiting.Message == "") {
+		event = earlier
 	}
-	return strings.Join(list, ", ")
-}
-
-// Ending says how a run ended.
-func Ending(exit *corev1.ContainerStateTerminated) string {
-	switch {
-	case exit.Reason == "OOMKilled":
-		return "was killed for lack of memory (OOMKilled)"
-	case exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun":
-		return fmt.Sprintf("could not be started (exit code %d)", exit.ExitCode)
-	case exit.ExitCode < 0:
-		return "failed" // A pasted table shows no exit code.
-	default:
-		return fmt.Sprintf("ended with exit code %d", exit.ExitCode)
+	since := event.onset(all)
+	if since.IsZero() {
+		since = s.ReachedAt(c)
 	}
-}
-
-func logsCommand(s *facts.Subject, c *facts.Container) string {
-	command := text.Kubectl(s.Namespace(), "logs %s", s.Pod.Name)
-	if c.Name != "" {
-		command += " -c " + text.Name(c.Name)
+	if exit := c.LastExit(); exit != nil {
+		since = facts.Latest(since, s.NodeTime(exit.FinishedAt))
 	}
-	if c.Running() && c.LastExit() != nil {
-		command += " --previous"
-	}
-	return command
+	return event, facts.Latest(since, s.Pod.CreationTimestamp.Time)
 }

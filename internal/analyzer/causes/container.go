@@ -1,7 +1,6 @@
 package causes
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,7 @@ import (
 
 var containerConfig = analyzer.CauseSpec{
 	Name: messages.ContainerConfig, Grace: 5 * time.Minute, Action: policy.Remedy, Config: true,
-	Remedies: []finding.Action{finding.FailJob, finding.FailPod},
+	Remedies: failJobOrPod,
 }
 
 func createFailure(cause finding.Cause) detectFunc {
@@ -25,36 +24,17 @@ func createFailure(cause finding.Cause) detectFunc {
 			if reason := c.Waiting(); reason != "CreateContainerConfigError" && reason != "CreateContainerError" {
 				continue
 			}
-			errors := slices.DeleteFunc(about(c, s.EventsWith("Failed")), func(e facts.Event) bool {
+			errors := slices.DeleteFunc(eventsAbout(c, s.EventsWith("Failed")), func(e facts.Event) bool {
 				return !strings.Contains(e.Message, "Error: ") || pullEvent(e)
 			})
-			h, since := containerSays(s, c, messages.Create, errors)
-			if h.Cause != cause {
+			event, since := waitingCause(s, c, messages.Create, errors)
+			if event.Cause != cause {
 				continue
 			}
-			d := h.diagnosis(since)
+			d := event.diagnosis(since)
 			d.Container, d.LastAttempt = c.Name, lastCreate(s, c, errors)
 			return d
 		}
 		return nil
 	}
-}
-
-// containerSays returns why a container waits, and since when. The status is the current word.
-// The Event that says why is soon crowded out by generic ones, and expires after an hour.
-func containerSays(s *facts.Subject, c *facts.Container, stage messages.Stage, events []facts.Event) (*classifiedEvent, time.Time) {
-	all := classify(s, stage, c, events...)
-	waiting := c.Status.State.Waiting
-	h := &classify(s, stage, c, facts.Event{Message: cmp.Or(waiting.Message, waiting.Reason)})[0]
-	if earlier := latestSpecific(all); earlier != nil && !earlier.Generic && (h.Generic || waiting.Message == "") {
-		h = earlier
-	}
-	since := h.onset(all)
-	if since.IsZero() {
-		since = s.ReachedAt(c)
-	}
-	if exit := c.LastExit(); exit != nil {
-		since = facts.Latest(since, s.NodeTime(exit.FinishedAt))
-	}
-	return h, facts.Latest(since, s.Pod.CreationTimestamp.Time)
 }

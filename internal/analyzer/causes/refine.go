@@ -16,7 +16,7 @@ import (
 	"github.com/unstick/unstick/internal/wellknown"
 )
 
-// Refine words a pod's diagnosis, which may be nil, from every further Event that bears on it.
+// Refine improves the summary and the fix of a pod's diagnosis, which may be nil, from its other Events and its node.
 // It never makes an action possible.
 func Refine(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis {
 	if kube.Finished(s.Pod) && s.Pod.DeletionTimestamp == nil {
@@ -31,7 +31,7 @@ func Refine(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis {
 	}
 	switch d.Cause {
 	case &crashLoop:
-		refineCrash(s, d, s.Find(func(c *facts.Container) bool { return c.Name == d.Container }))
+		refineCrash(s, d, s.Container(d.Container))
 	case &unschedulable:
 		refineUnschedulable(s, d)
 	case &notStarting:
@@ -39,12 +39,13 @@ func Refine(s *facts.Subject, d *analyzer.Diagnosis) *analyzer.Diagnosis {
 	case &terminating:
 		refineTerminating(s, d)
 	}
-	followDeployment(s, d)
+	applyDeploymentState(s, d)
 	return d
 }
 
-// followDeployment keeps an outage in sight while its pods are replaced, each of which starts its grace afresh.
-func followDeployment(s *facts.Subject, d *analyzer.Diagnosis) {
+// applyDeploymentState reports a Deployment that stays down while its pods are replaced,
+// although each new pod starts its grace afresh.
+func applyDeploymentState(s *facts.Subject, d *analyzer.Diagnosis) {
 	if s.Deployment == nil || s.Pod.DeletionTimestamp != nil || d.Since.After(s.Now) {
 		return
 	}
@@ -64,7 +65,7 @@ func refineCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) {
 	}
 	exit := ptr.Deref(c.LastExit(), corev1.ContainerStateTerminated{})
 	waiting := ptr.Deref(c.Status.State.Waiting, corev1.ContainerStateWaiting{})
-	hook := last(about(c, s.EventsWith("FailedPostStartHook")))
+	hook := facts.Last(eventsAbout(c, s.EventsWith("FailedPostStartHook")))
 	killer, killed := killedByProbe(s, c)
 	switch {
 	case exit.Reason == "OOMKilled":
@@ -78,9 +79,9 @@ func refineCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) {
 		d.Fix, d.Message = killer.fix(), killer.message()
 	case exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun" || waiting.Reason == "RunContainerError":
 		if message := cmp.Or(exit.Message, waiting.Message); message != "" {
-			add(d, &classify(s, messages.Start, c, facts.Event{Message: message})[0])
+			appendDetail(d, &classify(s, messages.Start, c, facts.Event{Message: message})[0])
 		}
-	case c.IsInitContainer() && isCapture(c.Name):
+	case c.IsInitContainer() && redirectsTraffic(c.Name):
 		d.Fix = "this container sets up or checks the mesh's traffic redirection: check that the mesh's CNI agent is ready " +
 			"on the pod's node, and then delete the pod, as the redirection is made only when a pod is created"
 	case c.IsInitContainer() && wellknown.IsWait(s.Pod, &c.Container):
@@ -92,19 +93,19 @@ func refineCrash(s *facts.Subject, d *analyzer.Diagnosis, c *facts.Container) {
 }
 
 func refineUnschedulable(s *facts.Subject, d *analyzer.Diagnosis) {
-	_, promised := facts.Span(s.EventsWith("TriggeredScaleUp", "Nominated"))
+	promised := s.LastSeen("TriggeredScaleUp", "Nominated")
 	refusals := slices.DeleteFunc(slices.Clone(s.Events), func(e facts.Event) bool {
 		fromKarpenter := e.Reason == "FailedScheduling" && strings.Contains(e.Source, "karpenter")
 		return !fromKarpenter && e.Reason != "FailedScaleUp" && e.Reason != "NotTriggerScaleUp" || e.Last.Before(promised)
 	})
 	// The failure says why, and the back-off that follows it does not.
 	failures := slices.DeleteFunc(slices.Clone(refusals), func(e facts.Event) bool { return e.Reason != "FailedScaleUp" })
-	if refusal := cmp.Or(last(failures), last(refusals)); refusal != nil {
+	if refusal := cmp.Or(facts.Last(failures), facts.Last(refusals)); refusal != nil {
 		fix := d.Fix
 		if refusal.Message == d.Message {
 			d.Summary = "the pod has no node"
 		}
-		add(d, &classify(s, messages.ScaleUp, nil, *refusal)[0])
+		appendDetail(d, &classify(s, messages.ScaleUp, nil, *refusal)[0])
 		d.Fix += "; or " + fix
 		if d.SkipReason != "" {
 			d.SkipReason = "a node may still come, or room be made"
@@ -120,9 +121,10 @@ func refineNotStarting(s *facts.Subject, d *analyzer.Diagnosis) {
 	if d.Message != "" {
 		return
 	}
-	if failure := last(s.EventsWith("FailedPrepareDynamicResources")); failure != nil {
-		h := classify(s, messages.Devices, nil, *failure)[0]
-		d.Summary, d.Fix, d.Commands, d.Message, d.ReportNow = h.Summary, h.Fix, h.Commands, h.Message, true
+	if failure := s.LatestEvent("FailedPrepareDynamicResources"); failure != nil {
+		event := classify(s, messages.Devices, nil, *failure)[0]
+		d.Summary, d.Fix, d.Commands = event.Summary, event.Fix, event.Commands
+		d.Message, d.ReportNow = event.Message, true
 		return
 	}
 	warning := s.LatestWarning()
@@ -132,14 +134,14 @@ func refineNotStarting(s *facts.Subject, d *analyzer.Diagnosis) {
 }
 
 func refineTerminating(s *facts.Subject, d *analyzer.Diagnosis) {
-	if s.Node != nil && !ready(s.Node) || s.NodeGone {
+	if s.Node != nil && !nodeReady(s.Node) || s.NodeGone {
 		d.LostNode = s.Pod.Spec.NodeName
-	} else if failure := last(s.EventsWith("FailedKillPod")); failure != nil && failure.Message == d.Message {
-		add(d, &classify(s, messages.Kill, nil, *failure)[0])
+	} else if failure := s.LatestEvent("FailedKillPod"); failure != nil && failure.Message == d.Message {
+		appendDetail(d, &classify(s, messages.Kill, nil, *failure)[0])
 	}
 }
 
-// add puts a further message after the summary. It is nearer to the root, so its fix stands.
-func add(d *analyzer.Diagnosis, h *classifiedEvent) {
-	d.Summary, d.Fix, d.Commands = d.Summary+"; "+h.Summary, h.Fix, slices.Concat(h.Commands, d.Commands)
+// appendDetail adds a further message to the summary. It is nearer to the root cause, so its fix replaces the first.
+func appendDetail(d *analyzer.Diagnosis, event *classifiedEvent) {
+	d.Summary, d.Fix, d.Commands = d.Summary+"; "+event.Summary, event.Fix, slices.Concat(event.Commands, d.Commands)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
-	"github.com/unstick/unstick/internal/text"
 )
 
 // symptoms lists what is reported of a pod that falls short of its spec and has no cause in the table.
@@ -56,18 +55,7 @@ func explainOnly(d *analyzer.Diagnosis, why string) *analyzer.Diagnosis {
 	return d
 }
 
-func describeCommand(s *facts.Subject) string {
-	return text.Kubectl(s.Namespace(), "describe pod %s", s.Pod.Name)
-}
-
 // unreadySince returns when the pod stopped being ready, or else when it came to its node.
 func unreadySince(s *facts.Subject) time.Time {
 	return facts.Latest(s.NodeTime(facts.Condition(s.Pod, corev1.PodReady).LastTransitionTime), s.PlacedAt())
-}
-
-func last(events []facts.Event) *facts.Event {
-	if len(events) == 0 {
-		return nil
-	}
-	return &events[len(events)-1]
 }

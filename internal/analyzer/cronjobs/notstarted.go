@@ -12,7 +12,6 @@ import (
 	"github.com/unstick/unstick/internal/analyzer/messages"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/policy"
-	"github.com/unstick/unstick/internal/text"
 )
 
 var jobsRefused = analyzer.CauseSpec{
@@ -52,11 +51,10 @@ func overdue(cronJob *batchv1.CronJob, now time.Time) (time.Time, bool) {
 	return due, !due.After(now)
 }
 
-// diagnoseNotStarted prefers the controller's own complaint. The schedule alone is weak proof, as
+// diagnoseNotStarted prefers the controller's own Event. The schedule alone is weak proof, as
 // it is read in the controller's time zone unless it names one.
 func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Time) *analyzer.Diagnosis {
-	_, started := facts.Span(s.EventsWith("SuccessfulCreate"))
-	started = facts.Latest(started, timeOf(cronJob.Status.LastScheduleTime))
+	started := facts.Latest(s.LastSeen("SuccessfulCreate"), timeOf(cronJob.Status.LastScheduleTime))
 	current := func(reasons ...string) []facts.Event {
 		return slices.DeleteFunc(s.EventsWith(reasons...), func(e facts.Event) bool { return !e.Last.After(started) })
 	}
@@ -69,22 +67,22 @@ func diagnoseNotStarted(s *facts.Subject, cronJob *batchv1.CronJob, due time.Tim
 			Summary: "the CronJob cannot create its Job: " + meaning.Summary, Fix: meaning.Fix, Commands: meaning.Commands,
 		}
 	}
-	complaints := current(slices.Collect(maps.Keys(scheduleFixes))...)
-	if len(complaints) == 0 {
-		return diagnoseSilence(s, cronJob, started)
+	misses := current(slices.Collect(maps.Keys(scheduleFixes))...)
+	if len(misses) == 0 {
+		return diagnoseOverdue(s, cronJob, started)
 	}
-	first, _ := facts.Span(complaints)
-	last := complaints[len(complaints)-1]
+	first, _ := facts.Span(misses)
+	last := misses[len(misses)-1]
 	return &analyzer.Diagnosis{
 		Cause: &runsMissed, Since: facts.Latest(first, due), Message: last.Message,
 		Summary: "the CronJob has missed its run: " + last.Message, Fix: scheduleFixes[last.Reason],
-		Commands: []string{text.Kubectl(s.Namespace(), "describe cronjob %s", cronJob.Name)},
+		Commands: []string{describeCommand(cronJob)},
 	}
 }
 
-// diagnoseSilence reports a run that is overdue in every time zone. Without a starting
+// diagnoseOverdue reports a run that is overdue in every time zone. Without a starting
 // deadline the controller makes up for a missed run at once, also after a suspension.
-func diagnoseSilence(s *facts.Subject, cronJob *batchv1.CronJob, started time.Time) *analyzer.Diagnosis {
+func diagnoseOverdue(s *facts.Subject, cronJob *batchv1.CronJob, started time.Time) *analyzer.Diagnosis {
 	const widestOffset = 14 * time.Hour
 	schedule := facts.Schedule(cronJob)
 	last := facts.Latest(started, cronJob.CreationTimestamp.Time, timeOf(cronJob.Status.LastSuccessfulTime))
@@ -100,6 +98,6 @@ func diagnoseSilence(s *facts.Subject, cronJob *batchv1.CronJob, started time.Ti
 		Cause: &runsMissed, Since: facts.Latest(due, facts.ChangedAt(cronJob, "")),
 		Summary:  "the CronJob has started no run since " + last.UTC().Format(time.RFC3339) + ", and no Event says why",
 		Fix:      "see its Events, and check that kube-controller-manager is running",
-		Commands: []string{text.Kubectl(s.Namespace(), "describe cronjob %s", cronJob.Name)},
+		Commands: []string{describeCommand(cronJob)},
 	}
 }

@@ -135,6 +135,11 @@ func (s *Subject) Find(match func(*Container) bool) *Container {
 	return nil
 }
 
+// Container returns the container of this name, or nil.
+func (s *Subject) Container(name string) *Container {
+	return s.Find(func(c *Container) bool { return c.Name == name })
+}
+
 const (
 	defaultContainer = "kubectl.kubernetes.io/default-container"
 	injectedByIstio  = "sidecar.istio.io/status"
@@ -210,3 +215,6 @@ func pair(specs []corev1.Container, statuses []corev1.ContainerStatus) []Contain
 	}
 	return containers
 }
+
+// NamesMain reports whether the pod's owner or its author names this container as the main one.
+func (s *Subject) NamesMain(c *Container) bool { return c.Name != "" && c.Name == s.mainName() }

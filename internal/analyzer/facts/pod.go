@@ -49,9 +49,6 @@ func Ready(pod *corev1.Pod) bool {
 		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return !status.Ready })
 }
 
-// NamesMain reports whether the pod's owner or its author names this container as the main one.
-func (s *Subject) NamesMain(c *Container) bool { return c.Name != "" && c.Name == s.mainName() }
-
 // OrdinaryWait reports whether a container's reason for waiting is part of every start.
 func OrdinaryWait(reason string) bool {
 	return reason == "" || reason == "ContainerCreating" || reason == "PodInitializing"
@@ -120,7 +117,22 @@ func EndedAt(pod *corev1.Pod) time.Time {
 	if written := ChangedAt(pod, "status"); !written.IsZero() {
 		return written
 	}
-	return Latest(newestStamp(pod).Add(nodeLag(pod, nil)), pod.CreationTimestamp.Time, ActedAt(pod))
+	return Latest(newestTimestamp(pod).Add(nodeLag(pod, nil)), pod.CreationTimestamp.Time, ActedAt(pod))
+}
+
+// ByEnd orders finished pods by when they ended.
+func ByEnd(a, b *corev1.Pod) int { return EndedAt(a).Compare(EndedAt(b)) }
+
+// FirstFailure returns the first container that has ended with an error, and how. The exit is nil if none has.
+func FirstFailure(pod *corev1.Pod) (container string, exit *corev1.ContainerStateTerminated) {
+	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for _, status := range statuses {
+			if exit := status.State.Terminated; exit != nil && exit.ExitCode != 0 {
+				return status.Name, exit
+			}
+		}
+	}
+	return "", nil
 }
 
 // MountsClaim reports whether a pod has a volume of this PersistentVolumeClaim.

@@ -94,23 +94,20 @@ func (s *Subject) JustEnded() int {
 // The Job controller's pause before it replaces a failed pod doubles from the first to the longest.
 const firstJobBackOff, longestJobBackOff = 10 * time.Second, 10 * time.Minute
 
+// BackOffAfter returns a pause that doubles with each failure, from the first to the longest.
+func BackOffAfter(failures int, first, longest time.Duration) time.Duration {
+	return min(first<<min(max(failures-1, 0), 16), longest)
+}
+
 // MayCreatePod reports whether a Job's controller may not have come to its next pod yet.
 // Once it has had the time, something else keeps that pod away, such as a quota.
 func (s *Subject) MayCreatePod() bool {
 	const reactsWithin = time.Minute
 	changed, pause := ChangedAt(s.Job, "status"), reactsWithin
 	if failed := s.Job.Status.Failed; failed > 0 {
-		pause += min(firstJobBackOff<<min(failed-1, 16), longestJobBackOff)
+		pause += BackOffAfter(int(failed), firstJobBackOff, longestJobBackOff)
 	}
 	return changed.IsZero() || s.Now.Sub(changed) < pause
-}
-
-// Succeeded returns how many of a Job's pods have succeeded, those that it is still counting included.
-func Succeeded(job *batchv1.Job) int32 {
-	if uncounted := job.Status.UncountedTerminatedPods; uncounted != nil {
-		return job.Status.Succeeded + int32(len(uncounted.Succeeded))
-	}
-	return job.Status.Succeeded
 }
 
 // Predecessor returns the pod whose place this one took after unstick failed it for this cause, or nil.
@@ -131,14 +128,4 @@ func (s *Subject) Predecessor(cause finding.Cause) *corev1.Pod {
 		}
 	}
 	return nil
-}
-
-// CompletionIndex returns the index of an Indexed Job's pod, and nothing for any other.
-func CompletionIndex(pod *corev1.Pod) string {
-	return cmp.Or(pod.Annotations[batchv1.JobCompletionIndexAnnotation], pod.Labels[batchv1.JobCompletionIndexAnnotation])
-}
-
-// QueueDrained reports whether a Job of a work queue has had the one success that completes it once its other pods end.
-func QueueDrained(job *batchv1.Job) bool {
-	return job.Spec.Completions == nil && ptr.Deref(job.Spec.Parallelism, 1) > 1 && Succeeded(job) > 0
 }

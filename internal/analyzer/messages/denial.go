@@ -9,17 +9,14 @@ import (
 var (
 	waitingWords = []pattern{
 		"quota", "quotas", "resourcequota", "budget", "capacity", "in use", "usage", "insufficient", "not enough",
-		"exhausted",
-		"limit reached", "limit exceeded", "limit has been {}", "reached", "too many", "concurrent", "concurrency",
-		"already running",
-		"queue", "queued", "retry", "retrying", "retried", "try again", "later", "wait", "waiting", "not yet",
-		"not ready",
-		"currently", "right now", "freeze", "frozen", "rate limit", "throttled",
+		"exhausted", "limit reached", "limit exceeded", "limit has been {}", "reached", "too many", "concurrent",
+		"concurrency", "already running", "queue", "queued", "retry", "retrying", "retried", "try again", "later",
+		"wait", "waiting", "not yet", "not ready", "currently", "right now", "freeze", "frozen", "rate limit",
+		"throttled",
 	}
 	faultWords = []pattern{
 		"failed to", "unable to", "could not", "couldn't", "internal", "unexpected", "panic", "resulted in error",
-		"error occurred",
-		"not found", "cache", "synced", "initializing",
+		"error occurred", "not found", "cache", "synced", "initializing",
 		// An image is signed and scanned some time after it is pushed.
 		"signature", "signatures", "signed", "attestation", "attestations", "verify", "scan", "scanned",
 		// A rule about the calendar.
@@ -40,20 +37,19 @@ var (
 	}
 )
 
-func mentions(masked []pattern) func(captures) bool {
-	return func(f captures) bool {
-		_, found := findAny(masked, normalize(f["why"], nil))
+func mentions(words []pattern) func(captures) bool {
+	return func(c captures) bool {
+		_, found := findAny(words, normalize(c["why"], nil))
 		return found
 	}
 }
 
 // isViolation reports whether a denial is surely about the pod as it is written. Any other may be lifted.
 func isViolation(c captures) bool {
-	if mentions(waitingWords)(c) || mentions(faultWords)(c) {
-		return false
-	}
-	return mentions(ruleWords)(c) && mentions(specWords)(c)
+	return !mayBeLifted(c) && mentions(ruleWords)(c) && mentions(specWords)(c)
 }
+
+func mayBeLifted(c captures) bool { return mentions(waitingWords)(c) || mentions(faultWords)(c) }
 
 // IsPlainDenial reports whether a webhook or a policy has denied a pod with no word of waiting or of a fault of its own.
 // That is too little to end a workload for, and enough to stop its deployment.
@@ -63,6 +59,5 @@ func IsPlainDenial(message string) bool {
 		return false
 	}
 	_, why, _ := strings.Cut(message, " request")
-	said := captures{"why": why}
-	return !mentions(waitingWords)(said) && !mentions(faultWords)(said)
+	return !mayBeLifted(captures{"why": why})
 }

@@ -1,16 +1,16 @@
 package messages
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/unstick/unstick/internal/text"
 )
 
 // allowsNone reports whether a limit that the pod exceeds is zero, so that no other pod's end makes room.
-func allowsNone(f captures) bool {
-	for _, limit := range amounts(f["limited"]) {
+func allowsNone(c captures) bool {
+	for _, limit := range amounts(c["limited"]) {
 		if limit.IsZero() {
 			return true
 		}
@@ -20,9 +20,9 @@ func allowsNone(f captures) bool {
 
 // neverFits reports whether one pod asks for more than the whole of a quota, so that waiting
 // for others to end cannot help. A limit of zero does not count: that is how a queue is paused.
-func neverFits(f captures) bool {
-	limits := amounts(f["limited"])
-	for name, requested := range amounts(f["requested"]) {
+func neverFits(c captures) bool {
+	limits := amounts(c["limited"])
+	for name, requested := range amounts(c["requested"]) {
 		if limit, ok := limits[name]; ok && !limit.IsZero() && requested.Cmp(limit) > 0 {
 			return true
 		}
@@ -31,9 +31,7 @@ func neverFits(f captures) bool {
 }
 
 // saneAmount shuts out exponents such as 1e999999999, which take minutes to compare.
-var saneAmount = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[0-9.]{1,30}(?:[A-Za-z]{0,2}|e-?\d\d?)$`)
-})
+var saneAmount = text.LazyRegexp(`^[0-9.]{1,30}(?:[A-Za-z]{0,2}|e-?\d\d?)$`)
 
 // amounts reads "limits.cpu=2,pods=1", leaving out what it cannot.
 func amounts(list string) map[string]resource.Quantity {
