@@ -124,7 +124,12 @@ func (r *round) batches(t *topic) [][]*episode.Episode {
 // An episode with an action need not wait: the guards have ruled an outage out.
 func (r *round) ready(e *episode.Episode) bool {
 	swept, due := r.namespaces[e.Namespace]
-	return swept || due && len(e.Status.Actions) > 0
+	if swept.IsZero() {
+		return due && len(e.Status.Actions) > 0
+	}
+	// A reconcile may have opened it after that sweep had counted.
+	uncounted := e.Status.Observed.After(swept) && e.Status.Incident == "" && e.Status.Delivered.Stuck.IsZero()
+	return !uncounted || !e.IsOpen() || len(e.Status.Actions) > 0
 }
 
 func (r *round) send(ctx context.Context, url string, t *topic, batch []*episode.Episode) error {

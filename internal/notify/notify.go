@@ -44,8 +44,9 @@ type Notifier struct {
 	stop, abort context.CancelFunc
 }
 
-// namespaces holds those that have something to deliver. The value is true if a sweep queued it.
-type namespaces map[string]bool
+// namespaces holds those that have something to deliver, and when the last sweep began that queued each.
+// That time is zero if no sweep did.
+type namespaces map[string]time.Time
 
 type receiver struct {
 	name       string
@@ -84,7 +85,8 @@ func New(store *episode.Store, current func() *policy.Policy, log *zap.SugaredLo
 }
 
 // Deliver queues a namespace, whose pending notifications are then sent. It never blocks.
-func (n *Notifier) Deliver(namespace string, swept bool) {
+// swept is when the sweep began that has just recorded its episodes, or zero after a single reconcile.
+func (n *Notifier) Deliver(namespace string, swept time.Time) {
 	notify := &n.policy().Notify
 	for _, r := range n.receivers {
 		if r.configured(notify) {
@@ -108,7 +110,9 @@ func (r *receiver) add(more namespaces) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for namespace, swept := range more {
-		r.pending[namespace] = r.pending[namespace] || swept
+		if earlier, queued := r.pending[namespace]; !queued || swept.After(earlier) {
+			r.pending[namespace] = swept
+		}
 	}
 	select {
 	case r.wake <- struct{}{}:

@@ -90,7 +90,7 @@ func (w *world) replica() *Notifier {
 func (w *world) sweep(namespaces ...string) {
 	n := w.replica()
 	for _, namespace := range namespaces {
-		n.Deliver(namespace, true)
+		n.Deliver(namespace, w.Now())
 	}
 	time.Sleep(time.Minute)
 	n.Close(w.t.Context())
@@ -124,6 +124,23 @@ func (w *world) leads() (leads []string) {
 		leads = append(leads, lead)
 	}
 	return leads
+}
+
+func TestAWorkloadThatASweepHasNotCountedIsNotAnnouncedBesideItsOutage(t *testing.T) {
+	for incident, want := range map[string][]string{`Secret "shared"`: {"Outage"}, "": {"Outage", "Stuck"}} {
+		inWorld(t, func(t *testing.T, w *world) {
+			w.open("shop", "job/first", `Secret "shared"`)
+			// Its grace ends, and a reconcile opens its episode, between a sweep and that sweep's messages.
+			late := w.change(w.open("shop", "job/late", ""), func(s *episode.Status) { s.Observed = w.Now().Add(time.Second) })
+			w.sweep("shop")
+			require.Equal(t, []string{"Outage"}, w.leads())
+
+			w.Advance(time.Second)
+			w.change(late, func(s *episode.Status) { s.Incident = incident })
+			w.sweep("shop")
+			assert.Equal(t, want, w.leads())
+		})
+	}
 }
 
 func TestChatHearsEachThingOnceAndTheAlertIsRenewed(t *testing.T) {
@@ -193,7 +210,7 @@ func TestRetryAfterIsKept(t *testing.T) {
 			return map[bool]int{true: 429}[len(asked) == 1], nil
 		}
 		n := w.replica()
-		n.Deliver("shop", true)
+		n.Deliver("shop", w.Now())
 		time.Sleep(3 * time.Minute)
 		n.Close(t.Context())
 		require.Len(t, asked, 2)
@@ -207,7 +224,7 @@ func TestTwoReplicasSendOneMessageAndADeadOneIsTakenOver(t *testing.T) {
 		w.open("shop", "job/load", "")
 		w.answer = func(*http.Request) (int, error) { time.Sleep(time.Second); return 0, nil }
 		other := w.replica()
-		other.Deliver("shop", true)
+		other.Deliver("shop", w.Now())
 		w.sweep("shop")
 		other.Close(t.Context())
 		assert.Len(t, w.chat, 1)

@@ -50,7 +50,8 @@ type Hooks struct {
 	// Ended is called by the one replica that ends an episode.
 	Ended func(*episode.Episode)
 	// Deliver is called when a namespace's episodes may have notifications to send.
-	Deliver func(namespace string, swept bool)
+	// swept is when the sweep began that has recorded them, or zero after a single reconcile.
+	Deliver func(namespace string, swept time.Time)
 }
 
 // Tracker is safe for concurrent use. What it remembers only saves requests.
@@ -243,7 +244,11 @@ func (t *Tracker) end(ctx context.Context, view *view, e *episode.Episode) error
 }
 
 func (t *Tracker) deliver(o *Observation) {
+	var swept time.Time
+	if o.Swept {
+		swept = o.Started
+	}
 	if t.hooks.Deliver != nil {
-		t.hooks.Deliver(episode.NamespaceFor(o.Scope.Namespace), o.Swept)
+		t.hooks.Deliver(episode.NamespaceFor(o.Scope.Namespace), swept)
 	}
 }
