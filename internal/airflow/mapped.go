@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/unstick/unstick/internal/text"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // ignoresMapIndex matches the releases that fail every instance of a mapped task when asked to fail one,
 // with their candidates and vendors' builds, such as 3.1.0rc1 and 3.1.1+vendor.2.
-var ignoresMapIndex = text.LazyRegexp(`^3\.1\.[01](?:\D|$)`)
+var ignoresMapIndex = lazy.Regexp(`^3\.1\.[01](?:\D|$)`)
 
 // CanFailMapped returns nil if this Airflow is known to fail one instance of a mapped task and leave
 // the others. It asks each time, as a session can outlive an upgrade.

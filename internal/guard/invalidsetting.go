@@ -8,7 +8,7 @@ import (
 
 var badSetting = objection{
 	guard: finding.GuardUnknown, rule: ruleAuthor,
-	release: "correct or remove the mark",
+	release: "correct or remove the label or annotation",
 }
 
 // invalidSetting holds an action on a workload with an invalid label or annotation for unstick,

@@ -12,7 +12,7 @@ import (
 
 var hasOptedOut = objection{
 	guard: finding.GuardOptOut, rule: ruleAuthor,
-	release: "remove the mark",
+	release: "remove the label or annotation",
 }
 
 // optOut holds an action on a workload that has opted out, or that would remove something that has.

@@ -11,7 +11,7 @@ import (
 
 var loweredMode = objection{
 	guard: finding.GuardMode, rule: ruleAuthor,
-	release: "remove the mark",
+	release: "remove the label or annotation",
 }
 
 // ownMode holds an action on a workload that asks to be only observed. A workload cannot raise its own mode.

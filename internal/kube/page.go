@@ -199,13 +199,13 @@ func (q Query) fieldSelector() fields.Selector {
 	if q.Node != "" {
 		terms = append(terms, fields.OneTermEqualSelector("spec.nodeName", q.Node))
 	}
-	if q.Unfinished || q.NotRunning {
+	if q.Unfinished || q.notRunning {
 		terms = append(terms, notInPhase(corev1.PodSucceeded))
 	}
 	if q.Unfinished {
 		terms = append(terms, notInPhase(corev1.PodFailed))
 	}
-	if q.NotRunning {
+	if q.notRunning {
 		terms = append(terms, notInPhase(corev1.PodRunning))
 	}
 	return fields.AndSelectors(terms...)

@@ -27,7 +27,7 @@ type podList struct {
 	listed, held int
 	// last is the greatest name so far. A list is in order of names, so a pod that comes twice is counted once.
 	last string
-	// troubled has the name of each pod that is not fine, and whether Query.NotRunning would miss it.
+	// troubled has the name of each pod that is not fine, and whether Query.notRunning would miss it.
 	troubled map[string]bool
 
 	// dropping is set once pods that are fine are left out, and owners has a hash of the owner of each.
@@ -181,14 +181,14 @@ func (l *Lists) CatchUp(ctx context.Context, names []string, pause func() bool) 
 			l.add(pod)
 		}
 	}
-	token, err := walk(ctx, p.pager, Pods, Query{Namespace: l.namespace, NotRunning: true, Keep: p.keep}, "", l.add, pause)
+	token, err := walk(ctx, p.pager, Pods, Query{Namespace: l.namespace, notRunning: true, Keep: p.keep}, "", l.add, pause)
 	p.caughtUp = err == nil && token == ""
 	return p.caughtUp, err
 }
 
 // ReadPending adds the Pending pods of the pages that ReadPods has skipped, up to a pause.
 func (l *Lists) ReadPending(ctx context.Context, pause func() bool) error {
-	query := Query{Namespace: l.namespace, Unfinished: true, NotRunning: true, Keep: l.pods.keep}
+	query := Query{Namespace: l.namespace, Unfinished: true, notRunning: true, Keep: l.pods.keep}
 	_, err := walk(ctx, l.pods.pager, Pods, query, "", l.add, pause)
 	return err
 }

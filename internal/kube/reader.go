@@ -77,8 +77,6 @@ type Query struct {
 	About types.UID
 	// Unfinished keeps the pods that have neither succeeded nor failed.
 	Unfinished bool
-	// NotRunning keeps the pods that neither run nor have succeeded.
-	NotRunning bool
 	// Node keeps the pods that are bound to this node.
 	Node string
 	// Troubled allows the answer to leave out the pods that are healthy or have succeeded. A sweep holds all others.
@@ -88,6 +86,8 @@ type Query struct {
 	// Keep, if set, drops objects as they arrive, so that a long list need not fit in memory.
 	Keep func(Object) bool
 
+	// notRunning keeps the pods that neither run nor have succeeded.
+	notRunning bool
 	// byStatus means that Keep does not read a pod's spec, so that only those that it keeps need theirs decoded.
 	byStatus bool
 	// notOlderThan asks for one answer from the API server's watch cache, once that has reached this resourceVersion.
@@ -115,7 +115,7 @@ func (q Query) matches(obj Object) bool {
 }
 
 func (q Query) matchesPod(pod *corev1.Pod) bool {
-	if q.Unfinished && Finished(pod) || q.NotRunning && RunningOrSucceeded(pod) {
+	if q.Unfinished && Finished(pod) || q.notRunning && RunningOrSucceeded(pod) {
 		return false
 	}
 	return q.Node == "" || pod.Spec.NodeName == q.Node
@@ -164,7 +164,7 @@ func Finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// RunningOrSucceeded reports whether a pod is in one of the phases that Query.NotRunning leaves out.
+// RunningOrSucceeded reports whether a pod is in one of the phases that Query.notRunning leaves out.
 func RunningOrSucceeded(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == corev1.PodSucceeded
 }

@@ -2,10 +2,12 @@ package text
 
 import "strings"
 
-// CILog spells out the marks by which GitHub Actions, Azure Pipelines and TeamCity take output for
+var ciCommands = strings.NewReplacer("##[", `##\u005b`, "##vso[", `##vso\u005b`, "##teamcity[", `##teamcity\u005b`)
+
+// CILog spells out the prefixes by which GitHub Actions, Azure Pipelines and TeamCity take output for
 // a command. Indenting a line does not stop them. Encoded JSON decodes to the same value as before.
 func CILog(s string) string {
-	s = strings.NewReplacer("##[", `##\u005b`, "##vso[", `##vso\u005b`, "##teamcity[", `##teamcity\u005b`).Replace(s)
+	s = ciCommands.Replace(s)
 	var safe strings.Builder
 	for line := range strings.Lines(s) {
 		if strings.HasPrefix(strings.TrimSpace(line), "::") {

@@ -4,12 +4,11 @@ import (
 	"context"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/wellknown"
 )
@@ -45,15 +44,8 @@ func Select(ctx context.Context, r kube.Reader, namespace string, kinds []kube.K
 // matches tries a selector on a workload's labels together with those of its pods, as many have none of their own.
 func matches(obj kube.Object, selector labels.Selector) bool {
 	var ofPods labels.Set
-	switch o := obj.(type) {
-	case *appsv1.Deployment:
-		ofPods = o.Spec.Template.Labels
-	case *appsv1.StatefulSet:
-		ofPods = o.Spec.Template.Labels
-	case *appsv1.DaemonSet:
-		ofPods = o.Spec.Template.Labels
-	case *batchv1.Job:
-		ofPods = o.Spec.Template.Labels
+	if template := facts.TemplateOf(obj); template != nil {
+		ofPods = template.Labels
 	}
 	return selector.Matches(labels.Merge(ofPods, obj.GetLabels()))
 }

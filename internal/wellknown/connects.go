@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/text"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // Target is what an init container shows a sign of connecting to.
@@ -22,17 +22,17 @@ const (
 )
 
 var (
-	loopback       = text.LazyRegexp(`\blocalhost\b|\b127\.0\.0\.1\b|\[::1\]|/cloudsql\b`)
-	databaseClient = text.LazyRegexp(`\b(pg_isready|psql|mysqladmin|mysql|mariadb|sqlcmd|flyway|liquibase|alembic|migrate)\b|` +
+	loopback       = lazy.Regexp(`\blocalhost\b|\b127\.0\.0\.1\b|\[::1\]|/cloudsql\b`)
+	databaseClient = lazy.Regexp(`\b(pg_isready|psql|mysqladmin|mysql|mariadb|sqlcmd|flyway|liquibase|alembic|migrate)\b|` +
 		`\bdb\s+(check|upgrade|init)|\b(5432|3306|1433)\b`)
-	databaseName  = text.LazyRegexp(`(^|-)(db|database|sql|cloudsql|pg|postgres(ql)?|mysql|migrat[a-z]+|proxy)(-|$)`)
-	networkClient = text.LazyRegexp(`\b(nc|ncat|curl|wget|redis-cli|mongosh|grpc_health_probe|wait-for(-it)?|gsutil|gcloud|aws|kubectl)\b|` +
+	databaseName  = lazy.Regexp(`(^|-)(db|database|sql|cloudsql|pg|postgres(ql)?|mysql|migrat[a-z]+|proxy)(-|$)`)
+	networkClient = lazy.Regexp(`\b(nc|ncat|curl|wget|redis-cli|mongosh|grpc_health_probe|wait-for(-it)?|gsutil|gcloud|aws|kubectl)\b|` +
 		`\b(tcp|https?)://|/dev/tcp/`)
 	// otherHost is a host that is spelled out. One in a variable may be the loopback.
-	otherHost = text.LazyRegexp(`(\s-h\s*|--host[= ]|\bnc\s+(-\S+\s+(\d+\s+)?)*|\bwait-for(-it)?(\.sh)?\s+|://([^\s/@]*@)?)["']?(\d+\.\d|[a-zA-Z])`)
-	fileTest  = text.LazyRegexp(`(\[|\btest)\s+(!\s+)?-[edfsrx]\s|file://|\bsleep\s+\d+\s*$`)
+	otherHost = lazy.Regexp(`(\s-h\s*|--host[= ]|\bnc\s+(-\S+\s+(\d+\s+)?)*|\bwait-for(-it)?(\.sh)?\s+|://([^\s/@]*@)?)["']?(\d+\.\d|[a-zA-Z])`)
+	fileTest  = lazy.Regexp(`(\[|\btest)\s+(!\s+)?-[edfsrx]\s|file://|\bsleep\s+\d+\s*$`)
 	// givesUp matches a script that may end well without what it waits for.
-	givesUp = text.LazyRegexp(`\|\|\s*(true|:|exit 0|echo)|\b(timeout|seq|break)\b|\s-(lt|le|ge|gt)\s`)
+	givesUp = lazy.Regexp(`\|\|\s*(true|:|exit 0|echo)|\b(timeout|seq|break)\b|\s-(lt|le|ge|gt)\s`)
 )
 
 // TargetOf returns what an init container connects to, by its command or else by its name.

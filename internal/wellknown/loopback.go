@@ -6,12 +6,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/text"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
-	variable     = text.LazyRegexp(`\$(?:\(\w+\)|\{\w+\}|\w+)`)
-	loopbackPort = text.LazyRegexp(`(?:localhost|127\.0\.0\.1|\[::1\])["']?(?:[:/]|\s+(?:-[pP]\s*|--port[= ])?)["']?(\d{2,5})\b`)
+	variable     = lazy.Regexp(`\$(?:\(\w+\)|\{\w+\}|\w+)`)
+	loopbackPort = lazy.Regexp(`(?:localhost|127\.0\.0\.1|\[::1\])["']?(?:[:/]|\s+(?:-[pP]\s*|--port[= ])?)["']?(\d{2,5})\b`)
 )
 
 // hostVariables are those that database clients read by themselves.

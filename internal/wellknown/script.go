@@ -6,23 +6,23 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/text"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // These patterns read an init container's script in a manifest, where no run has shown how it ends.
 var (
-	shell = text.LazyRegexp(`^\S*sh(\s+-\w+)+\s+`)
+	shell = lazy.Regexp(`^\S*sh(\s+-\w+)+\s+`)
 	// firstLoop matches a loop on the loopback with nothing before it that could start a server.
-	firstLoop = text.LazyRegexp(`^(\s*((echo|set)\b[^;&|\n]*(;|&&|\n)|#.*\n))*\s*(until|while\s+!)\s+[^!;\n]*` +
+	firstLoop = lazy.Regexp(`^(\s*((echo|set)\b[^;&|\n]*(;|&&|\n)|#.*\n))*\s*(until|while\s+!)\s+[^!;\n]*` +
 		`(\blocalhost\b|\b127\.0\.0\.1\b|\[::1\])`)
-	ignoresFailure     = text.LazyRegexp(`\|\|\s*(true|:|exit 0|echo)`)
-	ignoresLastFailure = text.LazyRegexp(`\|\|\s*(true|:|exit 0|echo[^;\n]*)[\s;]*$`)
-	failsInTheEnd      = text.LazyRegexp(`(?s)\bdo\b.*\bexit\s+[1-9]|^timeout\s.*\bdone['"]?\s*$`)
-	bounded            = text.LazyRegexp(`(^|[;&\n])\s*(for|timeout)\s|\s-(lt|le|ge|gt)\s|\(\(`)
-	loop               = text.LazyRegexp(`(?s)\bdo\b.*\bdone\b`)
-	endlessLoop        = text.LazyRegexp(`\bwhile\s+(true|:)`)
-	loopExit           = text.LazyRegexp(`\b(break|exit)\b`)
-	endsInSuccess      = text.LazyRegexp(`[;\n]\s*(echo\b[^;\n]*|exit 0|true)[\s;]*$`)
+	ignoresFailure     = lazy.Regexp(`\|\|\s*(true|:|exit 0|echo)`)
+	ignoresLastFailure = lazy.Regexp(`\|\|\s*(true|:|exit 0|echo[^;\n]*)[\s;]*$`)
+	failsInTheEnd      = lazy.Regexp(`(?s)\bdo\b.*\bexit\s+[1-9]|^timeout\s.*\bdone['"]?\s*$`)
+	bounded            = lazy.Regexp(`(^|[;&\n])\s*(for|timeout)\s|\s-(lt|le|ge|gt)\s|\(\(`)
+	loop               = lazy.Regexp(`(?s)\bdo\b.*\bdone\b`)
+	endlessLoop        = lazy.Regexp(`\bwhile\s+(true|:)`)
+	loopExit           = lazy.Regexp(`\b(break|exit)\b`)
+	endsInSuccess      = lazy.Regexp(`[;\n]\s*(echo\b[^;\n]*|exit 0|true)[\s;]*$`)
 )
 
 // CommandLine returns a container's command and its arguments as one string.

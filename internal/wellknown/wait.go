@@ -6,16 +6,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/unstick/unstick/internal/text"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 var (
-	waitName    = text.LazyRegexp(`(^|-)(a?wait(for|er)?|(check|ping)-(db|database)|(db|database)-(check|ready))(-|$)`)
-	waitCommand = text.LazyRegexp(`\b(until|while\s+!)\s+(nc|pg_isready|mysqladmin|nslookup)\b|` +
+	waitName    = lazy.Regexp(`(^|-)(a?wait(for|er)?|(check|ping)-(db|database)|(db|database)-(check|ready))(-|$)`)
+	waitCommand = lazy.Regexp(`\b(until|while\s+!)\s+(nc|pg_isready|mysqladmin|nslookup)\b|` +
 		`\bwait-for(-it)?\b|\bdockerize\s+-wait\b|\bdb\s+check-migrations\b`)
 	// A script that waits and then migrates or loads may be past its wait, and hard at work.
-	afterWait          = text.LazyRegexp(`(?s)\bdone\b[\s;&]+[^\s;&]|\bwait-for(-it)?\b.*(\s--\s|&&|;)\s*\S`)
-	trailingEchoOrExit = text.LazyRegexp(`(\s*(;|&&|\n)\s*(echo|exit)\b[^;&|\n]*)+[\s;]*$`)
+	afterWait          = lazy.Regexp(`(?s)\bdone\b[\s;&]+[^\s;&]|\bwait-for(-it)?\b.*(\s--\s|&&|;)\s*\S`)
+	trailingEchoOrExit = lazy.Regexp(`(\s*(;|&&|\n)\s*(echo|exit)\b[^;&|\n]*)+[\s;]*$`)
 )
 
 // IsWait reports whether a container plainly does nothing but wait for a service,

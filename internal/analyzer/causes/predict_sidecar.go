@@ -10,23 +10,23 @@ import (
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/policy"
-	"github.com/unstick/unstick/internal/text"
 )
 
 var (
 	// stopsSidecar matches work that calls a sidecar's endpoint for that, or is wrapped in a program that does.
-	stopsSidecar = text.LazyRegexp(`(?i)quitquitquit|/(graceful_)?shutdown\b|/quit\b|--shutdown\b|\b(scuttle|envoy-preflight|kubexit)\b|` +
+	stopsSidecar = lazy.Regexp(`(?i)quitquitquit|/(graceful_)?shutdown\b|/quit\b|--shutdown\b|\b(scuttle|envoy-preflight|kubexit)\b|` +
 		`ISTIO_QUIT_API|ENVOY_ADMIN_API`)
-	sendsSignal   = text.LazyRegexp(`\b(p?kill|killall)\b`)
-	entersSidecar = text.LazyRegexp(`\bkubectl\b.*\bexec\b`)
+	sendsSignal   = lazy.Regexp(`\b(p?kill|killall)\b`)
+	entersSidecar = lazy.Regexp(`\bkubectl\b.*\bexec\b`)
 	// optionalEndpoint matches the images of the proxies whose endpoint for that is off by default.
-	optionalEndpoint = text.LazyRegexp(`/(cloud-sql-proxy|alloydb-auth-proxy|gce-proxy)([:@]|$)`)
+	optionalEndpoint = lazy.Regexp(`/(cloud-sql-proxy|alloydb-auth-proxy|gce-proxy)([:@]|$)`)
 	// endsItself matches a sidecar's option that has it end, and scriptEnds a script around it that does.
-	endsItself = text.LazyRegexp(`(?im)quitquitquit|kubexit|(one[-_]time|exit[-_]after[-_]auth|exit_on_eof)\b` +
+	endsItself = lazy.Regexp(`(?im)quitquitquit|kubexit|(one[-_]time|exit[-_]after[-_]auth|exit_on_eof)\b` +
 		`($|[\s="':]+(true|on|1)\b|\s+-|\s*[\\;&|>])`)
-	scriptEnds = text.LazyRegexp(`\b(p?kill|killall)\b|(^|[^-\w])exit\b|(^|[\s;])timeout\s|\s&\s|(\[|\btest)\s+(!\s+)?-[efs]\s`)
-	runsScript = text.LazyRegexp(`[\w.-]*\.sh\b`)
+	scriptEnds = lazy.Regexp(`\b(p?kill|killall)\b|(^|[^-\w])exit\b|(^|[\s;])timeout\s|\s&\s|(\[|\btest)\s+(!\s+)?-[efs]\s`)
+	runsScript = lazy.Regexp(`[\w.-]*\.sh\b`)
 )
 
 // InjectedImage marks a container that Istio's webhook completes.

@@ -78,7 +78,7 @@ func invalidSetting(obj kube.Object) error {
 		}
 	}
 	if len(misspelt) > 0 {
-		return fmt.Errorf("%s has %q, which is none of unstick's marks", RefOf(obj), slices.Min(misspelt))
+		return fmt.Errorf("%s has %q, which is none of unstick's labels and annotations", RefOf(obj), slices.Min(misspelt))
 	}
 	for _, value := range modeValues(obj) {
 		if !slices.Contains(policy.Modes, policy.Mode(value)) {

@@ -140,8 +140,8 @@ func (r Replicas) Shortfall() string {
 	}
 }
 
-// templateOf returns a workload's pod template, or nil.
-func templateOf(obj kube.Object) *corev1.PodTemplateSpec {
+// TemplateOf returns a workload's pod template, or nil.
+func TemplateOf(obj kube.Object) *corev1.PodTemplateSpec {
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
 		return &o.Spec.Template

@@ -148,7 +148,7 @@ func (s *Subject) Chain() iter.Seq[kube.Object] {
 		if !yield(s.Object) {
 			return
 		}
-		if own := templateOf(s.Object); own != nil && s.FailedPods == nil {
+		if own := TemplateOf(s.Object); own != nil && s.FailedPods == nil {
 			template := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "PodTemplate"}}
 			template.Name, template.Labels, template.Annotations = s.Object.GetName(), own.Labels, own.Annotations
 			if !yield(template) {

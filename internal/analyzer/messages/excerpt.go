@@ -3,13 +3,14 @@ package messages
 import (
 	"strings"
 
+	"github.com/unstick/unstick/internal/lazy"
 	"github.com/unstick/unstick/internal/text"
 )
 
 const maxExcerpt = 200
 
 // noise is what runtimes and drivers wrap around a cause, and the ids that change on each try.
-var noise = text.LazyRegexp(`rpc error: code = \w+ desc = |Error response from daemon: |Mounting command: .* Output: |` +
+var noise = lazy.Regexp(`rpc error: code = \w+ desc = |Error response from daemon: |Mounting command: .* Output: |` +
 	`failed to (?:pull and unpack image|resolve reference|setup network for sandbox) "[^" ]*": | "?[0-9a-f]{64}"?`)
 
 // excerpt shortens an unknown message. It keeps the end, where a chain of errors has its cause.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/unstick/unstick/internal/text"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // A pattern is a run of whole words to look for in a message, in any case:
@@ -25,7 +25,7 @@ const (
 	wordEnd   = `[:.!]*(?:$|[ "',;()\]}\\])`
 )
 
-var placeholder = text.LazyRegexp(`\{([a-z]*)(\.\.\.)?\}|#`)
+var placeholder = lazy.Regexp(`\{([a-z]*)(\.\.\.)?\}|#`)
 
 // matcher is a compiled pattern. Nearly every pattern is ruled out by its literal
 // parts, so few expressions are ever compiled and fewer are run on one message.

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/unstick/unstick/internal/text"
+	"github.com/unstick/unstick/internal/lazy"
 )
 
 // allowsNone reports whether a limit that the pod exceeds is zero, so that no other pod's end makes room.
@@ -31,7 +31,7 @@ func neverFits(c captures) bool {
 }
 
 // saneAmount shuts out exponents such as 1e999999999, which take minutes to compare.
-var saneAmount = text.LazyRegexp(`^[0-9.]{1,30}(?:[A-Za-z]{0,2}|e-?\d\d?)$`)
+var saneAmount = lazy.Regexp(`^[0-9.]{1,30}(?:[A-Za-z]{0,2}|e-?\d\d?)$`)
 
 // amounts reads "limits.cpu=2,pods=1", leaving out what it cannot.
 func amounts(list string) map[string]resource.Quantity {

@@ -4,11 +4,10 @@ import (
 	"encoding/json"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
+	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/analyzer/registry"
 	"github.com/unstick/unstick/internal/episode"
 	"github.com/unstick/unstick/internal/finding"
@@ -48,27 +47,15 @@ func referenceTo(obj kube.Object, resource string) episode.Reference {
 
 // digestOf hashes what a person would edit to fix a workload. It leaves out the number of replicas, which autoscalers change.
 func digestOf(obj kube.Object) string {
-	var template *corev1.PodTemplateSpec
-	switch typed := obj.(type) {
-	case *corev1.Pod:
+	if pod, ok := obj.(*corev1.Pod); ok {
 		var images []string
-		for _, container := range slices.Concat(typed.Spec.InitContainers, typed.Spec.Containers) {
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 			images = append(images, container.Image)
 		}
 		return finding.Digest(images...)
-	case *batchv1.CronJob:
-		template = &typed.Spec.JobTemplate.Spec.Template
-	case *batchv1.Job:
-		template = &typed.Spec.Template
-	case *appsv1.Deployment:
-		template = &typed.Spec.Template
-	case *appsv1.StatefulSet:
-		template = &typed.Spec.Template
-	case *appsv1.DaemonSet:
-		template = &typed.Spec.Template
-	case *appsv1.ReplicaSet:
-		template = &typed.Spec.Template
-	default:
+	}
+	template := facts.TemplateOf(obj)
+	if template == nil {
 		return ""
 	}
 	// Not its annotations, which a rollout restart changes. What the API server sent always marshals.
