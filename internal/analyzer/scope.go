@@ -31,8 +31,10 @@ type Scope struct {
 
 	// InMemory means that further reads cost no request.
 	InMemory bool
-	// OfFiles means that the Reader shows one moment, and nothing will be evaluated again later.
+	// OfFiles means that the Reader holds saved files.
 	OfFiles bool
+	// Once means that a person asks about this moment, and nothing will be evaluated again later.
+	Once bool
 	// Scanning means that every candidate of the namespace is being evaluated.
 	Scanning bool
 	// Partial means that the scan lacks some pods that are in trouble, which are left to another.
@@ -58,7 +60,7 @@ type Scope struct {
 // NewScope returns a scope that reads each object as it needs it.
 func NewScope(r kube.Reader, namespace string, p *policy.Policy) *Scope {
 	return &Scope{
-		Reader: r, Namespace: namespace, Policy: p, OfFiles: kube.OfFiles(r),
+		Reader: r, Namespace: namespace, Policy: p, OfFiles: kube.OfFiles(r), Once: kube.OfFiles(r),
 		Siblings: map[types.UID]*facts.Siblings{}, LastEvicted: map[types.UID]*corev1.Pod{},
 		podNames: map[*PodIndex]podNames{}, reported: map[types.UID]bool{},
 	}
@@ -67,6 +69,11 @@ func NewScope(r kube.Reader, namespace string, p *policy.Policy) *Scope {
 // NewSubject starts the facts about an object, without its owners.
 func (s *Scope) NewSubject(obj kube.Object) *facts.Subject {
 	return &facts.Subject{Now: s.Reader.Now(), Policy: s.Policy, InNamespace: s.InNamespace, Object: obj}
+}
+
+// Fine reports whether a pod needs no evaluation. It reads no spec.
+func (s *Scope) Fine(pod *corev1.Pod) bool {
+	return facts.HealthyOrFinished(pod) && (!s.Once || !facts.RestartedOften(pod))
 }
 
 // PodPhases says which pods a scope lists.
@@ -81,7 +88,7 @@ const (
 // ListEachKindOnce makes the scope answer from one list of each kind. Of a large namespace it holds no healthy
 // pod, so a query for pods costs a request there unless it says Troubled, or is for an owner that has no such pod.
 func (s *Scope) ListEachKindOnce(phases PodPhases, prefetch ...kube.Kind) *kube.Lists {
-	filter := &kube.PodFilter{Fine: facts.HealthyOrFinished, Unfinished: phases == UnfinishedPods, Prefetch: prefetch}
+	filter := &kube.PodFilter{Fine: s.Fine, Unfinished: phases == UnfinishedPods, Prefetch: prefetch}
 	lists := kube.NewLists(s.Reader, s.Namespace, filter)
 	s.Reader, s.InMemory = lists, true
 	return lists

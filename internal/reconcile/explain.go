@@ -23,6 +23,7 @@ func (r *Reconciler) Explain(ctx context.Context, key analyzer.Key) (*finding.Ex
 	run := preview.newRun(key.Namespace)
 	run.setMode(r.readMode(ctx, key.Namespace))
 	scope := run.scope
+	scope.Once = true
 	if key.Kind == kube.Pods {
 		// One pod needs no list of its namespace, unless an outage must be ruled out.
 		scope.Reader = kube.NewCache(r.Cluster)

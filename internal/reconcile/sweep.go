@@ -173,6 +173,7 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 		report.Skipped = []string{name}
 		return
 	}
+	ns.scope.Once = ns.scope.Once || ns.Consent
 	// Where pods are many, so are these as a rule.
 	lists := ns.scope.ListEachKindOnce(analyzer.AllPods, kube.Jobs, kube.CronJobs, kube.ReplicaSets)
 	defer func() {

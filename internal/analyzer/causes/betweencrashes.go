@@ -2,26 +2,16 @@ package causes
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
-	"github.com/unstick/unstick/internal/kube"
 	"github.com/unstick/unstick/internal/text"
 )
 
-// RestartedOften reports whether a pod is worth asking BetweenCrashes about.
-func RestartedOften(pod *corev1.Pod) bool {
-	often := func(status corev1.ContainerStatus) bool { return status.RestartCount >= facts.CrashLoopRestarts }
-	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-	return !kube.Finished(pod) && slices.ContainsFunc(statuses, often)
-}
-
-// BetweenCrashes returns the crash loop of a pod that is Ready for the moment, or nil. A cluster shows
-// the next crash soon enough, but a file shows this moment alone.
+// BetweenCrashes returns the crash loop of a pod that is Ready for the moment, or nil. The function sees
+// the next crash soon enough, but a command sees this moment alone.
 func BetweenCrashes(s *facts.Subject) *analyzer.Diagnosis {
 	for i := range s.Containers {
 		c := &s.Containers[i]

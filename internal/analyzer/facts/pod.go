@@ -39,6 +39,13 @@ func HealthyOrFinished(pod *corev1.Pod) bool {
 	return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return !steady(status) })
 }
 
+// RestartedOften reports whether a pod may be in a crash loop, even if it is Ready for the moment.
+func RestartedOften(pod *corev1.Pod) bool {
+	often := func(status corev1.ContainerStatus) bool { return status.RestartCount >= CrashLoopRestarts }
+	return !kube.Finished(pod) &&
+		(slices.ContainsFunc(pod.Status.ContainerStatuses, often) || slices.ContainsFunc(pod.Status.InitContainerStatuses, often))
+}
+
 // Ready reports whether a pod is Ready.
 func Ready(pod *corev1.Pod) bool {
 	if condition := Condition(pod, corev1.PodReady); condition.Status != "" {

@@ -37,7 +37,7 @@ func (Analyzer) Scan(ctx context.Context, scope *analyzer.Scope) iter.Seq2[analy
 			if !kube.Finished(pod) && pod.DeletionTimestamp == nil && !facts.Ready(pod) {
 				unready[pod.UID] = pod.Status.Phase == corev1.PodPending
 			}
-			return !facts.HealthyOrFinished(pod) || scope.OfFiles && causes.RestartedOften(pod)
+			return !scope.Fine(pod)
 		}
 		for key, err := range analyzer.ScanKind(ctx, scope, kube.Pods, unhealthy) {
 			if !yield(key, err) || err != nil {
@@ -107,9 +107,9 @@ func evaluatePod(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) *a
 	return decide(ctx, scope, s.WithPod(s.Siblings.All[i], s.OwnerProfile))
 }
 
-// evaluateHealthy looks for a crash loop that a file has caught between two crashes.
+// evaluateHealthy looks for a crash loop that a command has caught between two crashes.
 func evaluateHealthy(ctx context.Context, scope *analyzer.Scope, pod *corev1.Pod) *analyzer.Verdict {
-	if !scope.OfFiles || !causes.RestartedOften(pod) {
+	if scope.Fine(pod) {
 		return nil
 	}
 	s := owners.NewPodSubject(ctx, scope, pod)
