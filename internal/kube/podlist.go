@@ -36,6 +36,8 @@ type podList struct {
 	seed     maphash.Seed
 	// skipped means that some pages were not read, and caughtUp that the troubled pods on them have been since.
 	skipped, caughtUp bool
+	// mayLag allows the watch cache to answer.
+	mayLag bool
 
 	bySelector, unselected int
 }
@@ -129,7 +131,7 @@ func (l *Lists) ReadPods(ctx context.Context, resume func() (string, bool), paus
 	if !p.skipped {
 		l.prefetch(ctx)
 	}
-	if !p.skipped && fewMore && l.readRestFromCache(ctx, query, first) {
+	if p.mayLag && !p.skipped && fewMore && l.readRestFromCache(ctx, query, first) {
 		return "", nil
 	}
 	token, err = walk(ctx, p.pager, Pods, query, token, l.add, pause)

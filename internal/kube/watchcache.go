@@ -8,6 +8,14 @@ import (
 // mostFromCache bounds a list without pages, which an API server before 1.33 encodes whole in its memory.
 const mostFromCache = 15_000
 
+// AllowStalePods lets ReadPods use the API server's watch cache. Nothing bounds how far that lags if the pods
+// of the first page are old, so no write may rest on such a list, not even on the outage that it rules out.
+func (l *Lists) AllowStalePods() {
+	if l.pods != nil {
+		l.pods.mayLag = true
+	}
+}
+
 // readRestFromCache reads the pods after the first page from the API server's watch cache, which must be at least as new as
 // that page's pods. With the page's token the server may have to decode each from etcd, at three times the cost.
 // It reports false if the cache lags, is not ready or is slow. The token then still serves.

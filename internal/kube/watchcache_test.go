@@ -61,6 +61,7 @@ func TestTheRestOfThePodsComesFromTheWatchCache(t *testing.T) {
 				}
 			})
 			lists := NewLists(api, "etl", &PodFilter{Fine: noneIsFine})
+			lists.AllowStalePods()
 			token, err := lists.ReadPods(t.Context(), func() (string, bool) { return "more", row.resumes }, nil)
 			require.NoError(t, err)
 			assert.Empty(t, token)

@@ -175,6 +175,9 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 	}
 	// Where pods are many, so are these as a rule.
 	lists := ns.scope.ListEachKindOnce(analyzer.AllPods, kube.Jobs, kube.CronJobs, kube.ReplicaSets)
+	if ns.DryRun {
+		lists.AllowStalePods()
+	}
 	defer func() {
 		if ns.summaries == nil {
 			ns.dropLists()
