@@ -68,7 +68,9 @@ type target struct {
 // scannedNamespace is a run whose verdicts are yet to be acted on.
 type scannedNamespace struct {
 	*run
-	named    bool
+	named bool
+	// lists is nil once they are dropped.
+	lists    *kube.Lists
 	verdicts []*analyzer.Verdict
 	// summaries stand for the verdicts on pods, where those are too many to keep.
 	// abridged has the workloads of which only findings are kept in the end.
@@ -175,6 +177,7 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 	}
 	// Where pods are many, so are these as a rule.
 	lists := ns.scope.ListEachKindOnce(analyzer.AllPods, kube.Jobs, kube.CronJobs, kube.ReplicaSets)
+	ns.lists = lists
 	if ns.DryRun {
 		lists.AllowStalePods()
 	}
@@ -230,7 +233,10 @@ func (ns *scannedNamespace) analyzers(lists *kube.Lists) []analyzer.Analyzer {
 	})
 }
 
-func (ns *scannedNamespace) dropLists() { ns.scope.Reader, ns.scope.Siblings = ns.Cluster, nil }
+func (ns *scannedNamespace) dropLists() {
+	ns.lists.Close()
+	ns.lists, ns.scope.Reader, ns.scope.Siblings = nil, ns.Cluster, nil
+}
 
 // finish acts on the namespace's verdicts, and returns its report.
 func (ns *scannedNamespace) finish(ctx context.Context) *finding.Report {
