@@ -190,7 +190,10 @@ func (l *Lists) CatchUp(ctx context.Context, names []string, pause func() bool) 
 
 // ReadPending adds the Pending pods of the pages that ReadPods has skipped, up to a pause.
 func (l *Lists) ReadPending(ctx context.Context, pause func() bool) error {
-	query := Query{Namespace: l.namespace, Unfinished: true, notRunning: true, Keep: l.pods.keep}
+	query := Query{Namespace: l.namespace, Unfinished: true, notRunning: true, Keep: func(pod Object) bool {
+		_, held := l.pods.troubled[pod.GetName()]
+		return !held && l.pods.keep(pod)
+	}}
 	_, err := walk(ctx, l.pods.pager, Pods, query, "", l.add, pause)
 	return err
 }

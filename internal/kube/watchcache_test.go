@@ -107,3 +107,25 @@ func TestOtherKindsAreListedWhileThePodsArrive(t *testing.T) {
 	defer mu.Unlock()
 	assert.Equal(t, 1, jobLists)
 }
+
+func TestPendingPodsThatAreHeldAlreadyDoNotUseUpTheRoomForTheOthers(t *testing.T) {
+	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Query().Get("continue") {
+		case "":
+			_, _ = w.Write(encodePage(t, "PodList", "second", "a"))
+		case "second":
+			_, _ = w.Write(encodePage(t, "PodList", "third", "b"))
+		default:
+			_, _ = w.Write(encodePage(t, "PodList", "", "c"))
+		}
+	})
+	lists := NewLists(api, "etl", &PodFilter{Fine: noneIsFine})
+	_, err := lists.ReadPods(t.Context(), nil, func() bool { return true })
+	require.NoError(t, err)
+	require.NoError(t, lists.ReadPending(t.Context(), func() bool {
+		_, held := lists.PodCounts()
+		return held >= 4
+	}))
+	pods, _ := lists.List(t.Context(), Pods, Query{Namespace: "etl", Troubled: true})
+	assert.Equal(t, []string{"a", "b", "c"}, namesOf(pods))
+}
