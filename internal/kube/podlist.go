@@ -36,6 +36,8 @@ type podList struct {
 	seed     maphash.Seed
 	// skipped means that some pages were not read, and caughtUp that the troubled pods on them have been since.
 	skipped, caughtUp bool
+	// mayLag allows the watch cache to answer.
+	mayLag bool
 
 	bySelector, unselected int
 }
@@ -129,7 +131,7 @@ func (l *Lists) ReadPods(ctx context.Context, resume func() (string, bool), paus
 	if !p.skipped {
 		l.prefetch(ctx)
 	}
-	if !p.skipped && fewMore && l.readRestFromCache(ctx, query, first) {
+	if p.mayLag && !p.skipped && fewMore && l.readRestFromCache(ctx, query, first) {
 		return "", nil
 	}
 	token, err = walk(ctx, p.pager, Pods, query, token, l.add, pause)
@@ -188,7 +190,10 @@ func (l *Lists) CatchUp(ctx context.Context, names []string, pause func() bool) 
 
 // ReadPending adds the Pending pods of the pages that ReadPods has skipped, up to a pause.
 func (l *Lists) ReadPending(ctx context.Context, pause func() bool) error {
-	query := Query{Namespace: l.namespace, Unfinished: true, notRunning: true, Keep: l.pods.keep}
+	query := Query{Namespace: l.namespace, Unfinished: true, notRunning: true, Keep: func(pod Object) bool {
+		_, held := l.pods.troubled[pod.GetName()]
+		return !held && l.pods.keep(pod)
+	}}
 	_, err := walk(ctx, l.pods.pager, Pods, query, "", l.add, pause)
 	return err
 }
