@@ -80,7 +80,7 @@ func (a *API) decodeList(body io.Reader, kind Kind, to receiver) (string, error)
 	}
 	// Only a body that is read to its end leaves the connection for the next request.
 	_, err = io.Copy(io.Discard, stream)
-	return to.end(&page), err
+	return page.Continue, err
 }
 
 func (a *API) decodeItem(data []byte, kind Kind, to receiver) error {

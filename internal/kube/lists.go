@@ -3,14 +3,10 @@ package kube
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
-
-// mostRechecks bounds the reads of objects that a prefetched list lacks. After a mass deletion they are all gone indeed.
-const mostRechecks = 64
 
 // Lists is a Reader of one namespace that lists a kind the first time it is asked for one,
 // and answers from memory after that. Its requests grow with pages, not with objects.
@@ -74,14 +70,8 @@ func (l *Lists) Get(ctx context.Context, kind Kind, namespace, name string) (Obj
 	if err != nil && kind == Pods && l.pods.leavesOut() {
 		return l.getOnce(ctx, kind, namespace, name)
 	}
-	if errors.Is(err, ErrAbsent) && l.prefetched[kind] != nil {
-		// This list may be older than that of the pods, and so lack a new pod's owner.
-		if _, known := l.single[objectKey{kind, namespace, name}]; known || l.rechecks < mostRechecks {
-			if !known {
-				l.rechecks++
-			}
-			return l.getOnce(ctx, kind, namespace, name)
-		}
+	if errors.Is(err, ErrAbsent) && l.recheck(objectKey{kind, namespace, name}) {
+		return l.getOnce(ctx, kind, namespace, name)
 	}
 	return obj, err
 }
@@ -123,43 +113,6 @@ func (l *Lists) load(ctx context.Context, kind Kind, namespace string) (Reader, 
 		return l.source, nil
 	}
 	return l.snapshot, err
-}
-
-// prefetch lists the filter's kinds one after another, until the context ends or Close is called.
-func (l *Lists) prefetch(ctx context.Context) {
-	l.prefetched = map[Kind]chan error{}
-	for _, kind := range l.pods.Prefetch {
-		l.prefetched[kind] = make(chan error, 1)
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	l.stopPrefetch = func() {
-		cancel()
-		<-done
-	}
-	go func() {
-		defer close(done)
-		for _, kind := range l.pods.Prefetch {
-			l.prefetched[kind] <- l.readInBackground(ctx, kind)
-		}
-	}()
-}
-
-// readInBackground turns a panic into an error, as no caller can recover from it.
-func (l *Lists) readInBackground(ctx context.Context, kind Kind) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("list %s: internal error: %v", kind.Resource, cause)
-		}
-	}()
-	return l.read(ctx, kind, l.namespace)
-}
-
-// Close ends the lists that PodFilter.Prefetch has begun, and waits for that.
-func (l *Lists) Close() {
-	if l.stopPrefetch != nil {
-		l.stopPrefetch()
-	}
 }
 
 func (l *Lists) read(ctx context.Context, kind Kind, namespace string) error {

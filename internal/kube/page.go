@@ -52,13 +52,9 @@ func (a *API) List(ctx context.Context, kind Kind, query Query) ([]Object, error
 // Page implements Pager.
 func (a *API) Page(ctx context.Context, kind Kind, query Query, token string, each func(Object)) (string, error) {
 	options, received := query.options(), false
-	if query.notOlderThan == "" {
-		options.Limit, options.Continue = a.pageSize(kind, query, token), token
-	} else {
-		options.ResourceVersion, options.ResourceVersionMatch = query.notOlderThan, metav1.ResourceVersionMatchNotOlderThan
-	}
+	options.Limit, options.Continue = a.pageSize(kind, query, token), token
 	receive := receiver{
-		byStatus: query.byStatus, remaining: query.remaining,
+		byStatus: query.byStatus,
 		wants: func(obj Object) bool {
 			received = true
 			a.listed.Add(1)
@@ -89,16 +85,6 @@ type receiver struct {
 	byStatus bool
 	wants    func(Object) bool
 	take     func(Object)
-	// remaining may be nil.
-	remaining func(int64)
-}
-
-// end returns the token of the next page.
-func (to receiver) end(page metav1.ListInterface) string {
-	if count := page.GetRemainingItemCount(); count != nil && to.remaining != nil {
-		to.remaining(*count)
-	}
-	return page.GetContinue()
 }
 
 // Listed returns how many objects all lists have brought so far.
@@ -172,7 +158,7 @@ func eachItem(list runtime.Object, to receiver) (string, error) {
 	if !ok || !meta.IsListType(list) {
 		return "", errNoList
 	}
-	return to.end(page), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
+	return page.GetContinue(), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
 		if obj, ok := item.(Object); ok && to.wants(obj) {
 			to.take(obj)
 		}

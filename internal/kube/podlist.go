@@ -36,8 +36,6 @@ type podList struct {
 	seed     maphash.Seed
 	// skipped means that some pages were not read, and caughtUp that the troubled pods on them have been since.
 	skipped, caughtUp bool
-	// mayLag allows the watch cache to answer.
-	mayLag bool
 
 	bySelector, unselected int
 }
@@ -101,11 +99,8 @@ func (l *Lists) ReadPods(ctx context.Context, resume func() (string, bool), paus
 		p.dropping = true
 		return walk(ctx, p.pager, Pods, Query{Namespace: l.namespace, Unfinished: true, Keep: p.keep, byStatus: true}, "", l.add, nil)
 	}
-	var (
-		first   []Object
-		fewMore bool
-	)
-	query := Query{Namespace: l.namespace, remaining: func(n int64) { fewMore = n <= mostFromCache }}
+	query := Query{Namespace: l.namespace}
+	var first []Object
 	token, err = walk(ctx, p.pager, Pods, query, "", func(pod Object) { first = append(first, pod) }, func() bool { return true })
 	if err != nil {
 		return "", err
@@ -130,9 +125,6 @@ func (l *Lists) ReadPods(ctx context.Context, resume func() (string, bool), paus
 	query.Keep, query.byStatus = p.keep, true
 	if !p.skipped {
 		l.prefetch(ctx)
-	}
-	if p.mayLag && !p.skipped && fewMore && l.readRestFromCache(ctx, query, first) {
-		return "", nil
 	}
 	token, err = walk(ctx, p.pager, Pods, query, token, l.add, pause)
 	p.skipped = p.skipped || token != ""

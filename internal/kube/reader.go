@@ -90,10 +90,6 @@ type Query struct {
 	notRunning bool
 	// byStatus means that Keep does not read a pod's spec, so that only those that it keeps need theirs decoded.
 	byStatus bool
-	// notOlderThan asks for one answer from the API server's watch cache, once that has reached this resourceVersion.
-	notOlderThan string
-	// remaining is told how many objects follow a page, if the API server knows.
-	remaining func(int64)
 }
 
 func (q Query) matches(obj Object) bool {

@@ -179,9 +179,6 @@ func (ns *scannedNamespace) scan(ctx context.Context) {
 	// Where pods are many, so are these as a rule.
 	lists := ns.scope.ListEachKindOnce(analyzer.AllPods, kube.Jobs, kube.CronJobs, kube.ReplicaSets)
 	ns.lists = lists
-	if ns.DryRun {
-		lists.AllowStalePods()
-	}
 	defer func() {
 		if ns.summaries == nil {
 			ns.dropLists()
