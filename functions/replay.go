@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -78,11 +79,27 @@ func (r *replay) receive(ctx context.Context, e *event.Event, hint events.Hint) 
 		r.keep(ctx, r.pipeline.Sweep(ctx, hint.Namespace))
 		return telemetry.Swept, nil
 	case r.pipeline.Concerns(hint):
-		r.keep(ctx, r.pipeline.Look(ctx, hint))
+		if !r.precedesItsPods(ctx, hint) {
+			r.keep(ctx, r.pipeline.Look(ctx, hint))
+		}
 		return telemetry.Looked, nil
 	default:
 		return telemetry.Irrelevant, nil
 	}
+}
+
+// precedesItsPods reports whether a hint is about a Job whose active pods have not arrived yet,
+// as at the start of a recording. It would seem that none of them is stuck.
+func (r *replay) precedesItsPods(ctx context.Context, hint events.Hint) bool {
+	if hint.Kind != kube.Jobs.Name {
+		return false
+	}
+	job, err := kube.Get[*batchv1.Job](ctx, r.snapshot, kube.Jobs, hint.Namespace, hint.Name)
+	if err != nil || job.Status.Active == 0 {
+		return false
+	}
+	pods, _ := r.snapshot.List(ctx, kube.Pods, kube.Query{Namespace: job.Namespace, Owner: job.UID}) // No list is complete here.
+	return len(pods) == 0
 }
 
 func (r *replay) store(e *event.Event, deleted bool) error {

@@ -14,9 +14,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/unstick/unstick/internal/apiserversource"
 	"github.com/unstick/unstick/internal/finding"
+	"github.com/unstick/unstick/internal/kube"
+	fake "github.com/unstick/unstick/internal/kube/kubetest"
+	rt "github.com/unstick/unstick/internal/reconcile/reconciletest"
 	"github.com/unstick/unstick/internal/recording"
 )
 
@@ -101,5 +106,24 @@ func TestAReplayDoesNotDependOnOrderOrRepeats(t *testing.T) {
 		slices.Reverse(requests)
 		play(t, f, slices.Concat(requests, requests)...)
 		assert.Equal(t, want, findingsOf(t, f), fixture)
+	}
+}
+
+func TestAJobThatIsReplayedBeforeItsPodIsReportedOnce(t *testing.T) {
+	for want, pod := range map[string]fake.Scene{
+		"volume-source-missing": fake.MissingSecret(fake.Pod("etl-0", time.Hour), "db-login"),
+		"schedule-blocked":      {fake.Pod("etl-0", time.Hour, fake.Running("main", time.Hour))},
+	} {
+		f, _ := replayFunction(t)
+		for _, obj := range slices.Backward(fake.Scene{}.With(rt.InCronJob(pod, batchv1.ForbidConcurrent)...)) {
+			kind := kube.KindOf(obj)
+			obj.GetObjectKind().SetGroupVersionKind(kind.GVK())
+			data, err := json.Marshal(obj)
+			require.NoError(t, err)
+			require.Equal(t, http.StatusNoContent, answerTo(f, binary(t, apiserversource.Resource("/test", watch.Added, kind, obj, data, fake.Start))).Code)
+		}
+		findings := findingsOf(t, f)
+		require.Len(t, findings, 1)
+		assert.EqualValues(t, want, findings[0].Cause)
 	}
 }
