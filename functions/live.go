@@ -103,7 +103,7 @@ func (l *live) receive(ctx context.Context, id string, hint events.Hint) (outcom
 	if err != nil {
 		return "", err
 	}
-	if task.notBefore.After(time.Now()) {
+	if task.limited {
 		if l.timers.failures.NumRequeues(hint) > 0 {
 			return "", errTransient
 		}

@@ -146,6 +146,25 @@ func TestAStormAboutOneObjectIsRateLimited(t *testing.T) {
 	})
 }
 
+func TestAStormIsRateLimitedInABacklogToo(t *testing.T) {
+	for took, want := range map[time.Duration]string{time.Second: telemetry.Looked, 2 * reconcileInterval: telemetry.Delayed} {
+		synctest.Test(t, func(t *testing.T) {
+			f, api := liveFunction(t)
+			change, release := changeTo(t, stuckJob("etl")[0]), hang(api)
+			go func() { _, _ = f.receive(t.Context(), change) }() // Another test has its answer.
+			elapse(api, took)
+			release()
+			synctest.Wait()
+
+			outcome, err := f.receive(t.Context(), changeTo(t, stuckJob("etl")[0]))
+			require.NoError(t, err)
+			assert.Equal(t, want, outcome)
+			elapse(api, reconcileInterval)
+			assert.Equal(t, 2, api.Reads(), "a delayed event is not dropped")
+		})
+	}
+}
+
 func TestAHintIsHandedBackWhileItsReconcileGoesOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, api := liveFunction(t, stuckJob("etl")...)

@@ -36,8 +36,9 @@ type queue struct {
 // task is one run for a key. All the hints that arrive before it begins share it.
 type task struct {
 	key events.Hint
-	// notBefore is set if the rate limiter delays it.
-	notBefore time.Time
+	// added is when an event asked for it, and limited means that the rate limiter has delayed it.
+	added   time.Time
+	limited bool
 	// slot is the semaphore that it holds. One that only a timer asked for holds none.
 	slot *semaphore.Weighted
 	done chan struct{}
@@ -88,13 +89,10 @@ func (q *queue) add(key events.Hint) (t *task, outcome string, err error) {
 		return q.running[key], telemetry.Shared, nil
 	}
 	now := time.Now()
-	t = &task{key: key, slot: q.ready, done: make(chan struct{})}
 	token := q.limiterOf(key).ReserveN(now, 1)
 	delay := token.DelayFrom(now)
-	if delay > 0 {
-		t.notBefore = now.Add(delay)
-	}
-	if delay > 0 || q.running[key] != nil {
+	t = &task{key: key, added: now, limited: delay > 0, slot: q.ready, done: make(chan struct{})}
+	if t.limited || q.running[key] != nil {
 		t.slot, outcome = q.delayed, telemetry.Delayed
 	}
 	if !t.slot.TryAcquire(1) {
@@ -139,6 +137,11 @@ func (q *queue) finish(t *task) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	delete(q.running, t.key)
+	// In a backlog the burst would come back while an object waits for its turn, and no storm would ever be limited.
+	if now := time.Now(); !t.added.IsZero() && now.Sub(t.added) >= reconcileInterval {
+		limiter := q.limiterOf(t.key)
+		limiter.AllowN(now, max(int(limiter.TokensAt(now)), 0))
+	}
 	if t.slot != nil {
 		t.slot.Release(1)
 	}
