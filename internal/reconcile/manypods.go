@@ -5,9 +5,7 @@ import (
 	"context"
 	"maps"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/unstick/unstick/internal/analyzer"
@@ -147,25 +145,6 @@ func byWorkload(summaries []*podSummary) [][]*podSummary {
 		}
 	}
 	return append(blocking, others...)
-}
-
-var collectingSooner sync.Mutex
-
-// collectSooner has the heap grow by half between two collections, where it would double. The count and the findings
-// of that many pods are the most that the process ever holds, and GOGC would cost every small request CPU too.
-func collectSooner() (restore func()) {
-	const percent = 50
-	if !collectingSooner.TryLock() {
-		return func() {}
-	}
-	before := debug.SetGCPercent(percent)
-	if before < percent {
-		debug.SetGCPercent(before)
-	}
-	return func() {
-		debug.SetGCPercent(before)
-		collectingSooner.Unlock()
-	}
 }
 
 // forgetSiblings keeps a scan from holding the pods of every Job that it has come past.
