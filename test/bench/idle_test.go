@@ -3,6 +3,8 @@
 package bench
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -14,6 +16,15 @@ import (
 // atRest is how long a process is left alone before it counts as idle.
 const atRest = 5 * time.Second
 
+// copyOf gives every build the same place in the page cache. Linux maps 4 MiB more of a file that the linker has just written.
+func copyOf(b *testing.B, binary string) string {
+	content, err := os.ReadFile(binary)
+	require.NoError(b, err)
+	path := filepath.Join(b.TempDir(), filepath.Base(binary))
+	require.NoError(b, os.WriteFile(path, content, 0o700))
+	return path
+}
+
 // BenchmarkIdle measures resident memory: of a function that has only started, of one that has
 // had warnings and swept 200 pods, and of one that watches them. BenchmarkSweep has it after a large sweep.
 func BenchmarkIdle(b *testing.B) {
@@ -21,6 +32,7 @@ func BenchmarkIdle(b *testing.B) {
 	warnings := s.fill(b, crowd(200)...)
 	pod, _ := irrelevant(b)
 	s.eachBuild(b, "serve", func(b *testing.B) {
+		s.binary = copyOf(b, s.binary)
 		empty := startServer(b, buildBaseline(b, "empty"))
 		started, used, watching := s.serve(b), s.serve(b), s.serve(b, "--watch", "-n", s.namespace)
 		deliver(b, empty.url, pod)

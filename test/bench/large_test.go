@@ -37,7 +37,7 @@ func BenchmarkHealthyPods(b *testing.B) {
 // pingUntilFailed gives each ping to a new replica. It reports the sum of their calls and CPU, and the worst of the rest.
 func (s *stage) pingUntilFailed(b *testing.B, job string, warning *corev1.Event) (pings int) {
 	mostPings := 20
-	if s.isBaseline() {
+	if s.isBaseline {
 		mostPings = 2 // Each does the same.
 	}
 	all := figures{"resolved": 0}
@@ -56,7 +56,7 @@ func (s *stage) pingUntilFailed(b *testing.B, job string, warning *corev1.Event)
 			all["resolved"] = 1
 		}
 	}
-	require.True(b, all["resolved"] == 1 || s.isBaseline(), "the Job was not failed")
+	require.True(b, all["resolved"] == 1 || s.isBaseline, "the Job was not failed")
 	all.report(b)
 	s.Kubectl("delete", "job", job, "-n", s.namespace, "--cascade=orphan", "--wait=false")
 	s.Kubectl("patch", "pod", warning.InvolvedObject.Name, "-n", s.namespace, "--subresource=status", "-p", `{"status":{"phase":"Succeeded"}}`)
@@ -78,7 +78,7 @@ func BenchmarkStuckPods(b *testing.B) {
 		f := s.serve(b)
 		all, _ := s.pingOnce(b, f, true)
 		all["findings"] = float64(f.Lines("Sweep ended")[0].Stuck)
-		require.True(b, all["findings"] > 0 || s.isBaseline())
+		require.True(b, all["findings"] > 0 || s.isBaseline)
 		all.report(b)
 	})
 }

@@ -39,8 +39,9 @@ type stage struct {
 	account *rest.Config
 	// guards begins the policy. With the defaults, the many missing Secrets would be one outage and nothing be remedied.
 	guards string
-	// binary is the build that is being measured.
-	binary string
+	// binary is the build that is being measured, which may be that of the flag -baseline.
+	binary     string
+	isBaseline bool
 	// beforePing, if set, runs ahead of each ping of pingUntilFailed.
 	beforePing func(*testing.B)
 
@@ -223,7 +224,7 @@ func (s *stage) serve(b *testing.B, args ...string) *lab.Function {
 
 func (s *stage) policy(b *testing.B) *lab.Policy {
 	guards := s.guards
-	if s.isBaseline() {
+	if s.isBaseline {
 		guards = regexp.MustCompile(`(?m)^ *clusterBudget:.*$`).ReplaceAllString(guards, "") // It may not know that key.
 	}
 	return lab.NewPolicy(b, guards+noGrace)
@@ -237,14 +238,12 @@ func (s *stage) eachBuild(b *testing.B, name string, measure func(*testing.B)) {
 		}
 	}
 	if *baselineBuild != "" {
-		s.binary = *baselineBuild
+		s.binary, s.isBaseline = *baselineBuild, true
 		b.Run(name+"/baseline", once)
 	}
-	s.binary = lab.Binary(b)
+	s.binary, s.isBaseline = lab.Binary(b), false
 	b.Run(name+"/unstick", once)
 }
-
-func (s *stage) isBaseline() bool { return s.binary == *baselineBuild }
 
 // scan returns the arguments of a scan of the namespace.
 func (s *stage) scan(b *testing.B, args ...string) []string {
