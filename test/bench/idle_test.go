@@ -16,7 +16,7 @@ import (
 // atRest is how long a process is left alone before it counts as idle.
 const atRest = 5 * time.Second
 
-// copyOf gives every build the same place in the page cache. Linux maps 4 MiB more of a file that the linker has just written.
+// copyOf makes builds comparable: how much of a binary Linux maps depends on how its file was written.
 func copyOf(b *testing.B, binary string) string {
 	content, err := os.ReadFile(binary)
 	require.NoError(b, err)
