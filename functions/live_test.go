@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/unstick/unstick/config"
 	"github.com/unstick/unstick/handlers"
@@ -147,22 +149,30 @@ func TestAStormAboutOneObjectIsRateLimited(t *testing.T) {
 }
 
 func TestAStormIsRateLimitedInABacklogToo(t *testing.T) {
-	for took, want := range map[time.Duration]string{time.Second: telemetry.Looked, 2 * reconcileInterval: telemetry.Delayed} {
-		synctest.Test(t, func(t *testing.T) {
-			f, api := liveFunction(t)
-			change, release := changeTo(t, stuckJob("etl")[0]), hang(api)
-			go func() { _, _ = f.receive(t.Context(), change) }() // Another test has its answer.
-			elapse(api, took)
-			release()
-			synctest.Wait()
-
-			outcome, err := f.receive(t.Context(), changeTo(t, stuckJob("etl")[0]))
-			require.NoError(t, err)
-			assert.Equal(t, want, outcome)
-			elapse(api, reconcileInterval)
-			assert.Equal(t, 2, api.Reads(), "a delayed event is not dropped")
-		})
-	}
+	const objects, senders, repeats = 100, 64, 30
+	synctest.Test(t, func(t *testing.T) {
+		f, api := liveFunction(t)
+		// No pod exists, so a reconcile is one read. It takes the workers over half a minute to get round.
+		api.Before(func(fake.Call) error { time.Sleep(3 * time.Second); return nil })
+		var sending errgroup.Group
+		sending.SetLimit(senders)
+		for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(objects * repeats) {
+			change := changeTo(t, stuckJob(fmt.Sprint("etl-", i%objects))[0])
+			change.SetID(fmt.Sprint(i))
+			sending.Go(func() error {
+				for {
+					if _, err := f.receive(t.Context(), change); err == nil {
+						return nil
+					}
+					time.Sleep(time.Second)
+				}
+			})
+		}
+		require.NoError(t, sending.Wait())
+		time.Sleep(time.Hour)
+		assert.GreaterOrEqual(t, api.Reads(), objects)
+		assert.Less(t, api.Reads(), 5*objects)
+	})
 }
 
 func TestAHintIsHandedBackWhileItsReconcileGoesOn(t *testing.T) {

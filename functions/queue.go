@@ -36,8 +36,8 @@ type queue struct {
 // task is one run for a key. All the hints that arrive before it begins share it.
 type task struct {
 	key events.Hint
-	// added is when an event asked for it, and limited means that the rate limiter has delayed it.
-	added   time.Time
+	// due is when it could have begun, unless only a timer asked for it. limited means that the rate limiter has delayed it.
+	due     time.Time
 	limited bool
 	// slot is the semaphore that it holds. One that only a timer asked for holds none.
 	slot *semaphore.Weighted
@@ -91,7 +91,7 @@ func (q *queue) add(key events.Hint) (t *task, outcome string, err error) {
 	now := time.Now()
 	token := q.limiterOf(key).ReserveN(now, 1)
 	delay := token.DelayFrom(now)
-	t = &task{key: key, added: now, limited: delay > 0, slot: q.ready, done: make(chan struct{})}
+	t = &task{key: key, due: now.Add(delay), limited: delay > 0, slot: q.ready, done: make(chan struct{})}
 	if t.limited || q.running[key] != nil {
 		t.slot, outcome = q.delayed, telemetry.Delayed
 	}
@@ -116,6 +116,19 @@ func (q *queue) limiterOf(key events.Hint) *rate.Limiter {
 	return limiter
 }
 
+// slowDown rate-limits an object for as long as it has just waited for a worker, up to a minute.
+// In a backlog its burst would otherwise come back during each wait, and no storm would ever be limited.
+func (q *queue) slowDown(key events.Hint, waited time.Duration) {
+	if waited < reconcileInterval || key.Sweep {
+		return
+	}
+	limiter, now := q.limiterOf(key), time.Now()
+	intervals := float64(min(waited, time.Minute) / reconcileInterval)
+	for limiter.TokensAt(now) > 1-intervals {
+		limiter.ReserveN(now, 1)
+	}
+}
+
 // next waits for a task, and returns nil once the queue is shut down and empty.
 func (q *queue) next() *task {
 	key, shutDown := q.keys.Get()
@@ -128,6 +141,9 @@ func (q *queue) next() *task {
 	if t == nil {
 		t = &task{key: key, done: make(chan struct{})}
 	}
+	if !t.due.IsZero() {
+		q.slowDown(key, time.Since(t.due))
+	}
 	delete(q.pending, key)
 	q.running[key] = t
 	return t
@@ -137,11 +153,6 @@ func (q *queue) finish(t *task) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	delete(q.running, t.key)
-	// In a backlog the burst would come back while an object waits for its turn, and no storm would ever be limited.
-	if now := time.Now(); !t.added.IsZero() && now.Sub(t.added) >= reconcileInterval {
-		limiter := q.limiterOf(t.key)
-		limiter.AllowN(now, max(int(limiter.TokensAt(now)), 0))
-	}
 	if t.slot != nil {
 		t.slot.Release(1)
 	}
