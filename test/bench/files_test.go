@@ -24,6 +24,8 @@ import (
 
 // BenchmarkFiles scans a saved namespace of 10,000 pods, and one of ten times that. It needs no cluster.
 func BenchmarkFiles(b *testing.B) {
+	// With the defaults, the many missing Secrets would be one outage, and no remedy be planned.
+	noOutage := lab.NewPolicy(b, lab.SideBySide).Path
 	for _, form := range []listForm{asJSON, asYAML} {
 		small := map[string]figures{}
 		for _, pods := range []int{size(10_000), size(100_000)} {
@@ -31,12 +33,12 @@ func BenchmarkFiles(b *testing.B) {
 				workloads := crowd(pods)
 				path, inputMiB := save(b, form, workloads)
 				for _, from := range []struct{ name, script string }{
-					{"file", `exec "$0" scan -o json -f "$1"`},
-					{"stdin", `exec "$0" scan -o json -f - <"$1"`},
+					{"file", `exec "$0" scan -o json --policy "$2" -f "$1"`},
+					{"stdin", `exec "$0" scan -o json --policy "$2" -f - <"$1"`},
 				} {
 					b.Run(from.name, func(b *testing.B) {
 						for b.Loop() {
-							used := measure(b, []string{"sh", "-c", from.script, lab.Binary(b), path})
+							used := measure(b, []string{"sh", "-c", from.script, lab.Binary(b), path, noOutage})
 							requireFound(b, workloads, used.findings(b))
 							all := used.figures()
 							for unit, was := range small[from.name] {
