@@ -25,7 +25,7 @@ import (
 // BenchmarkFiles scans a saved namespace of 10,000 pods, and one of ten times that. It needs no cluster.
 func BenchmarkFiles(b *testing.B) {
 	// With the defaults, the many missing Secrets would be one outage, and no remedy be planned.
-	noOutage := lab.NewPolicy(b, lab.SideBySide).Path
+	noOutage := lab.NewPolicy(b, "guards: {sharedCause: {workloads: 100000}}").Path
 	for _, form := range []listForm{asJSON, asYAML} {
 		small := map[string]figures{}
 		for _, pods := range []int{size(10_000), size(100_000)} {
