@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-
 	"github.com/unstick/unstick/internal/analyzer"
 	"github.com/unstick/unstick/internal/analyzer/facts"
 	"github.com/unstick/unstick/internal/text"
