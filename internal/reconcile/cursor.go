@@ -66,10 +66,7 @@ func (ns *scannedNamespace) listPods(ctx context.Context, lists *kube.Lists) err
 	}
 	began, available := ns.Cluster.Now(), time.Until(deadline)
 	pauseAfter := func(d time.Duration) func() bool {
-		return func() bool {
-			_, held := lists.PodCounts()
-			return held >= mostPodsHeld || ns.Cluster.Now().Sub(began) >= d
-		}
+		return func() bool { return holdsTooMany(lists) || ns.Cluster.Now().Sub(began) >= d }
 	}
 	var (
 		stored  lease.Cursor
@@ -127,11 +124,12 @@ func (ns *scannedNamespace) listPods(ctx context.Context, lists *kube.Lists) err
 func (ns *scannedNamespace) readPending(ctx context.Context, lists *kube.Lists, within time.Duration) {
 	reading, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
-	err := lists.ReadPending(reading, func() bool {
-		_, held := lists.PodCounts()
-		return held >= mostPodsHeld
-	})
-	ns.scope.RecordWarning(err)
+	ns.scope.RecordWarning(lists.ReadPending(reading, func() bool { return holdsTooMany(lists) }))
+}
+
+func holdsTooMany(lists *kube.Lists) bool {
+	_, held := lists.PodCounts()
+	return held >= mostPodsHeld
 }
 
 func (ns *scannedNamespace) countPods(lists *kube.Lists, earlier int) {

@@ -31,8 +31,10 @@ type drain struct {
 func readDrains(ctx context.Context, scope *analyzer.Scope, name string) (map[string]*drain, error) {
 	drains := map[string]*drain{}
 	note := func(obj kube.Object) bool {
-		if node, ok := obj.(*corev1.Node); ok && drainOf(node) != nil {
-			drains[node.Name] = drainOf(node)
+		if node, ok := obj.(*corev1.Node); ok {
+			if found := drainOf(node); found != nil {
+				drains[node.Name] = found
+			}
 		}
 		return false
 	}
